@@ -1,0 +1,1 @@
+//! Terraform values, types, built-in functions and the expression interpreter.

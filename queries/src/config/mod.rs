@@ -1,0 +1,1 @@
+//! What the text of the modules declares, before anything is evaluated.

@@ -1,0 +1,160 @@
+//! The one way to the disk. Editor buffers and in-memory files lie over it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::ops::Bound;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+/// The size of the largest file that is read.
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// What is at a path, after following symbolic links.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Folder,
+    /// A device, pipe or socket, or a link that leads nowhere.
+    Other,
+}
+
+/// Every path given to it is absolute and `normalized`.
+pub trait FileSystem: Send + Sync {
+    fn kind(&self, path: &Path) -> Option<EntryKind>;
+
+    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>>;
+
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>>;
+}
+
+/// Removes `.` and `..` without consulting the disk, as Terraform does.
+pub fn normalized(path: &Path) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in path.components() {
+        match (component, clean.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(clean.pop()),
+            _ => clean.push(component),
+        }
+    }
+    clean
+}
+
+/// The way from the folder `base` to `path`, with forward slashes. Both are absolute and normalized.
+pub fn relative(base: &Path, path: &Path) -> String {
+    let shared = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let up = base.components().skip(shared).map(|_| "..".into());
+    let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+    let parts: Vec<_> = up.chain(down).collect();
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
+pub struct Disk;
+
+impl FileSystem for Disk {
+    fn kind(&self, path: &Path) -> Option<EntryKind> {
+        std::fs::metadata(path).ok().map(|metadata| kind_of(metadata.file_type()))
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        let metadata = std::fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            let message = format!("it is past the file size limit of {} MiB", MAX_FILE_BYTES >> 20);
+            return Err(io::Error::new(ErrorKind::FileTooLarge, message));
+        }
+        Ok(std::fs::read(path)?.into())
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+        let entries = std::fs::read_dir(folder)?.map(|entry| {
+            let entry = entry?;
+            let kind = match entry.file_type()? {
+                link if link.is_symlink() => self.kind(&entry.path()).unwrap_or(EntryKind::Other),
+                plain => kind_of(plain),
+            };
+            Ok((entry.file_name(), kind))
+        });
+        entries.collect()
+    }
+}
+
+fn kind_of(file_type: std::fs::FileType) -> EntryKind {
+    match file_type {
+        _ if file_type.is_file() => EntryKind::File,
+        _ if file_type.is_dir() => EntryKind::Folder,
+        _ => EntryKind::Other,
+    }
+}
+
+/// Files held in memory, over another file system or over nothing.
+#[derive(Clone, Default)]
+pub struct Overlay {
+    below: Option<Arc<dyn FileSystem>>,
+    /// `None` hides the file below.
+    files: im::OrdMap<PathBuf, Option<Arc<[u8]>>>,
+}
+
+impl Overlay {
+    pub fn over(below: Arc<dyn FileSystem>) -> Self {
+        Self { below: Some(below), files: im::OrdMap::new() }
+    }
+
+    pub fn write(&mut self, path: PathBuf, contents: impl Into<Arc<[u8]>>) {
+        self.files.insert(path, Some(contents.into()));
+    }
+
+    pub fn hide(&mut self, path: PathBuf) {
+        self.files.insert(path, None);
+    }
+
+    /// Lets the file below show again.
+    pub fn forget(&mut self, path: &Path) {
+        self.files.remove(path);
+    }
+
+    /// The overlaid files inside a folder, relative to it, and whether each is present.
+    fn inside<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a Path, bool)> {
+        let after = self.files.range::<_, Path>((Bound::Excluded(folder), Bound::Unbounded));
+        after.map_while(move |(path, file)| Some((path.strip_prefix(folder).ok()?, file.is_some())))
+    }
+}
+
+impl FileSystem for Overlay {
+    fn kind(&self, path: &Path) -> Option<EntryKind> {
+        match self.files.get(path) {
+            Some(Some(_)) => Some(EntryKind::File),
+            _ if self.inside(path).any(|(_, present)| present) => Some(EntryKind::Folder),
+            Some(None) => None,
+            None => self.below.as_ref()?.kind(path),
+        }
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        match (self.files.get(path), &self.below) {
+            (Some(Some(contents)), _) => Ok(contents.clone()),
+            (None, Some(below)) => below.read(path),
+            _ => Err(ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+        let below = self.below.as_ref().map_or(Err(ErrorKind::NotFound.into()), |below| below.list(folder));
+        let overlaid = self.inside(folder).any(|(_, present)| present);
+        let mut entries = if overlaid { below.unwrap_or_default() } else { below? };
+        for (path, present) in self.inside(folder) {
+            let mut parts = path.iter();
+            let Some(name) = parts.next() else { continue };
+            match (present, parts.next()) {
+                (true, None) => entries.insert(name.to_owned(), EntryKind::File),
+                (true, Some(_)) => entries.insert(name.to_owned(), EntryKind::Folder),
+                (false, None) => entries.remove(name),
+                (false, Some(_)) => None,
+            };
+        }
+        Ok(entries)
+    }
+}

@@ -1,0 +1,57 @@
+//! A diagnostic with its place, before lines and columns are worked out.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    Error,
+    Warning,
+    Notice,
+    /// A use of a language extension: a notice, or an error in strict mode.
+    Extension,
+}
+
+/// A range of a file's text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// Absolute, with no `.` or `..` in it.
+    pub path: Arc<Path>,
+    pub text: Arc<str>,
+    pub range: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub level: Level,
+    /// Stable and kebab-case, as listed in `docs/diagnostics.md`.
+    pub code: &'static str,
+    /// One lower-case line with no full stop.
+    pub summary: String,
+    /// Whole sentences, or empty.
+    pub detail: String,
+    pub place: Option<Place>,
+    /// Other places that matter, each with what happens there.
+    pub related: Vec<(Place, String)>,
+}
+
+impl Finding {
+    pub fn new(level: Level, code: &'static str, summary: impl Into<String>) -> Self {
+        Self { level, code, summary: summary.into(), detail: String::new(), place: None, related: Vec::new() }
+    }
+
+    pub fn error(code: &'static str, summary: impl Into<String>) -> Self {
+        Self::new(Level::Error, code, summary)
+    }
+
+    pub fn detail(mut self, detail: impl Into<String>) -> Self {
+        self.detail = detail.into();
+        self
+    }
+
+    pub fn at(mut self, place: impl Into<Option<Place>>) -> Self {
+        self.place = place.into();
+        self
+    }
+}

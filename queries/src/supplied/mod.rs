@@ -1,0 +1,1 @@
+//! Values from outside the configuration: settings, variables, schemas, mocks and state.

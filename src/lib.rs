@@ -1,0 +1,1 @@
+//! Evaluates the Terraform language incrementally.

@@ -1,0 +1,164 @@
+//! Expressions, as an arena for each attribute.
+//!
+//! Invariant: an `Expression` holds no offset, so a moved or reformatted attribute lowers to an equal value.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+use crate::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ExprId(pub(crate) u32);
+
+impl ExprId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A tree of nodes, children before their parents.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Expression(pub(crate) Arc<[Expr]>);
+
+impl Expression {
+    pub fn root(&self) -> ExprId {
+        ExprId(self.0.len() as u32 - 1)
+    }
+
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = (ExprId, &Expr)> {
+        self.0.iter().enumerate().map(|(index, node)| (ExprId(index as u32), node))
+    }
+
+    /// Looks through parentheses and `"${...}"` wrappers.
+    pub fn unwrapped(&self, mut id: ExprId) -> ExprId {
+        while let Expr::Parenthesized(inner) | Expr::Interpolation(inner) = self[id] {
+            id = inner;
+        }
+        id
+    }
+}
+
+impl Index<ExprId> for Expression {
+    type Output = Expr;
+
+    fn index(&self, id: ExprId) -> &Expr {
+        &self.0[id.index()]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expr {
+    /// Text that did not parse. Its syntax error is reported with the file.
+    Invalid,
+    Null,
+    Bool(bool),
+    Int(i64),
+    /// Any other number literal, as written, without a sign.
+    Number(SmolStr),
+    /// Literal text: unescaped, dedented, stripped and in NFC.
+    String(SmolStr),
+    /// Parts to convert to strings and join. `%{if}` is a `Conditional` of two templates.
+    Template(Box<[ExprId]>),
+    /// `"${x}"` with nothing else in it, which keeps the type of `x`.
+    Interpolation(ExprId),
+    /// `%{for}`: joins the strings of the tuple that this `For` makes.
+    Join(ExprId),
+    Parenthesized(ExprId),
+    Tuple(Box<[ExprId]>),
+    Object(Box<Object>),
+    /// A bare name: `var`, `aws_vpc`, or a symbol bound by `for`.
+    Symbol(Name),
+    Attribute {
+        base: ExprId,
+        name: Name,
+    },
+    /// `base[key]`, and the legacy `base.0`.
+    Index {
+        base: ExprId,
+        key: ExprId,
+    },
+    /// `each` is a chain of `Attribute`, `Index` and `Splat` that starts from a `SplatItem`.
+    Splat {
+        base: ExprId,
+        each: ExprId,
+    },
+    SplatItem,
+    Call(Box<Call>),
+    Unary {
+        operator: UnaryOperator,
+        operand: ExprId,
+    },
+    Binary {
+        operator: BinaryOperator,
+        left: ExprId,
+        right: ExprId,
+    },
+    Conditional {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+    },
+    For(Box<For>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Object {
+    /// In source order. A key that is a bare name is a `String`.
+    pub items: Box<[ObjectItem]>,
+    /// Positions in `items` of the `String` keys, sorted by key. Of equal keys only the last is here.
+    pub constant: Box<[u32]>,
+    /// Positions in `items` of all other keys, ascending.
+    pub computed: Box<[u32]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectItem {
+    pub key: ExprId,
+    pub value: ExprId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    /// With its namespace, as in `provider::aws::arn_parse`.
+    pub name: Name,
+    pub arguments: Box<[ExprId]>,
+    /// The last argument is followed by `...`.
+    pub expands: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct For {
+    pub key_symbol: Option<Name>,
+    pub value_symbol: Name,
+    pub collection: ExprId,
+    /// Present when the result is an object.
+    pub key: Option<ExprId>,
+    pub value: ExprId,
+    pub groups: bool,
+    pub condition: Option<ExprId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOperator {
+    Negate,
+    Not,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOperator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Modulo,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    And,
+    Or,
+}

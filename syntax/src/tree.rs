@@ -1,0 +1,127 @@
+//! Files, blocks and attributes. Native and JSON syntax give the same tree.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::{ChunkId, Expression, Name, SourceMap, Span};
+
+/// A configuration, variables or mocks file.
+#[derive(Clone, Debug, Default)]
+pub struct File {
+    pub text: Arc<str>,
+    /// In source order.
+    pub chunks: Vec<PlacedChunk>,
+}
+
+impl File {
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.chunks.iter().flat_map(|placed| &placed.chunk.body.items)
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &SyntaxError> {
+        self.chunks.iter().flat_map(|placed| &placed.chunk.errors)
+    }
+
+    /// The bytes of `text` that a span covers, if it belongs to this file.
+    pub fn range(&self, span: Span) -> Option<Range<usize>> {
+        let offset = self.chunks.iter().find(|placed| placed.chunk.id == span.chunk)?.range.start;
+        Some(offset + span.start as usize..offset + span.end as usize)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct PlacedChunk {
+    pub range: Range<usize>,
+    pub chunk: Arc<Chunk>,
+}
+
+/// The unit of parsing: one top-level item of a native file, or a whole JSON file.
+#[derive(Debug)]
+pub struct Chunk {
+    pub id: ChunkId,
+    pub body: Body,
+    pub errors: Vec<SyntaxError>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    /// In source order.
+    pub items: Vec<Item>,
+}
+
+impl Body {
+    pub fn attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Attribute(attribute) => Some(attribute),
+            Item::Block(_) => None,
+        })
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &Arc<Block>> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Block(block) => Some(block),
+            Item::Attribute(_) => None,
+        })
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes().find(|attribute| attribute.name.text == name)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Attribute(Attribute),
+    Block(Arc<Block>),
+}
+
+/// A name as it was written. A quoted label's span includes the quotes.
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub text: Name,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    pub name: Word,
+    pub expression: Expression,
+    pub map: SourceMap,
+    /// JSON cannot tell a provider's nested block from an argument, so it may be either.
+    pub from_json: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub kind: Word,
+    pub labels: Vec<Word>,
+    pub body: Body,
+    /// From the first letter of `kind` to just past the closing brace.
+    pub span: Span,
+    /// It holds a syntax error, and `body` has only what could be salvaged.
+    pub broken: bool,
+}
+
+impl Block {
+    /// The kind and labels.
+    pub fn header(&self) -> Span {
+        Span { end: self.labels.last().unwrap_or(&self.kind).span.end, ..self.kind.span }
+    }
+}
+
+/// An expression or template that stands alone: console input, `--var`, or a template file.
+#[derive(Clone, Debug)]
+pub struct Parsed {
+    pub expression: Expression,
+    /// Its spans are offsets into the text that was parsed.
+    pub map: SourceMap,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    /// The stable diagnostic code: `syntax`, `duplicate-argument` or `limit`.
+    pub code: &'static str,
+    /// Never quotes a literal, which may be a secret.
+    pub message: String,
+    pub span: Span,
+}

@@ -103,6 +103,46 @@ pub enum Expr {
     For(Box<For>),
 }
 
+impl Expr {
+    /// The text of a `String`.
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Self::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The nodes directly below this one, in source order.
+    pub fn children(&self) -> impl Iterator<Item = ExprId> + '_ {
+        let mut fixed = [None; 4];
+        let mut list: &[ExprId] = &[];
+        let mut items: &[ObjectItem] = &[];
+        match self {
+            Self::Invalid | Self::Null | Self::Bool(_) | Self::Int(_) | Self::Number(_) => {}
+            Self::String(_) | Self::Symbol(_) | Self::SplatItem => {}
+            Self::Template(parts) | Self::Tuple(parts) => list = parts,
+            Self::Call(call) => list = &call.arguments,
+            Self::Object(object) => items = &object.items,
+            Self::Interpolation(only)
+            | Self::Join(only)
+            | Self::Parenthesized(only)
+            | Self::Attribute { base: only, .. }
+            | Self::Unary { operand: only, .. } => fixed[0] = Some(*only),
+            Self::Index { base: first, key: second }
+            | Self::Splat { base: first, each: second }
+            | Self::Binary { left: first, right: second, .. } => {
+                fixed = [Some(*first), Some(*second), None, None];
+            }
+            Self::Conditional { condition, then, otherwise } => {
+                fixed = [Some(*condition), Some(*then), Some(*otherwise), None];
+            }
+            Self::For(each) => fixed = [Some(each.collection), each.key, Some(each.value), each.condition],
+        }
+        let items = items.iter().flat_map(|item| [item.key, item.value]);
+        fixed.into_iter().flatten().chain(list.iter().copied()).chain(items)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Object {
     /// In source order. A key that is a bare name is a `String`.
@@ -111,6 +151,17 @@ pub struct Object {
     pub constant: Box<[u32]>,
     /// Positions in `items` of all other keys, ascending.
     pub computed: Box<[u32]>,
+}
+
+impl Object {
+    /// The last item whose key is written as `key`. A computed key may still override it.
+    pub fn constant_item(&self, expression: &Expression, key: &str) -> Option<ObjectItem> {
+        let item = |position: u32| self.items[position as usize];
+        let found = self
+            .constant
+            .binary_search_by_key(&Some(key), |&position| expression[item(position).key].as_str());
+        found.ok().map(|index| item(self.constant[index]))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

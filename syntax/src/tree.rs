@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
 use crate::{ChunkId, Expression, Name, SourceMap, Span};
 
 /// A configuration, variables or mocks file.
@@ -11,20 +13,29 @@ pub struct File {
     pub text: Arc<str>,
     /// In source order.
     pub chunks: Vec<PlacedChunk>,
+    offsets: FxHashMap<ChunkId, usize>,
+    /// Errors that depend on more than one chunk.
+    duplicates: Vec<SyntaxError>,
 }
 
 impl File {
+    pub(crate) fn new(text: Arc<str>, chunks: Vec<PlacedChunk>, duplicates: Vec<SyntaxError>) -> Self {
+        let offsets = chunks.iter().map(|placed| (placed.chunk.id, placed.range.start)).collect();
+        Self { text, chunks, offsets, duplicates }
+    }
+
+    /// A top-level attribute that is set twice is here twice, and `errors` reports the second.
     pub fn items(&self) -> impl Iterator<Item = &Item> {
         self.chunks.iter().flat_map(|placed| &placed.chunk.body.items)
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &SyntaxError> {
-        self.chunks.iter().flat_map(|placed| &placed.chunk.errors)
+        self.chunks.iter().flat_map(|placed| &placed.chunk.errors).chain(&self.duplicates)
     }
 
     /// The bytes of `text` that a span covers, if it belongs to this file.
     pub fn range(&self, span: Span) -> Option<Range<usize>> {
-        let offset = self.chunks.iter().find(|placed| placed.chunk.id == span.chunk)?.range.start;
+        let offset = self.offsets.get(&span.chunk)?;
         Some(offset + span.start as usize..offset + span.end as usize)
     }
 }
@@ -66,6 +77,24 @@ impl Body {
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes().find(|attribute| attribute.name.text == name)
+    }
+
+    /// Reports and drops every attribute that was set before.
+    pub(crate) fn drop_duplicates(&mut self, errors: &mut Vec<SyntaxError>) {
+        if self.items.len() < 2 {
+            return;
+        }
+        let reported = errors.len();
+        let names = self.items.iter().filter_map(|item| match item {
+            Item::Attribute(attribute) => Some(&attribute.name),
+            Item::Block(_) => None,
+        });
+        errors.extend(repeated(names).map(SyntaxError::duplicate));
+        let mut spans = errors[reported..].iter().map(|error| error.span).peekable();
+        self.items.retain(|item| match item {
+            Item::Attribute(attribute) => spans.next_if_eq(&attribute.name.span).is_none(),
+            Item::Block(_) => true,
+        });
     }
 }
 
@@ -124,4 +153,17 @@ pub struct SyntaxError {
     /// Never quotes a literal, which may be a secret.
     pub message: String,
     pub span: Span,
+}
+
+impl SyntaxError {
+    pub(crate) fn duplicate(name: &Word) -> Self {
+        let message = format!("the argument `{}` is already set", name.text.escape_debug());
+        Self { code: "duplicate-argument", message, span: name.span }
+    }
+}
+
+/// The names that repeat an earlier one, in order.
+pub(crate) fn repeated<'a>(names: impl Iterator<Item = &'a Word>) -> impl Iterator<Item = &'a Word> {
+    let mut seen = FxHashSet::with_capacity_and_hasher(names.size_hint().1.unwrap_or(0), FxBuildHasher);
+    names.filter(move |name| !seen.insert(name.text.as_str()))
 }

@@ -1,0 +1,257 @@
+//! Reads the attributes and blocks of one chunk, and goes on after an error.
+//!
+//! Invariant: a chunk reports only its first syntax error, since later ones tend to follow from it.
+
+use std::sync::Arc;
+
+use memchr::memrchr;
+
+use crate::parser::{Newlines, Parser, Result};
+use crate::scan::broken_item_end;
+use crate::token::{indentation, line_end};
+use crate::{Attribute, Block, Body, Chunk, ChunkId, Item, Parsed, SyntaxError, Word};
+
+/// Skipping a broken item may reread the rest of the chunk, so salvage stops after this many.
+const MAX_FAILURES: usize = 100;
+
+pub(crate) fn parse_chunk(text: &str) -> Chunk {
+    let id = ChunkId::fresh();
+    let (chunk, unclosed) = Reader::new(text, id, false).chunk();
+    // The missing `}` may belong to something inside, which then took the block's own.
+    if unclosed { Reader::new(text, id, true).chunk().0 } else { chunk }
+}
+
+struct Reader<'a> {
+    parser: Parser<'a>,
+    /// Whether a closing brace to the left of its item belongs to the enclosing block.
+    trusts_indentation: bool,
+    first_failure: Option<SyntaxError>,
+    failures: usize,
+    duplicates: Vec<SyntaxError>,
+    unclosed: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, id: ChunkId, trusts_indentation: bool) -> Self {
+        let parser = Parser::new(text, id);
+        Self {
+            parser,
+            trusts_indentation,
+            first_failure: None,
+            failures: 0,
+            duplicates: vec![],
+            unclosed: false,
+        }
+    }
+
+    /// The chunk, and whether a block in it ran to the end of the text.
+    fn chunk(mut self) -> (Chunk, bool) {
+        let mut body = Body { items: Vec::with_capacity(1) };
+        match self.parser.check_length() {
+            Ok(()) => self.item(&mut body),
+            Err(error) => self.fail(error),
+        }
+        let mut errors = self.duplicates;
+        errors.extend(self.first_failure);
+        errors.sort_by_key(|error| error.span.start);
+        (Chunk { id: self.parser.chunk, body, errors }, self.unclosed)
+    }
+
+    fn fail(&mut self, error: SyntaxError) {
+        self.first_failure.get_or_insert(error);
+        self.failures += 1;
+    }
+
+    fn is_top_level(&self) -> bool {
+        self.parser.nesting == 0
+    }
+
+    /// The indentation of the line that holds `offset`.
+    fn indentation_at(&self, offset: usize) -> usize {
+        let bytes = self.parser.text.as_bytes();
+        indentation(&bytes[memrchr(b'\n', &bytes[..offset]).map_or(0, |newline| newline + 1)..])
+    }
+
+    /// Moves past the broken item that began at `start`.
+    fn skip(&mut self, start: usize, unclosed: bool) {
+        let text = self.parser.text;
+        self.parser.at = if self.is_top_level() || self.failures >= MAX_FAILURES {
+            text.len()
+        } else {
+            let end = broken_item_end(text, start, self.indentation_at(start), unclosed);
+            end.max(text.ceil_char_boundary(start + 1))
+        };
+    }
+
+    fn word(&mut self, expected: &str) -> Result<Word> {
+        let range = self.parser.identifier(Newlines::End, expected)?;
+        Ok(Word { text: self.parser.name(range.clone()), span: self.parser.span(range) })
+    }
+
+    fn item(&mut self, body: &mut Body) {
+        let start = self.parser.at;
+        let result =
+            self.word("an argument or a block").and_then(|name| match self.parser.peek(Newlines::End) {
+                [b'=', ..] => Ok(Item::Attribute(self.attribute(name, false))),
+                _ => self.block(name).map(|block| Item::Block(Arc::new(block))),
+            });
+        match result {
+            Ok(item) => body.items.push(item),
+            Err(error) => {
+                self.fail(error);
+                self.skip(start, false);
+            }
+        }
+    }
+
+    /// Reads from the `=`. If `inline`, the block's closing brace follows on the same line.
+    fn attribute(&mut self, name: Word, inline: bool) -> Attribute {
+        let start = name.span.start as usize;
+        self.parser.at += 1;
+        self.parser.peek(Newlines::End);
+        let value_start = self.parser.here().start;
+        let mut value = self.value(inline);
+        let unclosed = self.trusts_indentation && value.is_ok() && self.ends_with_outer_brace(start);
+        if unclosed {
+            value = Err(self.parser.error("a `{` in this value is never closed", value_start..value_start));
+        }
+        let Parsed { expression, map } = value.unwrap_or_else(|error| {
+            self.fail(error);
+            self.skip(start, unclosed);
+            self.parser.arena.invalid(self.parser.chunk, value_start.min(self.parser.at)..self.parser.at)
+        });
+        Attribute { name, expression, map, from_json: false }
+    }
+
+    fn value(&mut self, inline: bool) -> Result<Parsed> {
+        self.parser.expression(Newlines::End)?;
+        match self.parser.rest() {
+            [b'}', ..] if inline => self.parser.finish(),
+            _ if inline => Err(self.parser.expected("`}`, as a block on one line holds only one argument")),
+            [] | [b'\n', ..] => self.parser.finish(),
+            _ => Err(self.parser.expected("a new line after the argument")),
+        }
+    }
+
+    fn ends_with_outer_brace(&self, start: usize) -> bool {
+        self.parser.text[..self.parser.at].trim_end().ends_with('}')
+            && self.indentation_at(self.parser.at) < self.indentation_at(start)
+    }
+
+    fn block(&mut self, kind: Word) -> Result<Block> {
+        let failures = self.failures;
+        let start = kind.span.start as usize;
+        let mut block =
+            Block { span: kind.span, kind, labels: Vec::new(), body: Body::default(), broken: false };
+        let end = match self.labels(&mut block.labels) {
+            Ok(()) if self.parser.nesting == crate::MAX_NESTING => {
+                return Err(self.parser.too_nested(start..self.parser.at));
+            }
+            Ok(()) => self.braces(&mut block.body),
+            // A lone word could as well be the start of an attribute.
+            Err(error) if block.labels.is_empty() && !self.parser.rest().starts_with(b"\"") => {
+                return Err(error);
+            }
+            Err(error) => {
+                self.fail(error);
+                if self.is_top_level() {
+                    self.parser.at = line_end(self.parser.text.as_bytes(), self.parser.at);
+                } else {
+                    self.skip(start, false);
+                }
+                self.parser.at
+            }
+        };
+        block.span.end = if self.is_top_level() { self.surplus(&mut block.body, end) } else { end } as u32;
+        block.body.drop_duplicates(&mut self.duplicates);
+        block.body.items.shrink_to_fit();
+        block.broken = self.failures > failures;
+        Ok(block)
+    }
+
+    /// Reads up to the opening brace.
+    fn labels(&mut self, labels: &mut Vec<Word>) -> Result<()> {
+        loop {
+            let label = match self.parser.peek(Newlines::End) {
+                [b'{', ..] => return Ok(()),
+                [b'"', ..] => {
+                    let start = self.parser.at;
+                    let text = self.parser.label().inspect_err(|_| self.parser.at = start)?;
+                    Word { text, span: self.parser.span(start..self.parser.at) }
+                }
+                _ if labels.is_empty() => self.word("`=` for an argument or `{` for a block")?,
+                _ => self.word("a label or `{`")?,
+            };
+            labels.push(label);
+        }
+    }
+
+    /// Reads from the opening brace, and returns the end of the block.
+    fn braces(&mut self, body: &mut Body) -> usize {
+        let open = self.parser.at;
+        let follows_indentation = self.trusts_indentation && !self.is_top_level();
+        let header_indentation =
+            follows_indentation.then(|| self.indentation_at(open)).filter(|&width| width > 0);
+        self.parser.at += 1;
+        self.parser.nesting += 1;
+        if !matches!(self.parser.peek(Newlines::End), [] | [b'\n' | b'}', ..]) {
+            self.inline_attribute(body);
+        }
+        let closed = self.items(body, header_indentation);
+        self.parser.nesting -= 1;
+        let end = self.parser.at;
+        if !closed {
+            self.unclosed |= self.parser.rest().is_empty();
+            self.fail(self.parser.unclosed(open));
+        } else if !matches!(self.parser.peek(Newlines::End), [] | [b'\n', ..]) {
+            self.fail(self.parser.expected("a new line after the block"));
+        }
+        end
+    }
+
+    fn inline_attribute(&mut self, body: &mut Body) {
+        let start = self.parser.at;
+        match self.word("an argument or a new line") {
+            Ok(name) if self.parser.peek(Newlines::End).starts_with(b"=") => {
+                body.items.push(Item::Attribute(self.attribute(name, true)));
+                return;
+            }
+            Ok(_) => self.fail(self.parser.expected("`=`, as a block on one line holds only one argument")),
+            Err(error) => self.fail(error),
+        }
+        self.parser.at = start;
+    }
+
+    /// Reads items through the closing brace, and returns whether there was one.
+    fn items(&mut self, body: &mut Body, header_indentation: Option<usize>) -> bool {
+        loop {
+            let previous_end = self.parser.at;
+            let rest = self.parser.peek(Newlines::Ignored);
+            let closes = rest.starts_with(b"}");
+            let outdented = |header| self.indentation_at(self.parser.at) + usize::from(closes) <= header;
+            if rest.is_empty() || header_indentation.is_some_and(outdented) {
+                self.parser.at = if rest.is_empty() { self.parser.at } else { previous_end };
+                return false;
+            }
+            if closes {
+                self.parser.at += 1;
+                return true;
+            }
+            self.item(body);
+        }
+    }
+
+    /// Adds what follows a top-level block that ended too early, and returns the block's real end.
+    fn surplus(&mut self, body: &mut Body, mut end: usize) -> usize {
+        self.parser.nesting += 1;
+        while !self.parser.peek(Newlines::Ignored).is_empty() {
+            let closed = self.items(body, None);
+            end = self.parser.at;
+            if closed {
+                self.fail(self.parser.error("this `}` has no `{` to close", end - 1..end));
+            }
+        }
+        self.parser.nesting -= 1;
+        end
+    }
+}

@@ -1,0 +1,158 @@
+//! What happens around the body of every built-in function.
+
+use tflive_syntax::{Expression, Name};
+
+use super::{Builtin, Returns};
+use crate::limits::{Budget, MAX_TEMPLATE_DEPTH};
+use crate::{ConvertError, Dialect, Error, Host, Limit, Marks, Number, NumberError, Type, Value, convert};
+
+pub(crate) type Outcome<T = Value> = Result<T, CallError>;
+
+/// A message is one lower-case clause. It may quote arguments: it is withheld when any of them is marked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum CallError {
+    Argument(usize, String),
+    Failed(String),
+    Limit(Limit),
+}
+
+impl CallError {
+    pub fn argument(index: usize, message: impl ToString) -> CallError {
+        CallError::Argument(index, message.to_string())
+    }
+
+    pub fn failed(message: impl ToString) -> CallError {
+        CallError::Failed(message.to_string())
+    }
+
+    /// The argument at this position, or a part of it, did not convert.
+    pub fn conversion(index: usize, error: ConvertError) -> CallError {
+        error.limit().map_or_else(|| CallError::argument(index, error), CallError::Limit)
+    }
+}
+
+impl From<Limit> for CallError {
+    fn from(limit: Limit) -> CallError {
+        CallError::Limit(limit)
+    }
+}
+
+impl From<NumberError> for CallError {
+    fn from(error: NumberError) -> CallError {
+        match error {
+            NumberError::NotANumber => CallError::failed("the result is not a number"),
+            NumberError::OutOfRange => Limit::Exponent.into(),
+        }
+    }
+}
+
+/// One call, as its body sees it.
+pub(crate) struct Call<'a> {
+    pub args: &'a [Value],
+    /// What `Returns::Computed` gave, and otherwise `Dynamic`.
+    pub result: Type,
+    pub host: &'a mut dyn Host,
+    name: &'static str,
+    budget: &'a mut Budget,
+}
+
+impl<'a> Call<'a> {
+    fn expect<T>(&self, index: usize, wanted: &str, read: impl FnOnce(&'a Value) -> Option<T>) -> Outcome<T> {
+        let argument = &self.args[index];
+        read(argument).ok_or_else(|| {
+            CallError::argument(index, format!("expected {wanted}, found {}", argument.noun()))
+        })
+    }
+
+    pub fn string(&self, index: usize) -> Outcome<&'a str> {
+        self.expect(index, "a string", Value::as_str)
+    }
+
+    pub fn number(&self, index: usize) -> Outcome<&'a Number> {
+        self.expect(index, "a number", Value::as_number)
+    }
+
+    pub fn integer(&self, index: usize) -> Outcome<i64> {
+        self.number(index)?
+            .as_i64()
+            .ok_or_else(|| CallError::argument(index, "expected a whole number of at most 64 bits"))
+    }
+
+    pub fn items(&self, index: usize) -> Outcome<&'a [Value]> {
+        self.expect(index, "a list, set or tuple", Value::items)
+    }
+
+    pub fn entries(&self, index: usize) -> Outcome<&'a [(Name, Value)]> {
+        self.expect(index, "a map or object", Value::entries)
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.host.dialect()
+    }
+
+    /// Call it before work or memory that can far exceed the size of the arguments: one unit for each value.
+    pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
+        self.budget.spend(work)
+    }
+
+    /// The result of a function that only gives one when applying, such as `uuid`.
+    pub fn defer(&mut self, ty: Type) -> Value {
+        self.host.deferred_call(&Name::new_static(self.name));
+        Value::unknown(ty)
+    }
+
+    /// The number of templates being rendered around this call.
+    pub fn template_depth(&self) -> usize {
+        self.budget.template_depth
+    }
+}
+
+impl Builtin {
+    /// There is a parameter for each argument, and an argument for each of `params`.
+    pub(crate) fn call(&self, args: &mut [Value], host: &mut dyn Host, budget: &mut Budget) -> Outcome {
+        let params = || self.params.iter().chain(self.variadic.iter().cycle());
+        for (index, (argument, param)) in args.iter_mut().zip(params()).enumerate() {
+            if argument.is_open() && !param.open && matches!(param.kind, super::Kind::Any) {
+                *argument = Value::dynamic().with_marks(argument.deep_marks());
+            }
+            *argument =
+                convert(argument, &param.kind.ty()).map_err(|error| CallError::conversion(index, error))?;
+        }
+
+        let secret = args.iter().any(Value::has_marks);
+        let (mut marks, mut unknown, mut dynamic) = (Marks::NONE, false, false);
+        for (index, (argument, param)) in args.iter_mut().zip(params()).enumerate() {
+            if argument.is_null() && !param.null && !dynamic {
+                return Err(CallError::argument(index, "it must not be null"));
+            }
+            dynamic |= !param.dynamic && !argument.is_open() && argument.has_type(&Type::Dynamic);
+            unknown |= !param.unknown && !argument.is_known();
+            if secret && !param.marked {
+                marks |= argument.deep_marks();
+                *argument = argument.deeply_unmarked();
+            }
+        }
+
+        let result = if dynamic { Ok(Value::dynamic()) } else { self.run(args, unknown, host, budget) };
+        const WITHHELD: &str = "the reason is hidden, since it could show a sensitive value";
+        match result {
+            Ok(value) => Ok(if self.nullable { value } else { value.not_null() }.with_marks(marks)),
+            Err(CallError::Argument(index, _)) if secret => Err(CallError::argument(index, WITHHELD)),
+            Err(CallError::Failed(_)) if secret => Err(CallError::failed(WITHHELD)),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn run(&self, args: &[Value], unknown: bool, host: &mut dyn Host, budget: &mut Budget) -> Outcome {
+        let result = match self.returns {
+            Returns::Fixed(kind) if unknown => kind.ty(),
+            Returns::WhenUnknown(compute) if unknown => compute(args)?,
+            Returns::Computed(compute) => compute(args)?,
+            _ => Type::Dynamic,
+        };
+        if unknown {
+            return Ok(Value::unknown(result));
+        }
+        (self.body)(&mut Call { args, result, host, name: self.name, budget })
+    }
+}

@@ -1,0 +1,92 @@
+//! All that the interpreter knows of the world outside one expression.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tflive_syntax::{ExprId, Name};
+
+use crate::{Halt, Value};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    #[default]
+    Terraform,
+    OpenTofu,
+}
+
+/// One step of a reference, with its key already evaluated.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    pub at: ExprId,
+    pub kind: StepKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum StepKind {
+    Attribute(Name),
+    Index(Value),
+    /// The steps to take from each element.
+    Splat(Vec<Step>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum FileError {
+    NotFound,
+    Other(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FileKind {
+    File,
+    Folder,
+    Other,
+}
+
+pub trait Host {
+    /// Any symbol that no `for` binds, with the whole chain of steps written after it.
+    /// The host narrows as far as it can and applies the rest with [`traverse`](crate::traverse).
+    fn reference(&mut self, root: &Name, at: ExprId, steps: &[Step]) -> Result<Value, Halt>;
+
+    /// When true, `lookup(REF, key, default)` with a known key asks for `REF[key]` rather than for `REF`,
+    /// and gives the default if that last step finds no such member.
+    fn looks_up_by_member(&mut self, _root: &Name) -> bool {
+        false
+    }
+
+    /// False where Terraform allows no calls.
+    fn allows_functions(&self) -> bool {
+        true
+    }
+
+    /// The value of `nameof(self)`, where there is one.
+    fn block_name(&mut self) -> Option<Name> {
+        None
+    }
+
+    fn dialect(&self) -> Dialect;
+
+    /// The root module's absolute path, against which file functions resolve.
+    fn working_folder(&self) -> &Path;
+
+    fn home_folder(&self) -> Option<&Path>;
+
+    /// Paths given to the host are absolute and cleaned.
+    fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError>;
+
+    fn file_kind(&mut self, path: &Path) -> Option<FileKind>;
+
+    fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError>;
+
+    /// A function gave an unknown although its arguments may be known, as `uuid` does.
+    fn deferred_call(&mut self, _name: &Name) {}
+
+    /// Called now and then in long loops, so that the host can unwind a cancelled evaluation.
+    fn tick(&mut self) {}
+
+    /// The node whose every value is passed to [`observe`](Host::observe).
+    fn observed(&self) -> Option<ExprId> {
+        None
+    }
+
+    fn observe(&mut self, _value: &Value) {}
+}

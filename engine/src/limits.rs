@@ -1,0 +1,85 @@
+//! Bounds on one evaluation, far above real use, so that a runaway expression ends in an error.
+
+use std::fmt;
+
+use crate::Value;
+
+/// Steps in one evaluation: one for each loop turn and node, and one for each unit of weight built.
+pub const MAX_WORK: usize = 20_000_000;
+/// The [weight](Value::weight) of one value.
+pub const MAX_WEIGHT: usize = 10_000_000;
+/// The parts of one type, counting a shared part each time it appears.
+pub const MAX_TYPE_SIZE: usize = 50_000_000;
+pub const MAX_STRING_BYTES: usize = 64 << 20;
+/// Collections inside one another, in a value or its type.
+pub const MAX_DEPTH: usize = 256;
+/// The power of ten, of either sign, that a number may reach.
+pub const MAX_EXPONENT: usize = 10_000;
+/// Templates that render one another.
+pub const MAX_TEMPLATE_DEPTH: usize = 32;
+
+/// Text of this length weighs as much as one value.
+pub const BYTES_PER_WEIGHT: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Work,
+    Weight,
+    TypeSize,
+    StringLength,
+    Depth,
+    Exponent,
+    TemplateDepth,
+}
+
+impl Limit {
+    /// Takes constant time.
+    pub fn check(value: &Value) -> Result<(), Limit> {
+        let facts = value.facts();
+        if facts.weight as usize > MAX_WEIGHT {
+            Err(Limit::Weight)
+        } else if facts.depth as usize > MAX_DEPTH {
+            Err(Limit::Depth)
+        } else if facts.type_size as usize > MAX_TYPE_SIZE {
+            Err(Limit::TypeSize)
+        } else {
+            Limit::check_string_length(value.as_str().map_or(0, str::len))
+        }
+    }
+
+    pub fn check_string_length(bytes: usize) -> Result<(), Limit> {
+        if bytes > MAX_STRING_BYTES { Err(Limit::StringLength) } else { Ok(()) }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Limit::Work => write!(f, "the expression exceeds the work limit of {MAX_WORK} steps"),
+            Limit::Weight => write!(f, "the value exceeds the size limit of {MAX_WEIGHT} parts"),
+            Limit::TypeSize => write!(f, "the value's type exceeds the size limit of {MAX_TYPE_SIZE} parts"),
+            Limit::StringLength => {
+                write!(f, "the string exceeds the length limit of {} MiB", MAX_STRING_BYTES >> 20)
+            }
+            Limit::Depth => write!(f, "the value exceeds the nesting limit of {MAX_DEPTH} levels"),
+            Limit::Exponent => write!(f, "the number exceeds the exponent limit of {MAX_EXPONENT}"),
+            Limit::TemplateDepth => {
+                write!(f, "the templates exceed the nesting limit of {MAX_TEMPLATE_DEPTH} levels")
+            }
+        }
+    }
+}
+
+/// What one evaluation has used, the templates it renders included.
+#[derive(Default)]
+pub(crate) struct Budget {
+    pub work: usize,
+    pub template_depth: usize,
+}
+
+impl Budget {
+    pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
+        self.work = self.work.saturating_add(work);
+        if self.work > MAX_WORK { Err(Limit::Work) } else { Ok(()) }
+    }
+}

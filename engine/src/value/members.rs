@@ -1,0 +1,155 @@
+//! The shared storage of collections.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+
+use tflive_syntax::Name;
+use triomphe::ThinArc;
+
+use super::{Marks, Value};
+use crate::Type;
+use crate::limits::BYTES_PER_WEIGHT;
+
+/// A collection's members in one allocation, with what is known of them all.
+#[derive(Clone)]
+pub struct Members<T>(ThinArc<Header, T>);
+
+pub type Items = Members<Value>;
+/// Sorted by key.
+pub type Entries = Members<(Name, Value)>;
+
+#[derive(PartialEq)]
+struct Header {
+    facts: Facts,
+    element: Type,
+}
+
+/// What holds for a value and everything in it.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Facts {
+    pub weight: u32,
+    pub type_size: u32,
+    pub depth: u16,
+    pub marks: Marks,
+    pub unknown: bool,
+    pub open: bool,
+}
+
+impl Facts {
+    pub const LEAF: Facts =
+        Facts { weight: 1, type_size: 1, depth: 0, marks: Marks::NONE, unknown: false, open: false };
+
+    pub fn of_type(ty: &Type) -> Facts {
+        let shape = ty.shape();
+        Facts { type_size: shape.size, depth: shape.depth, ..Facts::LEAF }
+    }
+
+    pub fn of_text(text: &str) -> Facts {
+        Facts { weight: (1 + text.len() / BYTES_PER_WEIGHT).try_into().unwrap_or(u32::MAX), ..Facts::LEAF }
+    }
+
+    fn around(element: Option<&Type>, members: impl Iterator<Item = Facts>) -> Facts {
+        let mut all = Facts::LEAF;
+        for member in members {
+            all.weight = all.weight.saturating_add(member.weight);
+            all.type_size = all.type_size.saturating_add(member.type_size);
+            all.depth = all.depth.max(member.depth);
+            all.marks |= member.marks;
+            all.unknown |= member.unknown;
+            all.open |= member.open;
+        }
+        if let Some(element) = element.map(Type::shape) {
+            all.type_size = element.size.saturating_add(1);
+            all.depth = all.depth.max(element.depth);
+        }
+        Facts { depth: all.depth.saturating_add(1), ..all }
+    }
+}
+
+impl<T> Members<T> {
+    /// The element type of a list, set or map, and `Dynamic` for the other kinds.
+    pub fn element(&self) -> &Type {
+        &self.0.header.header.element
+    }
+
+    pub(super) fn facts(&self) -> Facts {
+        self.0.header.header.facts
+    }
+
+    pub(super) fn is_shared_with(&self, other: &Self) -> bool {
+        self.0.as_ptr() == other.0.as_ptr()
+    }
+
+    fn store(element: Option<Type>, facts: Facts, members: impl ExactSizeIterator<Item = T>) -> Self {
+        Members(ThinArc::from_header_and_iter(
+            Header { facts, element: element.unwrap_or(Type::Dynamic) },
+            members,
+        ))
+    }
+}
+
+impl Items {
+    pub(super) fn new(element: Option<Type>, items: Vec<Value>) -> Items {
+        let facts = Facts::around(element.as_ref(), items.iter().map(Value::facts));
+        Members::store(element, facts, items.into_iter())
+    }
+}
+
+impl Entries {
+    pub(super) fn new(element: Option<Type>, mut entries: Vec<(Name, Value)>) -> Entries {
+        sort_entries(&mut entries);
+        let members = entries.iter().map(|(key, value)| {
+            let facts = value.facts();
+            Facts { weight: facts.weight.saturating_add(Facts::of_text(key).weight - 1), ..facts }
+        });
+        let facts = Facts::around(element.as_ref(), members);
+        Members::store(element, facts, entries.into_iter())
+    }
+}
+
+/// Sorts by key, keeping the last of equal keys.
+pub(crate) fn sort_entries<T>(entries: &mut Vec<(Name, T)>) {
+    if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|later, kept| {
+            let same = later.0 == kept.0;
+            if same {
+                std::mem::swap(later, kept);
+            }
+            same
+        });
+    }
+}
+
+pub(crate) fn find<'a, T>(entries: &'a [(Name, T)], key: &str) -> Option<&'a T> {
+    entries.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok().map(|index| &entries[index].1)
+}
+
+impl<T> Deref for Members<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0.slice
+    }
+}
+
+impl<T: PartialEq> PartialEq for Members<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_shared_with(other) || (self.0.header.header == other.0.header.header && **self == **other)
+    }
+}
+
+impl<T: Eq> Eq for Members<T> {}
+
+impl<T: Hash> Hash for Members<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Members<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {:?}", self.element(), &**self)
+    }
+}

@@ -10,6 +10,7 @@ mod arena;
 mod body;
 mod collection;
 mod expr;
+mod json;
 mod lower;
 mod mask;
 mod native;
@@ -21,6 +22,7 @@ mod token;
 mod tree;
 
 pub use expr::*;
+pub use json::{JsonKind, parse_json};
 pub use native::{parse_expression, parse_native, parse_template};
 pub use scan::is_incomplete;
 pub use span::{ChunkId, SourceMap, Span};

@@ -136,6 +136,14 @@ impl<'a> Parser<'a> {
         self.error(format!("this `{}` is never closed", &self.text[open..=open]), open..open + 1)
     }
 
+    pub fn unclosed_string(&self, open: usize) -> SyntaxError {
+        self.error("this string is not closed on its line", open..open + 1)
+    }
+
+    pub fn bad_escape(&self) -> SyntaxError {
+        self.error(r"this is not a valid escape; write `\\` for a backslash", self.at..self.at + 1)
+    }
+
     /// Something else was expected inside the bracket at `open`, perhaps because that was left open.
     pub fn expected_within(&self, open: usize, expected: &str) -> SyntaxError {
         match self.rest() {

@@ -80,10 +80,6 @@ impl<'a> Parser<'a> {
         self.template(Form::Bare, self.at)
     }
 
-    fn unclosed_string(&self, start: usize) -> crate::SyntaxError {
-        self.error("this string is not closed on its line", start..start + 1)
-    }
-
     fn template(&mut self, form: Form<'a>, start: usize) -> Result<ExprId> {
         let (mut parts, end) = self.parts(form, start)?;
         if let [(Part::Interpolation(only), _)] = parts[..] {
@@ -209,9 +205,7 @@ impl<'a> Parser<'a> {
             Some(b'\\') => ('\\', 2),
             Some(b'u') => code_point(4)?,
             Some(b'U') => code_point(8)?,
-            _ => {
-                return Err(self.error(r"this is not an escape; write `\\` for a backslash", start..start + 1));
-            }
+            _ => return Err(self.bad_escape()),
         };
         self.at += length;
         Ok(letter)

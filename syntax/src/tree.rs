@@ -125,16 +125,17 @@ pub struct Block {
     pub kind: Word,
     pub labels: Vec<Word>,
     pub body: Body,
-    /// From the first letter of `kind` to just past the closing brace.
+    /// From the first letter of `kind` to just past the closing brace. In JSON, blocks share their
+    /// kind and first labels, so it starts with the last label, or with the brace in an array.
     pub span: Span,
     /// It holds a syntax error, and `body` has only what could be salvaged.
     pub broken: bool,
 }
 
 impl Block {
-    /// The kind and labels.
+    /// The kind and labels. In JSON, the last of them, or the opening brace of a block in an array.
     pub fn header(&self) -> Span {
-        Span { end: self.labels.last().unwrap_or(&self.kind).span.end, ..self.kind.span }
+        Span { end: self.labels.last().unwrap_or(&self.kind).span.end.max(self.span.start + 1), ..self.span }
     }
 }
 

@@ -9,10 +9,10 @@ use memchr::memrchr;
 use crate::parser::{Newlines, Parser, Result};
 use crate::scan::broken_item_end;
 use crate::token::{indentation, line_end};
-use crate::{Attribute, Block, Body, Chunk, ChunkId, Item, Parsed, SyntaxError, Word};
+use crate::{Attribute, Block, Body, Chunk, ChunkId, Item, MAX_NESTING, Parsed, SyntaxError, Word};
 
 /// Skipping a broken item may reread the rest of the chunk, so salvage stops after this many.
-const MAX_FAILURES: usize = 100;
+const MAX_FAILURES: usize = 32;
 
 pub(crate) fn parse_chunk(text: &str) -> Chunk {
     let id = ChunkId::fresh();
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
     /// Moves past the broken item that began at `start`.
     fn skip(&mut self, start: usize, unclosed: bool) {
         let text = self.parser.text;
-        self.parser.at = if self.is_top_level() || self.failures >= MAX_FAILURES {
+        self.parser.at = if self.is_top_level() {
             text.len()
         } else {
             let end = broken_item_end(text, start, self.indentation_at(start), unclosed);
@@ -144,10 +144,15 @@ impl<'a> Reader<'a> {
         let mut block =
             Block { span: kind.span, kind, labels: Vec::new(), body: Body::default(), broken: false };
         let end = match self.labels(&mut block.labels) {
-            Ok(()) if self.parser.nesting == crate::MAX_NESTING => {
+            _ if self.parser.nesting == MAX_NESTING => {
                 return Err(self.parser.too_nested(start..self.parser.at));
             }
             Ok(()) => self.braces(&mut block.body),
+            Err(_) if self.finds_brace_on_later_line() => {
+                let message = "a block's `{` must be on the same line as its name";
+                self.fail(self.parser.error(message, self.parser.here()));
+                self.braces(&mut block.body)
+            }
             // A lone word could as well be the start of an attribute.
             Err(error) if block.labels.is_empty() && !self.parser.rest().starts_with(b"\"") => {
                 return Err(error);
@@ -167,6 +172,15 @@ impl<'a> Reader<'a> {
         block.body.items.shrink_to_fit();
         block.broken = self.failures > failures;
         Ok(block)
+    }
+
+    fn finds_brace_on_later_line(&mut self) -> bool {
+        let resume = self.parser.at;
+        let found = self.parser.peek(Newlines::Ignored).starts_with(b"{");
+        if !found {
+            self.parser.at = resume;
+        }
+        found
     }
 
     /// Reads up to the opening brace.
@@ -225,6 +239,9 @@ impl<'a> Reader<'a> {
     /// Reads items through the closing brace, and returns whether there was one.
     fn items(&mut self, body: &mut Body, header_indentation: Option<usize>) -> bool {
         loop {
+            if self.failures >= MAX_FAILURES {
+                self.parser.at = self.parser.text.len();
+            }
             let previous_end = self.parser.at;
             let rest = self.parser.peek(Newlines::Ignored);
             let closes = rest.starts_with(b"}");

@@ -48,7 +48,8 @@ pub(crate) fn split(text: &str) -> Vec<Range<usize>> {
         rescanned += scanner.at.saturating_sub(end);
         at = end;
         // After a surplus `}`, the rest of a block looks like top-level items, up to its real end.
-        if let (b'}', Some(block)) = (bytes[start], outer_block) {
+        // A `{` on its own line belongs to the header above it.
+        if let (b'{' | b'}', Some(block)) = (bytes[start], outer_block) {
             items.truncate(block + 1);
             items[block].end = end;
             continue;

@@ -172,6 +172,11 @@ impl<'a> Parser<'a> {
                     self.at += 3;
                 }
                 [b'$' | b'%', b'{', ..] => break,
+                // Terraform ends a piece here, so a strip marker on the next line spares the blank.
+                [b'$' | b'%', b' ' | b'\t' | b'\r', b'\n', ..] if !quoted => {
+                    self.at += 2;
+                    break;
+                }
                 [b'$' | b'%', ..] => self.at += 1,
                 [b'\\', ..] => {
                     append(&mut text, &self.text[from..self.at]);

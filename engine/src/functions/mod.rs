@@ -21,7 +21,7 @@ use crate::Dialect;
 pub fn function(name: &str, dialect: Dialect) -> Option<&'static Builtin> {
     type Index = FxHashMap<&'static str, &'static Builtin>;
     fn index(dialect: Dialect) -> Index {
-        functions(dialect).map(|builtin| (builtin.name, builtin)).collect()
+        functions(dialect).chain(collections::REMOVED).map(|builtin| (builtin.name, builtin)).collect()
     }
     static TERRAFORM: LazyLock<Index> = LazyLock::new(|| index(Dialect::Terraform));
     static OPENTOFU: LazyLock<Index> = LazyLock::new(|| index(Dialect::OpenTofu));

@@ -1,13 +1,90 @@
 //! Functions on collections, types, marks and numbers.
+//!
+//! An open object passes through a function that only moves it. Where the answer, or whether there is one,
+//! depends on what the object lacks, the result is unknown.
 
-use super::{Builtin, Kind, Param, Returns};
+mod choice;
+mod float;
+mod joining;
+mod lists;
+mod maps;
+mod marks;
+mod merge;
+mod numbers;
+mod search;
+mod sets;
+#[cfg(test)]
+mod tests;
+mod types;
 
-pub(super) static ALL: &[&[Builtin]] = &[&[ABS]];
+pub(super) use types::REMOVED;
 
-const ABS: Builtin = Builtin::new(
-    "abs",
-    "Gives the absolute value of a number.",
-    &[Param::number("number").allow_dynamic()],
-    Returns::Fixed(Kind::Number),
-    |call| Ok(call.number(0)?.abs().into()),
-);
+use super::{Builtin, Call, CallError, Kind, Outcome, Param, Returns};
+use crate::limits::MAX_WEIGHT;
+use crate::{Limit, Value};
+
+pub(super) static ALL: &[&[Builtin]] = &[
+    choice::ALL,
+    joining::ALL,
+    lists::ALL,
+    maps::ALL,
+    marks::ALL,
+    merge::ALL,
+    numbers::ALL,
+    search::ALL,
+    sets::ALL,
+    types::ALL,
+];
+
+const ANY_LIST: Kind = Kind::List(&Kind::Any);
+const STRINGS: Kind = Kind::List(&Kind::String);
+
+const LIST_OR_TUPLE: &str = "a list or tuple";
+const SEQUENCE: &str = "a list, set or tuple";
+const MAP_OR_OBJECT: &str = "a map or object";
+
+fn expected(wanted: &str, args: &[Value], index: usize) -> CallError {
+    CallError::argument(index, format!("expected {wanted}, found {}", args[index].ty().noun()))
+}
+
+/// The members of an argument that must have an order.
+fn ordered(args: &[Value], index: usize) -> Outcome<&[Value]> {
+    match args[index].unmarked() {
+        Value::List(items) | Value::Tuple(items) => Ok(items),
+        Value::Set(_) => Err(CallError::argument(index, "a set has no positions; convert it with `tolist`")),
+        _ => Err(expected(LIST_OR_TUPLE, args, index)),
+    }
+}
+
+/// `None` if the argument is unknown.
+fn whole_number(args: &[Value], index: usize) -> Outcome<Option<i64>> {
+    match args[index].as_i64() {
+        None if args[index].is_known() => {
+            Err(CallError::argument(index, "expected a whole number of at most 64 bits"))
+        }
+        number => Ok(number),
+    }
+}
+
+/// Whether this may be a lone nested block, which a schema could make an object rather than a list.
+fn may_be_block(value: &Value) -> bool {
+    matches!(value.items(), Some([only]) if only.is_open())
+}
+
+/// Whether the number of members is known.
+fn has_known_length(value: &Value) -> bool {
+    let (min, max) = value.length_range();
+    value.is_known() && min == max
+}
+
+fn check_weight(weight: usize) -> Result<(), Limit> {
+    if weight > MAX_WEIGHT { Err(Limit::Weight) } else { Ok(()) }
+}
+
+/// For members that turn out to have no type in common: an error, unless types still to be decided may cure it.
+fn mismatch(args: &[Value]) -> Outcome {
+    if args.iter().all(Value::is_wholly_known) {
+        return Err(CallError::failed("the elements have no type in common"));
+    }
+    Ok(args.iter().fold(Value::dynamic(), |result, argument| result.with_marks(argument.deep_marks())))
+}

@@ -2,20 +2,28 @@
 
 mod convert;
 mod error;
+mod eval;
 mod functions;
 mod host;
+mod json;
 pub mod limits;
 mod number;
+mod render;
 mod text;
+mod traverse;
 mod types;
 mod value;
 
-pub use convert::{ConvertError, convert, is_convertible, unify};
+pub use convert::{Constraint, ConvertError, convert, is_convertible, unify};
 pub use error::{Error, Halt, code};
+pub use eval::{evaluate, evaluate_constant, evaluate_key, evaluate_steps};
 pub use functions::{Builtin, Kind, Param, function, functions};
 pub use host::{Dialect, FileError, FileKind, Host, Step, StepKind};
+pub use json::{JsonError, from_json};
 pub use limits::Limit;
 pub use number::{Decimal, IBig, Number, NumberError};
+pub use render::{Style, render};
 pub use text::{closest, quote};
+pub use traverse::traverse;
 pub use types::{Parts, Type};
 pub use value::{Entries, Items, Marks, Members, Unknown, Value, normalized};

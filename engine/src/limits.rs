@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::Value;
 
-/// Steps in one evaluation: one for each loop turn and node, and one for each unit of weight built.
+/// Steps in one evaluation: one for each loop turn and node, and more for operations on large values.
 pub const MAX_WORK: usize = 20_000_000;
 /// The [weight](Value::weight) of one value.
 pub const MAX_WEIGHT: usize = 10_000_000;
@@ -20,6 +20,8 @@ pub const MAX_TEMPLATE_DEPTH: usize = 32;
 
 /// Text of this length weighs as much as one value.
 pub const BYTES_PER_WEIGHT: usize = 32;
+/// Copying or comparing this many values counts as one step.
+pub(crate) const CHEAP_STEPS: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
@@ -75,9 +77,19 @@ impl fmt::Display for Limit {
 pub(crate) struct Budget {
     pub work: usize,
     pub template_depth: usize,
+    last_tick: usize,
 }
 
 impl Budget {
+    pub fn tick_is_due(&mut self) -> bool {
+        const STEPS_PER_TICK: usize = 4096;
+        let due = self.work - self.last_tick >= STEPS_PER_TICK;
+        if due {
+            self.last_tick = self.work;
+        }
+        due
+    }
+
     pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
         self.work = self.work.saturating_add(work);
         if self.work > MAX_WORK { Err(Limit::Work) } else { Ok(()) }

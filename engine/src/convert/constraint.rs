@@ -7,7 +7,7 @@ use tflive_syntax::{Call, Expr, ExprId, Expression, Name};
 use super::target::Target;
 use super::{ConvertError, convert_to, unify};
 use crate::value::sort_entries;
-use crate::{Error, Type, Value, closest, code, convert};
+use crate::{Error, Type, Value, closest, code, convert, evaluate_constant};
 
 /// A type whose object attributes may be optional and have defaults.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +31,15 @@ const CONSTRUCTORS: [&str; 5] = ["list", "map", "object", "set", "tuple"];
 impl Constraint {
     pub fn any() -> Constraint {
         Constraint::new(Type::Dynamic, Vec::new())
+    }
+
+    /// A bare `list` or `map` stands for one of `any`, as it does in a variable.
+    pub fn parse(expression: &Expression) -> Result<Constraint, Error> {
+        match &expression[expression.root()] {
+            Expr::Symbol(name) if name == "list" => Ok(Constraint::collection(Type::list, Constraint::any())),
+            Expr::Symbol(name) if name == "map" => Ok(Constraint::collection(Type::map, Constraint::any())),
+            _ => parse(expression, expression.root()),
+        }
     }
 
     fn new(ty: Type, parts: Vec<Part>) -> Constraint {
@@ -123,4 +132,102 @@ impl Part {
     fn required(constraint: Constraint) -> Part {
         Part { constraint, optional: false, default: None }
     }
+}
+
+fn invalid(at: ExprId, summary: impl Into<String>) -> Error {
+    Error::new(code::INVALID_TYPE, at, summary)
+}
+
+fn parse(expression: &Expression, id: ExprId) -> Result<Constraint, Error> {
+    let primitive = |ty| Ok(Constraint::new(ty, Vec::new()));
+    match &expression[id] {
+        Expr::Symbol(name) => match name.as_str() {
+            "any" => primitive(Type::Dynamic),
+            "bool" => primitive(Type::Bool),
+            "number" => primitive(Type::Number),
+            "string" => primitive(Type::String),
+            name if CONSTRUCTORS.contains(&name) => {
+                Err(invalid(id, format!("the type `{name}` takes one argument")))
+            }
+            name => {
+                Err(invalid(id, format!("no type is named `{name}`")).suggesting(closest(name, KEYWORDS)))
+            }
+        },
+        Expr::Call(call) => parse_call(expression, id, call),
+        Expr::String(_) => Err(invalid(id, "a type is written without quotes")),
+        _ => Err(invalid(id, "expected a type, such as `string` or `list(number)`")),
+    }
+}
+
+fn parse_call(expression: &Expression, id: ExprId, call: &Call) -> Result<Constraint, Error> {
+    let name = call.name.as_str();
+    let argument = match (name, &*call.arguments) {
+        ("optional", _) => return Err(invalid(id, "only an object's attribute can be `optional`")),
+        _ if KEYWORDS.contains(&name) => {
+            return Err(invalid(id, format!("the type `{name}` takes no argument")));
+        }
+        _ if !CONSTRUCTORS.contains(&name) => {
+            return Err(
+                invalid(id, format!("no type is named `{name}`")).suggesting(closest(name, CONSTRUCTORS))
+            );
+        }
+        (_, [argument]) => *argument,
+        _ => return Err(invalid(id, format!("the type `{name}` takes one argument"))),
+    };
+    match (name, &expression[argument]) {
+        ("list", _) => Ok(Constraint::collection(Type::list, parse(expression, argument)?)),
+        ("set", _) => Ok(Constraint::collection(Type::set, parse(expression, argument)?)),
+        ("map", _) => Ok(Constraint::collection(Type::map, parse(expression, argument)?)),
+        ("tuple", Expr::Tuple(items)) => {
+            let parts = items.iter().map(|item| parse(expression, *item).map(Part::required));
+            let parts = parts.collect::<Result<Vec<_>, _>>()?;
+            Ok(Constraint::new(Type::tuple(parts.iter().map(|part| part.constraint.ty.clone())), parts))
+        }
+        ("object", Expr::Object(object)) => {
+            let mut parts: Vec<(Name, Part)> = Vec::with_capacity(object.items.len());
+            for item in &object.items {
+                let Expr::String(name) = &expression[item.key] else {
+                    return Err(invalid(item.key, "expected the name of an attribute"));
+                };
+                if object.constant.len() < object.items.len() && parts.iter().any(|(seen, _)| seen == name) {
+                    return Err(invalid(
+                        item.key,
+                        format!("the attribute `{}` is declared twice", name.escape_debug()),
+                    ));
+                }
+                parts.push((name.clone(), parse_attribute(expression, item.value)?));
+            }
+            sort_entries(&mut parts);
+            let ty =
+                Type::object(parts.iter().map(|(name, part)| (name.clone(), part.constraint.ty.clone())));
+            Ok(Constraint::new(ty, parts.into_iter().map(|(_, part)| part).collect()))
+        }
+        ("tuple", _) => {
+            Err(invalid(argument, "expected the element types in brackets, as in `tuple([string])`"))
+        }
+        _ => Err(invalid(
+            argument,
+            "expected the attribute types in braces, as in `object({ name = string })`",
+        )),
+    }
+}
+
+fn parse_attribute(expression: &Expression, id: ExprId) -> Result<Part, Error> {
+    let arguments = match &expression[id] {
+        Expr::Call(call) if call.name == "optional" => &*call.arguments,
+        _ => return parse(expression, id).map(Part::required),
+    };
+    let ([ty] | [ty, _]) = arguments else {
+        return Err(invalid(id, "`optional` takes a type and at most one default"));
+    };
+    let constraint = parse(expression, *ty)?;
+    let default = arguments.get(1).map(|&at| {
+        let value = evaluate_constant(expression, at).map_err(|errors| {
+            errors.into_iter().next().unwrap_or_else(|| invalid(at, "the default is not a valid expression"))
+        })?;
+        constraint
+            .convert(&value)
+            .map_err(|error| invalid(at, format!("the default does not fit its type: {error}")))
+    });
+    Ok(Part { default: default.transpose()?, constraint, optional: true })
 }

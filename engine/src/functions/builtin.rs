@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Call, Outcome};
+use crate::limits::CHEAP_STEPS;
 use crate::{Dialect, Type, Value};
 
 /// `Display` gives the signature, as in `join(separator string, lists ...list(string))`.
@@ -17,6 +18,7 @@ pub struct Builtin {
     pub(crate) dialect: Option<Dialect>,
     pub(crate) returns: Returns,
     pub(crate) nullable: bool,
+    constant_time: bool,
     pub(crate) body: fn(&mut Call) -> Outcome,
 }
 
@@ -39,7 +41,17 @@ impl Builtin {
         returns: Returns,
         body: fn(&mut Call) -> Outcome,
     ) -> Builtin {
-        Builtin { name, doc, params, variadic: None, dialect: None, returns, nullable: false, body }
+        Builtin {
+            name,
+            doc,
+            params,
+            variadic: None,
+            dialect: None,
+            returns,
+            nullable: false,
+            constant_time: false,
+            body,
+        }
     }
 
     pub const fn variadic(self, param: Param) -> Builtin {
@@ -53,6 +65,25 @@ impl Builtin {
     /// An unknown result is not promised to be other than null.
     pub const fn nullable(self) -> Builtin {
         Builtin { nullable: true, ..self }
+    }
+
+    /// Its cost does not grow with its arguments, so a loop can call it freely on large ones.
+    pub const fn constant_time(self) -> Builtin {
+        Builtin { constant_time: true, ..self }
+    }
+
+    /// The steps that one call counts for.
+    pub(crate) fn work(&self, args: &[Value], result: &Value) -> usize {
+        let breadth = |value: &Value| match (value.items(), value.entries()) {
+            (Some(items), _) => items.len(),
+            (_, Some(entries)) => entries.len(),
+            _ => value.as_str().map_or(0, |text| text.len() / CHEAP_STEPS),
+        };
+        if self.constant_time {
+            1
+        } else {
+            1 + args.iter().chain([result]).map(breadth).sum::<usize>() / CHEAP_STEPS
+        }
     }
 
     /// The parameter that takes the argument at this position.

@@ -105,6 +105,21 @@ impl<'a> Call<'a> {
     pub fn template_depth(&self) -> usize {
         self.budget.template_depth
     }
+
+    /// Evaluates a template that sees only these variables. The inner errors are at nodes of the template.
+    pub fn render_template(
+        &mut self,
+        template: &Expression,
+        variables: &[(Name, Value)],
+    ) -> Result<Result<Value, Vec<Error>>, Limit> {
+        if self.budget.template_depth == MAX_TEMPLATE_DEPTH {
+            return Err(Limit::TemplateDepth);
+        }
+        self.budget.template_depth += 1;
+        let result = crate::eval::evaluate_template(template, variables, self.host, self.budget);
+        self.budget.template_depth -= 1;
+        result
+    }
 }
 
 impl Builtin {
@@ -113,7 +128,7 @@ impl Builtin {
         let params = || self.params.iter().chain(self.variadic.iter().cycle());
         for (index, (argument, param)) in args.iter_mut().zip(params()).enumerate() {
             if argument.is_open() && !param.open && matches!(param.kind, super::Kind::Any) {
-                *argument = Value::dynamic().with_marks(argument.deep_marks());
+                *argument = Value::unwritten().with_marks(argument.deep_marks());
             }
             *argument =
                 convert(argument, &param.kind.ty()).map_err(|error| CallError::conversion(index, error))?;
@@ -133,7 +148,8 @@ impl Builtin {
             }
         }
 
-        let result = if dynamic { Ok(Value::dynamic()) } else { self.run(args, unknown, host, budget) };
+        let result =
+            if dynamic { Ok(Value::dynamic_from(&*args)) } else { self.run(args, unknown, host, budget) };
         const WITHHELD: &str = "the reason is hidden, since it could show a sensitive value";
         match result {
             Ok(value) => Ok(if self.nullable { value } else { value.not_null() }.with_marks(marks)),

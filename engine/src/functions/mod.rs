@@ -6,6 +6,7 @@
 mod builtin;
 mod call;
 mod collections;
+mod special;
 mod strings;
 
 use std::sync::LazyLock;
@@ -36,5 +37,6 @@ pub fn function(name: &str, dialect: Dialect) -> Option<&'static Builtin> {
 pub fn functions(dialect: Dialect) -> impl Iterator<Item = &'static Builtin> {
     (collections::ALL.iter().chain(strings::ALL))
         .flat_map(|family| family.iter())
+        .chain(special::ALL)
         .filter(move |builtin| builtin.dialect.is_none_or(|only| only == dialect))
 }

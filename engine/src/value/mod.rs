@@ -198,7 +198,7 @@ impl Value {
         matches!(self.unmarked(), Value::Open(_))
     }
 
-    /// Whether it is or holds an open object.
+    /// Whether it is or holds an open object, or an [attribute](Value::unwritten) that one lacks.
     pub fn has_open(&self) -> bool {
         self.facts().open
     }
@@ -264,7 +264,9 @@ impl Value {
             Value::Bool(_) | Value::Number(_) => Facts::LEAF,
             Value::String(text) => Facts::of_text(text),
             Value::Null(ty) => Facts::of_type(ty),
-            Value::Unknown(unknown) => Facts { unknown: true, ..Facts::of_type(unknown.ty()) },
+            Value::Unknown(unknown) => {
+                Facts { unknown: true, open: unknown.is_unwritten(), ..Facts::of_type(unknown.ty()) }
+            }
             Value::List(items) | Value::Set(items) | Value::Tuple(items) => items.facts(),
             Value::Map(entries) | Value::Object(entries) => entries.facts(),
             Value::Open(entries) => Facts { open: true, ..entries.facts() },

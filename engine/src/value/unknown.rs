@@ -20,6 +20,7 @@ pub struct Unknown {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Kind {
     Dynamic,
+    Unwritten,
     Bool,
     Number,
     String,
@@ -64,6 +65,10 @@ impl Unknown {
         }
     }
 
+    pub(super) fn is_unwritten(&self) -> bool {
+        self.kind == Kind::Unwritten
+    }
+
     fn refinement(&self) -> &Refinement {
         self.detail.as_ref().map_or(&Refinement::None, |detail| &detail.refinement)
     }
@@ -73,6 +78,18 @@ impl Value {
     /// An unknown of any type.
     pub const fn dynamic() -> Value {
         Value::Unknown(Unknown { not_null: false, kind: Kind::Dynamic, detail: None })
+    }
+
+    /// An attribute that an open object lacks: an unknown whose type only a provider could tell.
+    ///
+    /// It acts as [`dynamic`](Value::dynamic), but a type error that the real type could avoid gives an unknown.
+    pub const fn unwritten() -> Value {
+        Value::Unknown(Unknown { not_null: false, kind: Kind::Unwritten, detail: None })
+    }
+
+    /// An unknown of any type, which is [`unwritten`](Value::unwritten) if that is why its sources lack one.
+    pub fn dynamic_from<'a>(sources: impl IntoIterator<Item = &'a Value>) -> Value {
+        if sources.into_iter().any(Value::has_open) { Value::unwritten() } else { Value::dynamic() }
     }
 
     pub fn unknown(ty: Type) -> Value {
@@ -113,7 +130,7 @@ impl Value {
 
     fn refine(self, change: impl FnOnce(&Unknown) -> Unknown) -> Value {
         match self.unmarked() {
-            Value::Unknown(unknown) if unknown.kind != Kind::Dynamic => {
+            Value::Unknown(unknown) if *unknown.ty() != Type::Dynamic => {
                 settle(change(unknown)).with_marks(self.marks())
             }
             _ => self,

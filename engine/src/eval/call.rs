@@ -1,0 +1,250 @@
+//! Function calls, and the functions that decide for themselves how their arguments are evaluated.
+
+use smallvec::SmallVec;
+use tflive_syntax::{Call, Expr, ExprId};
+
+use super::{Evaluated, Evaluator, Stop, reference, within_limits};
+use crate::functions::CallError;
+use crate::limits::CHEAP_STEPS;
+use crate::{Builtin, Error, Halt, Marks, Step, StepKind, Type, Value, closest, code, function, functions};
+
+type Arguments = SmallVec<[Value; 4]>;
+
+impl Evaluator<'_> {
+    pub(super) fn call(&mut self, id: ExprId, call: &Call) -> Evaluated {
+        let name = call.name.as_str();
+        if !self.host.allows_functions() {
+            return Ok(self.report(
+                code::NOT_CONSTANT,
+                id,
+                format_args!("a constant is needed here, so `{name}` cannot be called"),
+            ));
+        }
+        let dialect = self.host.dialect();
+        let Some(builtin) = function(name, dialect) else {
+            if name.starts_with("provider::")
+                && !name.starts_with("provider::terraform::")
+                && name.matches("::").count() == 2
+            {
+                return self.provider_call(call);
+            }
+            return Ok(self.report_with(id, || {
+                Error::new(code::UNDECLARED_FUNCTION, id, format!("no function is named `{name}`"))
+                    .suggesting(closest(name, functions(dialect).map(|builtin| builtin.name)))
+            }));
+        };
+
+        match (builtin.name, &*call.arguments, call.expands) {
+            ("try", [_, ..], _) => return self.first_success(id, call, builtin),
+            ("can", [argument], false) => {
+                let (value, erred) = self.attempt(*argument)?;
+                return if erred { Ok(false.into()) } else { self.apply(id, call, builtin, &mut [value]) };
+            }
+            ("nameof", [argument], false) => return self.name_of(id, call, builtin, *argument),
+            ("lookup", [map, key, default], false) => {
+                if let Some(value) = self.look_up_member(id, call, builtin, [*map, *key, *default])? {
+                    return Ok(value);
+                }
+            }
+            _ => {}
+        }
+
+        let errors = self.errors.len();
+        let Some(mut arguments) = self.arguments(call)? else { return Ok(Value::dynamic()) };
+        let (given, needed) = (arguments.len(), builtin.params.len());
+        if given < needed || (given > needed && builtin.variadic.is_none()) {
+            let at = if given > needed { argument_node(call, needed).unwrap_or(id) } else { id };
+            return Ok(self.report_with(at, || wrong_count(at, builtin, given)));
+        }
+        if self.errors.len() > errors {
+            return Ok(Value::dynamic());
+        }
+        self.apply(id, call, builtin, &mut arguments)
+    }
+
+    /// `None` if the argument to expand is unknown or wrong.
+    fn arguments(&mut self, call: &Call) -> Evaluated<Option<Arguments>> {
+        let (plain, last) = match call.arguments.split_last() {
+            Some((last, plain)) if call.expands => (plain, Some(*last)),
+            _ => (&*call.arguments, None),
+        };
+        let expanded = match last {
+            Some(last) => match self.expansion(last)? {
+                Some(expanded) => expanded,
+                None => {
+                    // Their errors do not count, but they are read all the same.
+                    plain.iter().try_for_each(|argument| self.attempt(*argument).map(drop))?;
+                    return Ok(None);
+                }
+            },
+            None => Value::dynamic(),
+        };
+        let mut arguments = Arguments::new();
+        for argument in plain {
+            arguments.push(self.value(*argument)?);
+        }
+        let items = expanded.items().unwrap_or_default();
+        arguments.extend(items.iter().map(|item| item.clone().with_marks(expanded.marks())));
+        Ok(Some(arguments))
+    }
+
+    /// The known sequence that `...` follows.
+    fn expansion(&mut self, at: ExprId) -> Evaluated<Option<Value>> {
+        let errors = self.errors.len();
+        let value = self.value(at)?;
+        let sequence =
+            |ty: &Type| matches!(ty, Type::Dynamic | Type::List(_) | Type::Set(_) | Type::Tuple(_));
+        match value.unmarked() {
+            _ if self.errors.len() > errors => {}
+            Value::List(items) | Value::Set(items) | Value::Tuple(items) => {
+                self.spend(at, items.len() / CHEAP_STEPS)?;
+                return Ok(Some(value));
+            }
+            Value::Unknown(unknown) if sequence(unknown.ty()) => {}
+            other => {
+                let noun = other.noun();
+                self.report(
+                    code::INVALID_ARGUMENT,
+                    at,
+                    format_args!("`...` expands a list, set or tuple, not {noun}"),
+                );
+            }
+        }
+        Ok(None)
+    }
+
+    fn apply(&mut self, id: ExprId, call: &Call, builtin: &Builtin, arguments: &mut [Value]) -> Evaluated {
+        let name = builtin.name;
+        match builtin.call(arguments, self.host, self.budget) {
+            Ok(value) => {
+                self.spend(id, builtin.work(arguments, &value))?;
+                within_limits(id, value)
+            }
+            Err(CallError::Limit(limit)) => Err(Stop::Limit(id, limit)),
+            Err(CallError::Failed(cause)) => {
+                Ok(self.report(code::FUNCTION_FAILED, id, format_args!("`{name}` failed: {cause}")))
+            }
+            Err(CallError::Argument(index, cause)) => {
+                let param = builtin.param(index).map_or("", |param| param.name);
+                let at = argument_node(call, index).unwrap_or(id);
+                Ok(self.report(
+                    code::INVALID_ARGUMENT,
+                    at,
+                    format_args!("invalid `{param}` for `{name}`: {cause}"),
+                ))
+            }
+        }
+    }
+
+    /// Only the provider could run it.
+    fn provider_call(&mut self, call: &Call) -> Evaluated {
+        let arguments = self.arguments(call)?.unwrap_or_default();
+        self.host.deferred_call(&call.name);
+        Ok(Value::unwritten()
+            .with_marks(arguments.iter().fold(Marks::NONE, |marks, argument| marks | argument.deep_marks())))
+    }
+
+    /// `try`. When nothing succeeds, the errors are those of the last attempt.
+    fn first_success(&mut self, id: ExprId, call: &Call, builtin: &Builtin) -> Evaluated {
+        let last = call.arguments.len() - 1;
+        let mut expanded = None;
+        if call.expands {
+            expanded = self.expansion(call.arguments[last])?;
+            if expanded.is_none() {
+                return Ok(Value::dynamic());
+            }
+        }
+        for argument in &call.arguments[..last] {
+            if let (value, false) = self.attempt(*argument)? {
+                return self.apply(id, call, builtin, &mut [value]);
+            }
+        }
+        let errors = self.errors.len();
+        let value = match &expanded {
+            None => self.value(call.arguments[last])?,
+            Some(expanded) => match expanded.items() {
+                Some([first, ..]) => first.clone().with_marks(expanded.marks()),
+                _ => self.report(
+                    code::FUNCTION_FAILED,
+                    id,
+                    format_args!("no expression given to `try` succeeds"),
+                ),
+            },
+        };
+        if self.errors.len() > errors {
+            Ok(Value::dynamic())
+        } else {
+            self.apply(id, call, builtin, &mut [value])
+        }
+    }
+
+    fn name_of(&mut self, id: ExprId, call: &Call, builtin: &Builtin, argument: ExprId) -> Evaluated {
+        match &self.expression[self.expression.unwrapped(argument)] {
+            Expr::Symbol(name)
+                if name == "self" && self.bound(name).is_none() && self.variables.is_none() =>
+            {
+                self.apply(id, call, builtin, &mut [])
+            }
+            _ => Ok(self.report(
+                code::INVALID_ARGUMENT,
+                argument,
+                format_args!("`nameof` takes only a block's `self`"),
+            )),
+        }
+    }
+
+    /// `lookup` that reads one member of a reference. `None` if the host does not want that.
+    fn look_up_member(
+        &mut self,
+        id: ExprId,
+        call: &Call,
+        builtin: &Builtin,
+        nodes: [ExprId; 3],
+    ) -> Evaluated<Option<Value>> {
+        let [map, key, default] = nodes;
+        let root = reference::root(self.expression, map);
+        let Expr::Symbol(name) = &self.expression[root] else { return Ok(None) };
+        if self.variables.is_some() || self.bound(name).is_some() || !self.host.looks_up_by_member(name) {
+            return Ok(None);
+        }
+        let errors = self.errors.len();
+        let (key, default) = (self.value(key)?, self.value(default)?);
+        let result = match crate::convert(&key, &Type::String) {
+            Ok(key) if key.as_str().is_some() => {
+                let marks = key.marks();
+                let mut steps = self.steps(map)?;
+                // No step is at the call's own node, so an error there can only come from this one.
+                steps.push(Step { at: id, kind: StepKind::Index(key) });
+                let absent = |error: &Error| {
+                    error.at == id && error.code == code::INVALID_INDEX && error.summary.contains(" has no ")
+                };
+                match self.host.reference(name, root, &steps) {
+                    Err(Halt::Errors(errors)) if !errors.is_empty() && errors.iter().all(absent) => default,
+                    answer => self.accept(answer)?,
+                }
+                .with_marks(marks)
+            }
+            _ => {
+                let map = self.value(map)?;
+                if self.errors.len() > errors {
+                    return Ok(Some(Value::dynamic()));
+                }
+                self.apply(id, call, builtin, &mut [map, key, default])?
+            }
+        };
+        Ok(Some(if self.errors.len() > errors { Value::dynamic() } else { result }))
+    }
+}
+
+/// Expanded arguments all come from the last node.
+fn argument_node(call: &Call, index: usize) -> Option<ExprId> {
+    call.arguments.get(index).or(call.arguments.last().filter(|_| call.expands)).copied()
+}
+
+fn wrong_count(at: ExprId, builtin: &Builtin, given: usize) -> Error {
+    let needed = builtin.params.len();
+    let least = if builtin.variadic.is_some() { "at least " } else { "" };
+    let plural = if needed == 1 { "" } else { "s" };
+    let summary = format!("`{}` takes {least}{needed} argument{plural}, not {given}", builtin.name);
+    Error::new(code::ARGUMENT_COUNT, at, summary).with_detail(format!("Its signature is `{builtin}`."))
+}

@@ -1,0 +1,173 @@
+//! `for` expressions.
+
+use tflive_syntax::{ExprId, For, Name};
+
+use super::{Evaluated, Evaluator, Scale, within_limits};
+use crate::{Error, Marks, Type, Value, code, quote};
+
+/// What the turns of a loop have given so far.
+#[derive(Default)]
+struct Harvest {
+    items: Vec<Value>,
+    entries: Vec<(Name, Value)>,
+    marks: Marks,
+    unknown: bool,
+    scale: Scale,
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn for_loop(&mut self, id: ExprId, each: &'a For) -> Evaluated {
+        let collection = self.value(each.collection)?;
+        let marks = collection.marks();
+        match collection.unmarked() {
+            Value::Null(_) => {
+                return Ok(self.report(
+                    code::NULL_VALUE,
+                    each.collection,
+                    format_args!("cannot iterate over null"),
+                ));
+            }
+            Value::Open(_) => return Ok(Value::unwritten().with_marks(marks)),
+            value if value.has_type(&Type::Dynamic) => return Ok(collection),
+            value if value.items().is_none() && value.entries().is_none() && value.ty().is_primitive() => {
+                let noun = value.noun();
+                return Ok(self.report(
+                    code::TYPE_MISMATCH,
+                    each.collection,
+                    format_args!("cannot iterate over {noun}"),
+                ));
+            }
+            _ => {}
+        }
+
+        let (depth, errors, outer_marks) = (self.scope.len(), self.errors.len(), self.loop_marks);
+        self.scope.extend(
+            each.key_symbol.iter().chain([&each.value_symbol]).map(|symbol| (symbol, Value::dynamic())),
+        );
+        self.loop_marks |= marks;
+        let harvest = self.turns(id, each, collection.unmarked())?;
+        self.scope.truncate(depth);
+        let result = self.gather(each, harvest);
+        self.loop_marks = outer_marks;
+        if !marks.is_empty() {
+            self.errors[errors..].iter_mut().for_each(withhold_values);
+        }
+        within_limits(id, result.with_marks(marks))
+    }
+
+    fn turns(&mut self, id: ExprId, each: &For, collection: &Value) -> Evaluated<Harvest> {
+        let (items, entries) =
+            (collection.items().unwrap_or_default(), collection.entries().unwrap_or_default());
+        let length = items.len() + entries.len();
+        let mut harvest = Harvest { unknown: !collection.is_known(), ..Harvest::default() };
+        let start = self.errors.len();
+
+        // A condition is checked even when there is nothing to filter.
+        if let (0, Some(condition)) = (length, each.condition) {
+            let observed = self.observed.take();
+            let keep = self.value(condition)?;
+            self.observed = observed;
+            self.required(&keep, &Type::Bool, condition, "condition")?;
+            harvest.unknown |= self.errors.len() > start;
+        }
+
+        match (each.condition, each.key) {
+            (Some(_), _) => {}
+            (None, Some(_)) => harvest.entries.reserve_exact(length),
+            (None, None) => harvest.items.reserve_exact(length),
+        }
+        let value_slot = self.scope.len() - 1;
+        for index in 0..length {
+            self.spend(id, 1)?;
+            let entry = entries.get(index);
+            self.scope[value_slot].1 = entry.map_or_else(|| &items[index], |(_, value)| value).clone();
+            if each.key_symbol.is_some() {
+                self.scope[value_slot - 1].1 = match (entry, collection) {
+                    (Some((key, _)), _) => Value::String(key.clone()),
+                    (None, Value::Set(_)) => items[index].clone(),
+                    (None, _) => index.into(),
+                };
+            }
+            let earlier = self.errors.len();
+            self.turn(id, each, &mut harvest)?;
+            // A node that goes wrong in every turn is reported once.
+            for position in (earlier..self.errors.len()).rev() {
+                if self.errors[start..earlier].iter().any(|error| error.at == self.errors[position].at) {
+                    self.errors.remove(position);
+                }
+            }
+        }
+        Ok(harvest)
+    }
+
+    fn turn(&mut self, id: ExprId, each: &For, harvest: &mut Harvest) -> Evaluated<()> {
+        if let Some(condition) = each.condition {
+            match self.control(condition, &Type::Bool, "condition", harvest)?.as_bool() {
+                Some(true) => {}
+                _ => return Ok(()),
+            }
+        }
+        let key = match each.key {
+            Some(key) => match self.control(key, &Type::String, "key", harvest)?.as_name() {
+                Some(name) => Some(name.clone()),
+                None => return Ok(()),
+            },
+            None => None,
+        };
+        let value = self.value(each.value)?;
+        harvest.scale.add(id, &value)?;
+        match key {
+            Some(key) => {
+                harvest.scale.add(id, &Value::String(key.clone()))?;
+                harvest.entries.push((key, value));
+            }
+            None => harvest.items.push(value),
+        }
+        Ok(())
+    }
+
+    /// A condition or key, which shapes the result: its marks and unknownness go to the whole.
+    fn control(&mut self, id: ExprId, ty: &Type, role: &str, harvest: &mut Harvest) -> Evaluated {
+        let mut value = self.value(id)?;
+        harvest.marks |= value.marks();
+        if value.is_null() || (value.is_known() && !value.has_type(ty)) {
+            value = self.required(&value, ty, id, role)?.unwrap_or(Value::dynamic());
+        }
+        harvest.unknown |= !value.is_known();
+        Ok(value)
+    }
+
+    fn gather(&mut self, each: &For, harvest: Harvest) -> Value {
+        let Harvest { items, mut entries, marks, unknown, .. } = harvest;
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        if let (Some(at), false) = (each.key, each.groups)
+            && let Some([(key, _), _]) = entries.array_windows().find(|[a, b]| a.0 == b.0)
+        {
+            self.report_with(at, || {
+                let shown =
+                    if marks.is_empty() { format!("the key `{}`", quote(key)) } else { "one key".into() };
+                Error::new(code::DUPLICATE_KEY, at, format!("more than one element gives {shown}"))
+                    .with_detail("Write `...` after the value to group the elements that share a key.")
+            });
+            entries.dedup_by(|a, b| a.0 == b.0);
+        }
+        let result = match each.key {
+            _ if unknown => Value::dynamic(),
+            None => Value::tuple(items),
+            Some(_) if each.groups => Value::object((entries.chunk_by(|a, b| a.0 == b.0)).map(|group| {
+                (group[0].0.clone(), Value::tuple(group.iter().map(|(_, value)| value.clone())))
+            })),
+            Some(_) => Value::object(entries),
+        };
+        result.with_marks(marks)
+    }
+}
+
+/// The members of a marked collection are unmarked inside its loop, so any message there could show one.
+fn withhold_values(error: &mut Error) {
+    if matches!(error.code, code::UNDECLARED_FUNCTION | code::ARGUMENT_COUNT | code::NULL_VALUE | "") {
+        return;
+    }
+    error.summary = format!("{} in a loop over a sensitive value", error.code.replace('-', " "));
+    error.detail = "The details are hidden, since they could show that value.".into();
+}

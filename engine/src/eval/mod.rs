@@ -1,0 +1,215 @@
+//! The expression interpreter.
+//!
+//! A node with a mistake records an error and still gives a placeholder, as in HCL: the placeholder of an
+//! untaken branch helps decide a conditional's type. Only a cycle or a limit stops evaluation.
+
+mod call;
+mod conditional;
+mod constant;
+mod constructor;
+mod for_loop;
+mod operator;
+mod reference;
+mod template;
+
+pub use constant::evaluate_constant;
+use tflive_syntax::{Expr, ExprId, Expression, Name};
+
+use crate::limits::Budget;
+use crate::{Error, Halt, Host, Limit, Marks, Number, Step, Type, Value, code, convert};
+
+pub fn evaluate(expression: &Expression, id: ExprId, host: &mut dyn Host) -> Result<Value, Halt> {
+    Evaluator::new(expression, host, &mut Budget::default()).run(|evaluator| evaluator.value(id))
+}
+
+/// If `id` is a symbol followed by steps: the symbol, its node and the steps, with their keys evaluated.
+pub fn evaluate_steps(
+    expression: &Expression,
+    id: ExprId,
+    host: &mut dyn Host,
+) -> Result<Option<(Name, ExprId, Vec<Step>)>, Halt> {
+    let root = reference::root(expression, id);
+    let Expr::Symbol(name) = &expression[root] else { return Ok(None) };
+    let steps =
+        Evaluator::new(expression, host, &mut Budget::default()).run(|evaluator| evaluator.steps(id))?;
+    Ok(Some((name.clone(), root, steps.into_vec())))
+}
+
+/// A computed key of an object constructor: a string or an unknown, perhaps marked.
+pub fn evaluate_key(expression: &Expression, id: ExprId, host: &mut dyn Host) -> Result<Value, Halt> {
+    Evaluator::new(expression, host, &mut Budget::default()).run(|evaluator| evaluator.key(id))
+}
+
+pub(crate) fn evaluate_template(
+    template: &Expression,
+    variables: &[(Name, Value)],
+    host: &mut dyn Host,
+    budget: &mut Budget,
+) -> Result<Result<Value, Vec<Error>>, Limit> {
+    let mut evaluator = Evaluator::new(template, host, budget);
+    evaluator.variables = Some(variables);
+    evaluator.observed = None;
+    match evaluator.value(template.root()) {
+        Err(Stop::Limit(_, limit)) => Err(limit),
+        Ok(value) if evaluator.errors.is_empty() && !evaluator.failed => Ok(Ok(value)),
+        _ => Ok(Err(evaluator.errors)),
+    }
+}
+
+enum Stop {
+    Limit(ExprId, Limit),
+    /// A limit that the host met, which is now the only error.
+    HostLimit,
+    Poison,
+}
+
+type Evaluated<T = Value> = Result<T, Stop>;
+
+struct Evaluator<'a> {
+    expression: &'a Expression,
+    host: &'a mut dyn Host,
+    budget: &'a mut Budget,
+    /// The symbols that enclosing loops bind, innermost last.
+    scope: Vec<(&'a Name, Value)>,
+    /// In a template these stand in for the host's references.
+    variables: Option<&'a [(Name, Value)]>,
+    errors: Vec<Error>,
+    /// Errors are sure to be dropped, so they need no words.
+    quiet: bool,
+    /// It read something that had failed.
+    failed: bool,
+    /// The marks of the collections that enclosing loops walk. Their symbols do not carry them.
+    loop_marks: Marks,
+    observed: Option<ExprId>,
+}
+
+impl<'a> Evaluator<'a> {
+    fn new(expression: &'a Expression, host: &'a mut dyn Host, budget: &'a mut Budget) -> Evaluator<'a> {
+        Evaluator {
+            expression,
+            observed: host.observed(),
+            host,
+            budget,
+            scope: Vec::new(),
+            variables: None,
+            errors: Vec::new(),
+            quiet: false,
+            failed: false,
+            loop_marks: Marks::NONE,
+        }
+    }
+
+    fn run<T>(mut self, work: impl FnOnce(&mut Self) -> Evaluated<T>) -> Result<T, Halt> {
+        match work(&mut self) {
+            Err(Stop::Poison) => Err(Halt::Poison),
+            Err(Stop::Limit(at, limit)) => Err(Error::limit(at, limit).into()),
+            Ok(_) if self.errors.is_empty() && self.failed => Err(Halt::Failed),
+            Ok(result) if self.errors.is_empty() => Ok(result),
+            Ok(_) | Err(Stop::HostLimit) => Err(Halt::Errors(self.errors)),
+        }
+    }
+
+    fn value(&mut self, id: ExprId) -> Evaluated {
+        self.budget.work += 1;
+        let errors = self.errors.len();
+        let expression = self.expression;
+        let value = match &expression[id] {
+            Expr::Invalid | Expr::SplatItem => {
+                self.failed = true;
+                Value::dynamic()
+            }
+            Expr::Null => Value::null(),
+            Expr::Bool(value) => Value::Bool(*value),
+            Expr::Int(int) => Number::literal(*int).into(),
+            Expr::Number(text) => Number::parse(text).map_err(|_| Stop::Limit(id, Limit::Exponent))?.into(),
+            Expr::String(text) => Value::String(text.clone()),
+            Expr::Parenthesized(inner) | Expr::Interpolation(inner) => self.value(*inner)?,
+            Expr::Symbol(_) | Expr::Attribute { .. } | Expr::Index { .. } | Expr::Splat { .. } => {
+                self.reference(id)?
+            }
+            Expr::Template(parts) => self.template(id, parts)?,
+            Expr::Join(tuple) => self.join(id, *tuple)?,
+            Expr::Tuple(items) => self.tuple(id, items)?,
+            Expr::Object(object) => self.object(id, object)?,
+            Expr::Call(call) => self.call(id, call)?,
+            Expr::Unary { operator, operand } => self.unary(*operator, *operand)?,
+            Expr::Binary { .. } => self.binary(id)?,
+            Expr::Conditional { condition, then, otherwise } => {
+                self.conditional(id, *condition, *then, *otherwise)?
+            }
+            Expr::For(each) => self.for_loop(id, each)?,
+        };
+        if self.observed == Some(id) && self.errors.len() == errors {
+            self.host.observe(&value.clone().with_marks(self.loop_marks));
+        }
+        Ok(value)
+    }
+
+    /// Evaluates a node whose errors do not count, and tells whether it had any.
+    fn attempt(&mut self, id: ExprId) -> Evaluated<(Value, bool)> {
+        let (errors, quiet) = (self.errors.len(), std::mem::replace(&mut self.quiet, true));
+        let value = self.value(id);
+        self.quiet = quiet;
+        let value = value?;
+        let erred = self.errors.len() > errors;
+        self.errors.truncate(errors);
+        Ok((value, erred))
+    }
+
+    /// Records an error, and gives the usual placeholder.
+    fn report_with(&mut self, at: ExprId, error: impl FnOnce() -> Error) -> Value {
+        self.errors.push(if self.quiet { Error::new("", at, "") } else { error() });
+        Value::dynamic()
+    }
+
+    fn report(&mut self, code: &'static str, at: ExprId, summary: std::fmt::Arguments) -> Value {
+        self.report_with(at, || Error::new(code, at, summary.to_string()))
+    }
+
+    /// Converts the value of node `at`, which `role` names. `None` once an error is recorded.
+    fn converted(&mut self, value: &Value, ty: &Type, at: ExprId, role: &str) -> Evaluated<Option<Value>> {
+        match convert(value, ty) {
+            Ok(value) => Ok(Some(value)),
+            Err(error) => match error.limit() {
+                Some(limit) => Err(Stop::Limit(at, limit)),
+                None => {
+                    self.report(code::TYPE_MISMATCH, at, format_args!("invalid {role}: {error}"));
+                    Ok(None)
+                }
+            },
+        }
+    }
+
+    /// As [`converted`](Self::converted), where null is an error too.
+    fn required(&mut self, value: &Value, ty: &Type, at: ExprId, role: &str) -> Evaluated<Option<Value>> {
+        if value.is_null() {
+            self.report(code::NULL_VALUE, at, format_args!("the {role} is null"));
+            return Ok(None);
+        }
+        self.converted(value, ty, at, role)
+    }
+
+    fn spend(&mut self, at: ExprId, work: usize) -> Evaluated<()> {
+        self.budget.spend(work).map_err(|limit| Stop::Limit(at, limit))?;
+        if self.budget.tick_is_due() {
+            self.host.tick();
+        }
+        Ok(())
+    }
+}
+
+/// A value that node `at` has just built.
+fn within_limits(at: ExprId, value: Value) -> Evaluated {
+    Limit::check(&value).map(|()| value).map_err(|limit| Stop::Limit(at, limit))
+}
+
+/// Stops a collection that is too heavy while it is still being built.
+#[derive(Default)]
+struct Scale(usize);
+
+impl Scale {
+    fn add(&mut self, at: ExprId, member: &Value) -> Evaluated<()> {
+        self.0 += member.weight();
+        if self.0 > crate::limits::MAX_WEIGHT { Err(Stop::Limit(at, Limit::Weight)) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,93 @@
+//! String templates.
+
+use smol_str::SmolStrBuilder;
+use tflive_syntax::ExprId;
+
+use super::{Evaluated, Evaluator, Stop};
+use crate::limits::BYTES_PER_WEIGHT;
+use crate::{Limit, Marks, Type, Value, normalized};
+
+/// Terraform keeps no more of an unknown string's start than this.
+const PREFIX_BYTES: usize = 128;
+
+/// Stays on the stack while it is short.
+#[derive(Default)]
+struct Text {
+    builder: SmolStrBuilder,
+    length: usize,
+}
+
+impl Text {
+    fn finish(self) -> Value {
+        let text = self.builder.finish();
+        Value::String(if text.is_ascii() { text } else { normalized(&text) })
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn template(&mut self, id: ExprId, parts: &[ExprId]) -> Evaluated {
+        let errors = self.errors.len();
+        let (mut text, mut known, mut marks) = (Text::default(), true, Marks::NONE);
+        for &part in parts {
+            let value = self.value(part)?;
+            if !value.is_null() {
+                marks |= value.marks();
+            }
+            known &= value.is_known();
+            let wanted = known && self.errors.len() == errors;
+            if value.is_known() {
+                self.append(wanted.then_some(&mut text), &value, id, part)?;
+            }
+        }
+        let text = text.finish();
+        let result = match text.as_str() {
+            _ if known => text,
+            Some(prefix) if self.errors.len() == errors => {
+                Value::unknown(Type::String).with_prefix(&prefix[..prefix.floor_char_boundary(PREFIX_BYTES)])
+            }
+            _ => Value::unknown(Type::String),
+        };
+        Ok(result.not_null().with_marks(marks))
+    }
+
+    /// Joins the strings that a `%{for}` made.
+    pub(super) fn join(&mut self, id: ExprId, tuple: ExprId) -> Evaluated {
+        let parts = self.value(tuple)?;
+        let (mut text, mut marks) = (Text::default(), parts.marks());
+        let Some(items) = parts.items() else { return Ok(Value::unknown(Type::String).with_marks(marks)) };
+        for part in items {
+            marks |= part.marks();
+            if !part.is_known() {
+                return Ok(Value::unknown(Type::String).with_marks(marks));
+            }
+            self.append(Some(&mut text), part, id, id)?;
+        }
+        Ok(text.finish().with_marks(marks))
+    }
+
+    /// Checks that the known value of node `at` is text, and adds it if the result is still wanted.
+    fn append(
+        &mut self,
+        text: Option<&mut Text>,
+        value: &Value,
+        template: ExprId,
+        at: ExprId,
+    ) -> Evaluated<()> {
+        let converted;
+        let part = match value.as_str() {
+            Some(part) => part,
+            None => {
+                converted = self.required(value, &Type::String, at, "interpolated value")?;
+                let part = converted.as_ref().and_then(Value::as_str).unwrap_or("");
+                // Each digit of a number is worked out.
+                self.spend(template, part.len())?;
+                part
+            }
+        };
+        let Some(text) = text else { return Ok(()) };
+        text.length += part.len();
+        Limit::check_string_length(text.length).map_err(|limit| Stop::Limit(template, limit))?;
+        text.builder.push_str(part);
+        self.spend(template, part.len() / BYTES_PER_WEIGHT)
+    }
+}

@@ -1,0 +1,246 @@
+//! Attributes, indexes and splats.
+
+use tflive_syntax::{ExprId, Name};
+
+use crate::{Error, Marks, Step, StepKind, Type, Value, closest, code, convert, quote};
+
+pub fn traverse(value: &Value, steps: &[Step]) -> Result<Value, Error> {
+    walk(value, steps).map_err(|miss| miss.error())
+}
+
+/// A step that found nothing. Most are caught by `try`, so the words come later.
+pub(crate) struct Miss<'a> {
+    from: Value,
+    step: &'a Step,
+}
+
+pub(crate) fn walk<'a>(mut value: &Value, steps: &'a [Step]) -> Result<Value, Miss<'a>> {
+    for (index, step) in steps.iter().enumerate() {
+        if let Some(member) = plain_member(value, &step.kind) {
+            value = member;
+            continue;
+        }
+        let found = match &step.kind {
+            StepKind::Attribute(name) => attribute(value, name),
+            StepKind::Index(key) => element(value, key),
+            StepKind::Splat(each) => splat(value, each)?,
+        };
+        let found = found.ok_or_else(|| Miss { from: value.clone(), step })?;
+        return if index + 1 == steps.len() { Ok(found) } else { walk(&found, &steps[index + 1..]) };
+    }
+    Ok(value.clone())
+}
+
+/// The usual step, which needs no conversion and no copy.
+fn plain_member<'a>(value: &'a Value, step: &StepKind) -> Option<&'a Value> {
+    match (value, step) {
+        (
+            Value::Object(_) | Value::Map(_),
+            StepKind::Attribute(key) | StepKind::Index(Value::String(key)),
+        ) => value.get(key),
+        (Value::List(items) | Value::Tuple(items), StepKind::Index(key @ Value::Number(_))) => {
+            items.get(position(key)?)
+        }
+        _ => None,
+    }
+}
+
+fn position(key: &Value) -> Option<usize> {
+    key.as_i64()?.try_into().ok()
+}
+
+fn attribute(value: &Value, name: &str) -> Option<Value> {
+    let member = match value.unmarked() {
+        Value::Object(_) | Value::Map(_) => value.get(name)?.clone(),
+        Value::Open(_) => match value.get(name) {
+            Some(member) if member.is_null() => Value::unwritten().with_marks(member.marks()),
+            Some(member) => member.clone(),
+            None => Value::unwritten(),
+        },
+        Value::Unknown(unknown) => match unknown.ty() {
+            Type::Dynamic => return Some(value.clone()),
+            Type::Map(element) => Value::unknown(Type::clone(element)),
+            ty => Value::unknown(ty.attribute(name)?.clone()),
+        },
+        _ => return None,
+    };
+    Some(member.with_marks(value.marks()))
+}
+
+/// How a value can be indexed.
+enum Indexed<'a> {
+    List(&'a Type),
+    Map(&'a Type),
+    Tuple,
+    Object,
+}
+
+fn indexed(value: &Value) -> Option<Indexed<'_>> {
+    Some(match value.unmarked() {
+        Value::List(items) => Indexed::List(items.element()),
+        Value::Map(entries) => Indexed::Map(entries.element()),
+        Value::Tuple(_) => Indexed::Tuple,
+        Value::Object(_) | Value::Open(_) => Indexed::Object,
+        Value::Unknown(unknown) => match unknown.ty() {
+            Type::List(element) => Indexed::List(element),
+            Type::Map(element) => Indexed::Map(element),
+            Type::Tuple(_) => Indexed::Tuple,
+            Type::Object(_) => Indexed::Object,
+            _ => return None,
+        },
+        _ => return None,
+    })
+}
+
+impl Indexed<'_> {
+    fn key_type(&self) -> &'static Type {
+        match self {
+            Indexed::List(_) | Indexed::Tuple => &Type::Number,
+            Indexed::Map(_) | Indexed::Object => &Type::String,
+        }
+    }
+}
+
+fn element(value: &Value, key: &Value) -> Option<Value> {
+    let untyped = |value: &Value| !value.is_known() && value.has_type(&Type::Dynamic);
+    if value.is_null() || key.is_null() {
+        return None;
+    }
+    if untyped(value) || untyped(key) {
+        return Some(Value::dynamic_from([value, key]).with_marks(value.marks()));
+    }
+    let indexed = indexed(value)?;
+    let key = convert(key, indexed.key_type()).ok()?;
+    let member = match (indexed, value.unmarked()) {
+        (Indexed::List(element) | Indexed::Map(element), _) if !key.is_known() || !value.is_known() => {
+            return Some(Value::unknown(element.clone()).with_marks(value.marks()));
+        }
+        _ if !key.is_known() => return Some(Value::dynamic_from([value]).with_marks(value.marks())),
+        // Terraform drops the key's marks here.
+        (Indexed::Object, _) => return attribute(value, key.as_str()?),
+        (Indexed::Map(_), _) => value.get(key.as_str()?)?.clone(),
+        (_, Value::Unknown(unknown)) => match unknown.ty() {
+            Type::Tuple(types) => Value::unknown(types.get(position(&key)?)?.clone()),
+            _ => return None,
+        },
+        _ => value.items()?.get(position(&key)?)?.clone(),
+    };
+    Some(member.with_marks(value.marks() | key.marks()))
+}
+
+/// `None` for a null list, set or tuple.
+fn splat<'a>(value: &Value, each: &'a [Step]) -> Result<Option<Value>, Miss<'a>> {
+    let type_after = |ty: &Type| walk(&Value::unknown(ty.clone()), each).map(|member| member.ty());
+    let all = |items: &[Value]| items.iter().map(|item| walk(item, each)).collect::<Result<Vec<_>, _>>();
+    let result = match value.unmarked() {
+        Value::Null(Type::List(_) | Type::Set(_) | Type::Tuple(_)) => return Ok(None),
+        Value::Null(_) => Value::tuple([]),
+        Value::List(items) | Value::Tuple(items) if each.is_empty() && !items.is_empty() => {
+            return Ok(Some(value.clone()));
+        }
+        Value::Tuple(items) => Value::tuple(all(items)?),
+        Value::List(items) | Value::Set(items) => {
+            let members = all(items)?;
+            match members.first() {
+                None => Value::list(type_after(items.element())?, []),
+                Some(first) if members.iter().all(|member| member.has_type_of(first)) => {
+                    Value::list(first.ty(), members)
+                }
+                // Only open objects have attributes of differing types.
+                Some(_) => Value::tuple(members),
+            }
+        }
+        Value::Unknown(unknown) => match unknown.ty() {
+            Type::Dynamic => return Ok(Some(value.clone())),
+            Type::List(element) | Type::Set(element) => {
+                let (min, max) = value.length_range();
+                Value::unknown(Type::list(type_after(element)?)).not_null().with_length(min, max)
+            }
+            Type::Tuple(types) => {
+                Value::unknown(Type::tuple(types.iter().map(type_after).collect::<Result<Vec<_>, _>>()?))
+                    .not_null()
+            }
+            _ if value.is_never_null() => Value::tuple([walk(value, each)?]),
+            _ => walk(value, each).map(|_| Value::dynamic())?,
+        },
+        _ => Value::tuple([walk(value, each)?]),
+    };
+    Ok(Some(result.with_marks(value.marks())))
+}
+
+impl Miss<'_> {
+    pub fn at(&self) -> ExprId {
+        self.step.at
+    }
+
+    pub fn error(&self) -> Error {
+        let from = &self.from;
+        let null = |summary: String| Error::new(code::NULL_VALUE, self.at(), summary);
+        match &self.step.kind {
+            StepKind::Splat(_) => null(format!("cannot splat {} that is null", from.ty().noun())),
+            StepKind::Attribute(name) if from.is_null() => {
+                null(format!("cannot read the attribute `{name}` of null"))
+            }
+            StepKind::Index(_) if from.is_null() => null("cannot index null".into()),
+            StepKind::Index(key) if key.is_null() => null("the index is null".into()),
+            StepKind::Attribute(name) => self.no_attribute(name),
+            StepKind::Index(key) => self.no_element(key),
+        }
+    }
+
+    fn no_attribute(&self, name: &Name) -> Error {
+        let summary = match indexed(&self.from) {
+            Some(Indexed::Object) => ["the object has no attribute `", name, "`"].concat(),
+            Some(Indexed::Map(_)) => ["the map has no key `", name, "`"].concat(),
+            _ => format!("cannot read the attribute `{name}` of {}", self.from.noun()),
+        };
+        let error = Error::new(code::UNSUPPORTED_ATTRIBUTE, self.at(), summary);
+        match self.from.items() {
+            Some([first, ..]) if first.entries().is_some() => {
+                error.with_detail(format!("Write `[*].{name}` to read it from every element."))
+            }
+            _ => error.suggesting(self.near(name)),
+        }
+    }
+
+    fn no_element(&self, key: &Value) -> Error {
+        let error = |summary: String| Error::new(code::INVALID_INDEX, self.at(), summary);
+        let noun = self.from.noun();
+        let Some(indexed) = indexed(&self.from) else {
+            let error = error(format!("cannot index {noun}"));
+            return match self.from.ty() {
+                Type::Set(_) => {
+                    error.with_detail("A set's elements have no keys. Use `for`, or `tolist` first.")
+                }
+                _ => error,
+            };
+        };
+        let key = match convert(key, indexed.key_type()) {
+            Ok(key) => key,
+            Err(cause) => return error(format!("invalid index for {noun}: {cause}")),
+        };
+        let kind = noun.split_once(' ').map_or(noun, |(_, kind)| kind);
+        match key {
+            Value::String(key) => {
+                error(["the ", kind, " has no key `", &quote(&key), "`"].concat()).suggesting(self.near(&key))
+            }
+            Value::Number(index) if self.from.marks() == Marks::NONE => {
+                error(format!("the {kind} of length {} has no index `{index}`", self.from.length_range().0))
+            }
+            _ => error(format!("the {kind} has no such member")),
+        }
+    }
+
+    fn near(&self, name: &str) -> Option<&str> {
+        match &self.from {
+            Value::Object(entries) | Value::Map(entries) => {
+                closest(name, entries.iter().map(|(key, _)| key.as_str()))
+            }
+            Value::Unknown(unknown) => match unknown.ty() {
+                Type::Object(attributes) => closest(name, attributes.iter().map(|(key, _)| key.as_str())),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}

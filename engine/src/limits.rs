@@ -17,6 +17,8 @@ pub const MAX_DEPTH: usize = 256;
 pub const MAX_EXPONENT: usize = 10_000;
 /// Templates that render one another.
 pub const MAX_TEMPLATE_DEPTH: usize = 32;
+/// Folders inside one another that `**` enters. It is below the number of links that a system follows.
+pub const MAX_FOLDER_DEPTH: usize = 32;
 
 /// Text of this length weighs as much as one value.
 pub const BYTES_PER_WEIGHT: usize = 32;
@@ -32,6 +34,9 @@ pub enum Limit {
     Depth,
     Exponent,
     TemplateDepth,
+    FolderDepth,
+    Pattern,
+    Syntax,
 }
 
 impl Limit {
@@ -65,6 +70,12 @@ impl fmt::Display for Limit {
             }
             Limit::Depth => write!(f, "the value exceeds the nesting limit of {MAX_DEPTH} levels"),
             Limit::Exponent => write!(f, "the number exceeds the exponent limit of {MAX_EXPONENT}"),
+            Limit::FolderDepth => write!(
+                f,
+                "the folders exceed the nesting limit of {MAX_FOLDER_DEPTH} levels; a link may form a loop"
+            ),
+            Limit::Pattern => f.write_str("the pattern exceeds the limit on its size or nesting"),
+            Limit::Syntax => f.write_str("the text exceeds the parser's limit on nesting"),
             Limit::TemplateDepth => {
                 write!(f, "the templates exceed the nesting limit of {MAX_TEMPLATE_DEPTH} levels")
             }
@@ -78,6 +89,7 @@ pub(crate) struct Budget {
     pub work: usize,
     pub template_depth: usize,
     last_tick: usize,
+    pub files_forbidden: bool,
 }
 
 impl Budget {

@@ -95,6 +95,18 @@ impl<'a> Call<'a> {
         self.budget.spend(work)
     }
 
+    pub fn allows_files(&self) -> bool {
+        !self.budget.files_forbidden
+    }
+
+    /// Runs `work` with the functions that read files switched off.
+    pub fn without_files<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.budget.files_forbidden, true);
+        let result = work(self);
+        self.budget.files_forbidden = before;
+        result
+    }
+
     /// The result of a function that only gives one when applying, such as `uuid`.
     pub fn defer(&mut self, ty: Type) -> Value {
         self.host.deferred_call(&Name::new_static(self.name));

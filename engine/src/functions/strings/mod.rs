@@ -1,14 +1,34 @@
 //! Functions on text, encodings and files.
 
-use super::{Builtin, Kind, Param, Returns};
-use crate::Value;
+mod crypto;
+mod encoding;
+mod files;
+mod format;
+pub(crate) mod graphemes;
+mod gzip;
+mod json;
+mod network;
+mod regex;
+mod text;
+mod time;
+mod yaml;
 
-pub(super) static ALL: &[&[Builtin]] = &[&[TRIMSPACE]];
+use super::{Builtin, Kind, Returns};
 
-const TRIMSPACE: Builtin = Builtin::new(
-    "trimspace",
-    "Removes the white space at both ends of a string.",
-    &[Param::string("string")],
-    Returns::Fixed(Kind::String),
-    |call| Ok(Value::string(call.string(0)?.trim())),
-);
+pub(super) static ALL: &[&[Builtin]] = &[
+    text::ALL,
+    format::ALL,
+    regex::ALL,
+    encoding::ALL,
+    json::ALL,
+    yaml::ALL,
+    crypto::ALL,
+    network::ALL,
+    time::ALL,
+    files::ALL,
+];
+
+const STRING: Returns = Returns::Fixed(Kind::String);
+const STRINGS: Returns = Returns::Fixed(Kind::List(&Kind::String));
+const BOOL: Returns = Returns::Fixed(Kind::Bool);
+const ANY: Returns = Returns::Fixed(Kind::Any);

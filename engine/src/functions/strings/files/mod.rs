@@ -1,0 +1,108 @@
+//! Paths and files. Every file is reached through the host.
+
+mod glob;
+mod path;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::encoding::to_base64;
+use super::{BOOL, STRING};
+use crate::functions::{Builtin, Call, CallError, Kind, Outcome, Param, Returns};
+use crate::{FileError, FileKind, Limit, Value};
+
+const PATH: &[Param] = &[Param::string("path")];
+
+pub(super) const ALL: &[Builtin] = &[
+    Builtin::new("abspath", "Makes a path absolute, from the root module's folder.", PATH, STRING, |call| {
+        Ok(Value::string(absolute(call, call.string(0)?).to_string_lossy()))
+    }),
+    Builtin::new("basename", "The last part of a path.", PATH, STRING, |call| {
+        Ok(Value::string(path::base(call.string(0)?)))
+    }),
+    Builtin::new("dirname", "A path without its last part.", PATH, STRING, |call| {
+        Ok(Value::string(path::parent(call.string(0)?)))
+    }),
+    Builtin::new("file", "The text of a UTF-8 file.", PATH, STRING, |call| {
+        let bytes = read(call)?;
+        Ok(Value::string(text_of(call, &bytes)?))
+    }),
+    Builtin::new("filebase64", "The bytes of a file, in Base64.", PATH, STRING, |call| {
+        to_base64(&read(call)?)
+    }),
+    Builtin::new("fileexists", "Whether there is a file at a path.", PATH, BOOL, exists),
+    Builtin::new(
+        "fileset",
+        "The files that match a pattern, relative to a folder.",
+        &[Param::string("path"), Param::string("pattern")],
+        Returns::Fixed(Kind::Set(&Kind::String)),
+        glob::file_set,
+    ),
+    Builtin::new("pathexpand", "Replaces a leading `~` by the home folder.", PATH, STRING, |call| {
+        expand_home(call).map(Value::string)
+    }),
+];
+
+fn absolute(call: &Call, path: &str) -> PathBuf {
+    let mut absolute =
+        if path.starts_with('/') { "/".into() } else { call.host.working_folder().to_path_buf() };
+    for segment in path::segments(path) {
+        if segment == ".." { _ = absolute.pop() } else { absolute.push(segment) }
+    }
+    absolute
+}
+
+fn expand_home(call: &Call) -> Outcome<String> {
+    let path = call.string(0)?;
+    let Some(rest) = path.strip_prefix('~') else { return Ok(path.into()) };
+    if !rest.is_empty() && !rest.starts_with(['/', '\\']) {
+        return Err(CallError::argument(0, "another user's home folder cannot be expanded"));
+    }
+    let home = call.host.home_folder().ok_or_else(|| CallError::failed("the home folder is not known"))?;
+    Ok(path::clean(&format!("{}/{rest}", home.display())))
+}
+
+fn check_access(call: &Call) -> Outcome<()> {
+    if call.allows_files() {
+        Ok(())
+    } else {
+        Err(CallError::failed("a template of `templatestring` cannot read files"))
+    }
+}
+
+/// The place that the first argument names.
+fn locate(call: &Call) -> Outcome<PathBuf> {
+    check_access(call)?;
+    Ok(absolute(call, &expand_home(call)?))
+}
+
+fn problem(call: &Call, what: &str) -> CallError {
+    CallError::argument(0, format!("{} {what}", crate::quote(call.args[0].as_str().unwrap_or_default())))
+}
+
+/// The file that the first argument names.
+pub(super) fn read(call: &mut Call) -> Outcome<Arc<[u8]>> {
+    let path = locate(call)?;
+    call.host.read_file(&path).map_err(|error| match error {
+        FileError::NotFound => problem(call, "does not exist"),
+        FileError::Other(reason) => problem(call, &format!("cannot be read: {reason}")),
+    })
+}
+
+pub(super) fn text_of<'a>(call: &Call, bytes: &'a [u8]) -> Outcome<&'a str> {
+    Limit::check_string_length(bytes.len())?;
+    str::from_utf8(bytes).map_err(|_| problem(call, "is not UTF-8 text; `filebase64` reads any file"))
+}
+
+fn exists(call: &mut Call) -> Outcome {
+    let path = locate(call)?;
+    let nearest =
+        path.ancestors().find_map(|place: &Path| Some((place == path, call.host.file_kind(place)?)));
+    match nearest {
+        Some((true, FileKind::File)) => Ok(true.into()),
+        Some((true, FileKind::Folder)) => Err(problem(call, "is a folder, not a file")),
+        Some((true, FileKind::Other)) => Err(problem(call, "is not a regular file")),
+        Some((false, FileKind::File)) => Err(problem(call, "leads through a file, as if that were a folder")),
+        _ => Ok(false.into()),
+    }
+}

@@ -1,0 +1,94 @@
+//! `jsonencode` and `jsondecode`.
+
+use std::fmt::Write;
+
+use super::STRING;
+use crate::functions::{Builtin, CallError, Outcome, Param};
+use crate::{Limit, Type, Value};
+
+pub(super) const ALL: &[Builtin] = &[Builtin::new(
+    "jsonencode",
+    "Writes a value as JSON.",
+    &[Param::any("value").allow_null().allow_unknown().allow_dynamic()],
+    STRING,
+    |call| match &call.args[0] {
+        value if value.is_wholly_known() => encode(value).map(Value::string),
+        value => Ok(unknown_encoding(value)),
+    },
+)];
+
+/// What is known of the JSON or HCL for a value that is not wholly known.
+pub(super) fn unknown_encoding(value: &Value) -> Value {
+    let opening = match value {
+        _ if !value.is_never_null() => "",
+        Value::Unknown(unknown) => match unknown.ty() {
+            Type::String => "\"",
+            Type::List(_) | Type::Set(_) | Type::Tuple(_) => "[",
+            Type::Map(_) | Type::Object(_) => "{",
+            _ => "",
+        },
+        _ if value.items().is_some() => "[",
+        _ => "{",
+    };
+    Value::unknown(Type::String).with_prefix(opening)
+}
+
+/// The value is wholly known and unmarked.
+pub(super) fn encode(value: &Value) -> Outcome<String> {
+    let mut out = String::with_capacity(value.weight().min(4096) * 16);
+    write_value(value, &mut out)?;
+    Ok(out)
+}
+
+fn write_value(value: &Value, out: &mut String) -> Outcome<()> {
+    match value {
+        Value::String(text) => write_string(text, out)?,
+        Value::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
+        Value::Number(number) if number.is_infinite() => {
+            return Err(CallError::failed("JSON has no infinity"));
+        }
+        Value::Number(number) => _ = write!(out, "{number}"),
+        Value::List(items) | Value::Set(items) | Value::Tuple(items) => {
+            out.push('[');
+            for (index, item) in items.iter().enumerate() {
+                out.extend((index > 0).then_some(','));
+                write_value(item, out)?;
+            }
+            out.push(']');
+        }
+        Value::Map(entries) | Value::Object(entries) => {
+            out.push('{');
+            for (index, (key, member)) in entries.iter().enumerate() {
+                out.extend((index > 0).then_some(','));
+                write_string(key, out)?;
+                out.push(':');
+                write_value(member, out)?;
+            }
+            out.push('}');
+        }
+        _ => out.push_str("null"),
+    }
+    Ok(Limit::check_string_length(out.len())?)
+}
+
+/// Also escapes what is special in HTML and JavaScript, as Terraform does.
+fn write_string(text: &str, out: &mut String) -> Result<(), Limit> {
+    out.push('"');
+    let mut written = 0;
+    for (at, c) in text.char_indices() {
+        if !matches!(c, ..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}') {
+            continue;
+        }
+        out.push_str(&text[written..at]);
+        written = at + c.len_utf8();
+        match c {
+            '"' | '\\' | '\n' | '\r' | '\t' => out.extend(c.escape_default()),
+            '\x08' => out.push_str("\\b"),
+            '\x0c' => out.push_str("\\f"),
+            _ => _ = write!(out, "\\u{:04x}", u32::from(c)),
+        }
+        Limit::check_string_length(out.len())?;
+    }
+    out.extend([&text[written..], "\""]);
+    Ok(())
+}

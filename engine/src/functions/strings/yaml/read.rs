@@ -1,0 +1,129 @@
+//! Builds a value from the events of a YAML parser.
+//!
+//! The parser is a port of libyaml, as Terraform's is, so the two accept nearly the same documents.
+
+use libyaml_safer::{Event, EventData, Mark, Parser};
+use rustc_hash::FxHashMap;
+use tflive_syntax::Name;
+
+use super::scalar::{STANDARD_TAGS, resolve};
+use crate::functions::{Call, CallError, Outcome};
+use crate::limits::MAX_DEPTH;
+use crate::{Limit, Type, Value, convert};
+
+pub(super) fn document(call: &mut Call) -> Outcome {
+    let mut parser = Parser::new();
+    parser.set_input(call.string(0)?.as_bytes());
+    let mut reader = Reader { parser, anchors: FxHashMap::default(), call };
+    let _stream_start = reader.next()?;
+    if reader.next()?.data == EventData::StreamEnd {
+        return Err(CallError::argument(0, "it holds no YAML document"));
+    }
+    let root = reader.next()?;
+    let value = reader.node(root, 0)?;
+    let _document_end = reader.next()?;
+    match reader.next()? {
+        Event { data: EventData::StreamEnd, .. } => Ok(value),
+        event => Err(invalid(event.start_mark, "a second document starts")),
+    }
+}
+
+fn invalid(at: Mark, reason: &str) -> CallError {
+    CallError::argument(0, format!("on line {}, column {}, {reason}", at.line + 1, at.column + 1))
+}
+
+struct Reader<'a, 'b> {
+    parser: Parser<&'b [u8]>,
+    /// An anchor has no value until its node ends.
+    anchors: FxHashMap<String, Option<Value>>,
+    call: &'a mut Call<'b>,
+}
+
+impl Reader<'_, '_> {
+    fn next(&mut self) -> Outcome<Event> {
+        self.call.spend(1)?;
+        self.parser.parse().map_err(|error| match error.problem_mark() {
+            Some(at) => invalid(at, &format!("the YAML is invalid: {}", error.problem())),
+            None => CallError::argument(0, format!("the YAML is invalid: {}", error.problem())),
+        })
+    }
+
+    fn node(&mut self, event: Event, depth: usize) -> Outcome {
+        let at = event.start_mark;
+        if depth > MAX_DEPTH {
+            return Err(Limit::Depth.into());
+        }
+        let (anchor, value) = match event.data {
+            EventData::Alias { anchor } => {
+                let value = self.anchors.get(&anchor).cloned().flatten();
+                return value
+                    .ok_or_else(|| invalid(at, "an alias names no anchor that is complete before it"));
+            }
+            EventData::Scalar { anchor, tag, value, style, .. } => {
+                (anchor, resolve(&value, tag.as_deref(), style).map_err(|reason| invalid(at, reason))?)
+            }
+            EventData::SequenceStart { anchor, tag, .. } => {
+                self.open(at, &anchor, tag, "seq")?;
+                (anchor, self.sequence(depth + 1)?)
+            }
+            EventData::MappingStart { anchor, tag, .. } => {
+                self.open(at, &anchor, tag, "map")?;
+                (anchor, self.mapping(depth + 1)?)
+            }
+            _ => return Err(invalid(at, "a value is missing")),
+        };
+        // Aliases share their values, so a document that multiplies them is caught here, at no cost.
+        Limit::check(&value)?;
+        self.anchors.extend(anchor.map(|anchor| (anchor, Some(value.clone()))));
+        Ok(value)
+    }
+
+    fn open(&mut self, at: Mark, anchor: &Option<String>, tag: Option<String>, kind: &str) -> Outcome<()> {
+        if tag.is_some_and(|tag| tag.strip_prefix(STANDARD_TAGS) != Some(kind)) {
+            return Err(invalid(at, "a tag is not supported"));
+        }
+        self.anchors.extend(anchor.clone().map(|anchor| (anchor, None)));
+        Ok(())
+    }
+
+    fn sequence(&mut self, depth: usize) -> Outcome {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                Event { data: EventData::SequenceEnd, .. } => return Ok(Value::tuple(items)),
+                event => items.push(self.node(event, depth)?),
+            }
+        }
+    }
+
+    fn mapping(&mut self, depth: usize) -> Outcome {
+        let mut entries = Vec::new();
+        while let Some(key) = self.key()? {
+            let event = self.next()?;
+            let (at, value) = (event.start_mark, self.node(event, depth)?);
+            if key == "<<" {
+                // Unlike in YAML's own merge, the merged keys replace those written before.
+                let merged = value.entries().ok_or_else(|| invalid(at, "`<<` takes one mapping"))?;
+                self.call.spend(4 * merged.len())?;
+                entries.extend_from_slice(merged);
+            } else {
+                entries.push((key, value));
+            }
+        }
+        Ok(Value::object(entries))
+    }
+
+    /// Gives nothing at the end of the mapping.
+    fn key(&mut self) -> Outcome<Option<Name>> {
+        let Event { data, start_mark: at, .. } = self.next()?;
+        let key = match data {
+            EventData::MappingEnd => return Ok(None),
+            EventData::Scalar { tag, value, style, .. } => {
+                resolve(&value, tag.as_deref(), style).map_err(|reason| invalid(at, reason))?
+            }
+            _ => Value::null(),
+        };
+        let name = convert(&key, &Type::String).ok().and_then(|key| key.as_name().cloned());
+        name.map(Some).ok_or_else(|| invalid(at, "a key is not a string, number or bool"))
+    }
+}

@@ -41,6 +41,13 @@ impl Evaluator<'_> {
                 return if erred { Ok(false.into()) } else { self.apply(id, call, builtin, &mut [value]) };
             }
             ("nameof", [argument], false) => return self.name_of(id, call, builtin, *argument),
+            ("templatestring", [template, ..], _)
+                if dialect == crate::Dialect::Terraform && !self.is_bare_reference(*template) =>
+            {
+                let summary =
+                    "`templatestring` takes its template from a reference, such as `local.greeting`";
+                return Ok(self.report(code::INVALID_ARGUMENT, *template, format_args!("{summary}")));
+            }
             ("lookup", [map, key, default], false) => {
                 if let Some(value) = self.look_up_member(id, call, builtin, [*map, *key, *default])? {
                     return Ok(value);
@@ -175,6 +182,16 @@ impl Evaluator<'_> {
             Ok(Value::dynamic())
         } else {
             self.apply(id, call, builtin, &mut [value])
+        }
+    }
+
+    /// A symbol and its steps, with no parentheses or quotes around any part.
+    fn is_bare_reference(&self, id: ExprId) -> bool {
+        match self.expression[id] {
+            Expr::Attribute { base, .. } | Expr::Index { base, .. } | Expr::Splat { base, .. } => {
+                self.is_bare_reference(base)
+            }
+            ref other => matches!(other, Expr::Symbol(_)),
         }
     }
 

@@ -2,12 +2,11 @@
 
 use std::ops::{Bound, Range};
 
-use unicode_segmentation::UnicodeSegmentation;
-
 use super::{
     ANY_LIST, Builtin, Call, CallError, Kind, LIST_OR_TUPLE, Outcome, Param, Returns, SEQUENCE, STRINGS,
     expected, has_known_length, ordered, whole_number,
 };
+use crate::functions::strings::graphemes;
 use crate::{Type, Value};
 
 const LIST: Param = Param::any("list").allow_marked();
@@ -107,17 +106,12 @@ fn element(call: &mut Call) -> Outcome {
     Ok(wrapped(ordered(call.args, 0)?, call.integer(1)?)?.clone().with_marks(call.args[0].marks()))
 }
 
-fn characters(text: &str) -> usize {
-    // CR LF is the only character of several ASCII bytes.
-    if text.is_ascii() && !text.contains('\r') { text.len() } else { text.graphemes(true).count() }
-}
-
 fn length(call: &mut Call) -> Outcome {
     let value = &call.args[0];
     let length = match value.unmarked() {
-        Value::String(text) => characters(text).into(),
+        Value::String(text) => graphemes::count(text).into(),
         _ if value.has_type(&Type::String) => Value::unknown(Type::Number)
-            .with_range(Bound::Included(characters(value.known_prefix()).into()), Bound::Unbounded),
+            .with_range(Bound::Included(graphemes::count(value.known_prefix()).into()), Bound::Unbounded),
         _ if value.has_type(&Type::Dynamic) => Value::unknown(Type::Number),
         _ if value.has_type(&Type::Number) || value.has_type(&Type::Bool) => {
             return Err(expected("a string or a collection", call.args, 0));

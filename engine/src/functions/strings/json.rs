@@ -3,19 +3,46 @@
 use std::fmt::Write;
 
 use super::STRING;
-use crate::functions::{Builtin, CallError, Outcome, Param};
-use crate::{Limit, Type, Value};
+use crate::functions::{Builtin, Call, CallError, Outcome, Param, Returns};
+use crate::{JsonError, Limit, Type, Value, from_json};
 
-pub(super) const ALL: &[Builtin] = &[Builtin::new(
-    "jsonencode",
-    "Writes a value as JSON.",
-    &[Param::any("value").allow_null().allow_unknown().allow_dynamic()],
-    STRING,
-    |call| match &call.args[0] {
-        value if value.is_wholly_known() => encode(value).map(Value::string),
-        value => Ok(unknown_encoding(value)),
-    },
-)];
+pub(super) const ALL: &[Builtin] = &[
+    Builtin::new(
+        "jsondecode",
+        "Reads a value from JSON.",
+        &[Param::string("json")],
+        Returns::WhenUnknown(type_by_prefix),
+        decode,
+    )
+    .nullable(),
+    Builtin::new(
+        "jsonencode",
+        "Writes a value as JSON.",
+        &[Param::any("value").allow_null().allow_unknown().allow_dynamic()],
+        STRING,
+        |call| match &call.args[0] {
+            value if value.is_wholly_known() => encode(value).map(Value::string),
+            value => Ok(unknown_encoding(value)),
+        },
+    ),
+];
+
+fn decode(call: &mut Call) -> Outcome {
+    from_json(call.string(0)?).map_err(|error| match error {
+        JsonError::Limit(limit) => limit.into(),
+        JsonError::Syntax(_) => CallError::argument(0, error),
+    })
+}
+
+fn type_by_prefix(args: &[Value]) -> Outcome<Type> {
+    match args[0].known_prefix().trim_start().chars().next() {
+        None | Some('{' | '[' | 'n') => Ok(Type::Dynamic),
+        Some('"') => Ok(Type::String),
+        Some('t' | 'f') => Ok(Type::Bool),
+        Some('-' | '.' | '0'..='9') => Ok(Type::Number),
+        Some(_) => Err(CallError::argument(0, "no JSON value starts as it does")),
+    }
+}
 
 /// What is known of the JSON or HCL for a value that is not wholly known.
 pub(super) fn unknown_encoding(value: &Value) -> Value {

@@ -9,7 +9,9 @@ mod gzip;
 mod json;
 mod network;
 mod regex;
+mod template;
 mod text;
+mod tfvars;
 mod time;
 mod yaml;
 
@@ -26,6 +28,8 @@ pub(super) static ALL: &[&[Builtin]] = &[
     network::ALL,
     time::ALL,
     files::ALL,
+    template::ALL,
+    tfvars::ALL,
 ];
 
 const STRING: Returns = Returns::Fixed(Kind::String);

@@ -37,7 +37,11 @@ impl Charset {
             "utf-16le" | "csutf16le" => Charset::Utf16 { big_endian: false, marked: false },
             "csutf8" => Charset::Web(encoding_rs::UTF_8),
             "cp936" | "ms936" | "windows-936" => Charset::Web(encoding_rs::GBK),
+            "koi8" | "koi" => return None,
             "latin-9" => Charset::Web(encoding_rs::ISO_8859_15),
+            _ if let Some(page) = name.strip_prefix("cswindows") => {
+                return Charset::named(&format!("windows-{page}"));
+            }
             _ if among(ASCII) => Charset::Direct(0x7f),
             _ if among(LATIN_1) => Charset::Direct(0xff),
             _ if among(LATIN_5) => Charset::Iso(encoding_rs::WINDOWS_1254),

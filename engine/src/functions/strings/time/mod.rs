@@ -34,7 +34,8 @@ pub(super) const ALL: &[Builtin] = &[
         &[TIMESTAMP, Param::string("duration")],
         STRING,
         add,
-    ),
+    )
+    .nullable(),
     Builtin::new(
         "timecmp",
         "-1, 0 or 1, as the first timestamp is before, at or after the second.",

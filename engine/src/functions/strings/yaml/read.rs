@@ -11,10 +11,16 @@ use crate::functions::{Call, CallError, Outcome};
 use crate::limits::MAX_DEPTH;
 use crate::{Limit, Type, Value, convert};
 
+/// The parser panics on a block scalar that no line break ends. It keeps this break as it is, unlike
+/// the usual ones, so that it can be taken off again.
+const FINAL_BREAK: &str = "\u{2028}";
+
 pub(super) fn document(call: &mut Call) -> Outcome {
+    let text = call.string(0)?;
+    let padded = [text, if text.ends_with('\n') { "" } else { FINAL_BREAK }].concat();
     let mut parser = Parser::new();
-    parser.set_input(call.string(0)?.as_bytes());
-    let mut reader = Reader { parser, anchors: FxHashMap::default(), call };
+    parser.set_input(padded.as_bytes());
+    let mut reader = Reader { parser, length: text.len() as u64, anchors: FxHashMap::default(), call };
     let _stream_start = reader.next()?;
     if reader.next()?.data == EventData::StreamEnd {
         return Err(CallError::argument(0, "it holds no YAML document"));
@@ -34,6 +40,8 @@ fn invalid(at: Mark, reason: &str) -> CallError {
 
 struct Reader<'a, 'b> {
     parser: Parser<&'b [u8]>,
+    /// Of the text, without `FINAL_BREAK`.
+    length: u64,
     /// An anchor has no value until its node ends.
     anchors: FxHashMap<String, Option<Value>>,
     call: &'a mut Call<'b>,
@@ -42,10 +50,16 @@ struct Reader<'a, 'b> {
 impl Reader<'_, '_> {
     fn next(&mut self) -> Outcome<Event> {
         self.call.spend(1)?;
-        self.parser.parse().map_err(|error| match error.problem_mark() {
+        let mut event = self.parser.parse().map_err(|error| match error.problem_mark() {
             Some(at) => invalid(at, &format!("the YAML is invalid: {}", error.problem())),
             None => CallError::argument(0, format!("the YAML is invalid: {}", error.problem())),
-        })
+        })?;
+        if let EventData::Scalar { value, .. } = &mut event.data
+            && event.end_mark.index > self.length
+        {
+            value.truncate(value.strip_suffix(FINAL_BREAK).unwrap_or(value).len());
+        }
+        Ok(event)
     }
 
     fn node(&mut self, event: Event, depth: usize) -> Outcome {

@@ -39,7 +39,7 @@ fn invalid(at: Mark, reason: &str) -> CallError {
 }
 
 struct Reader<'a, 'b> {
-    parser: Parser<&'b [u8]>,
+    parser: Parser<&'a [u8]>,
     /// Of the text, without `FINAL_BREAK`.
     length: u64,
     /// An anchor has no value until its node ends.

@@ -1,1 +1,5 @@
-//! What the text of the modules declares, before anything is evaluated.
+//! The static layer: files, declarations, the module tree and the checks that need no evaluation.
+
+mod declaration;
+
+pub use declaration::*;

@@ -1,0 +1,104 @@
+//! Recorded attributes, from a state file or from `terraform show -json` of a state or plan.
+
+mod flat;
+mod shown;
+mod stored;
+mod values;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use tflive_engine::Value;
+
+use super::BlockSchema;
+use super::address::without_keys;
+use super::reader::json_cause;
+
+const EXPECTED: &str = "a state or a plan";
+
+#[derive(Default, PartialEq, Eq)]
+pub struct State {
+    /// By address.
+    instances: BTreeMap<String, Instance>,
+    /// The addresses, without keys, of the resources that have been created.
+    resources: BTreeSet<String>,
+}
+
+#[derive(PartialEq, Eq)]
+enum Instance {
+    /// An object, with its marks.
+    Plain(Value),
+    /// As version 4 stores it: a value of no fixed type is wrapped, and the paths do not count the wrappers.
+    Wrapped { attributes: Value, sensitive: Vec<Vec<Value>> },
+}
+
+/// Just enough to tell the formats apart.
+#[derive(Deserialize)]
+struct Heading {
+    version: Option<u64>,
+    format_version: Option<String>,
+    provider_schemas: Option<IgnoredAny>,
+    encrypted_data: Option<IgnoredAny>,
+    valid: Option<IgnoredAny>,
+}
+
+impl State {
+    /// Fails with the cause, which never quotes the content.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        let heading: Heading = parse(&text)?;
+        let format = heading.format_version.as_ref().and_then(|version| version.split('.').next());
+        let cause = match (heading.version, format) {
+            _ if heading.provider_schemas.is_some() => "it holds provider schemas, not a state or a plan",
+            _ if heading.valid.is_some() => "it is the output of `terraform validate`, not a state or a plan",
+            _ if heading.encrypted_data.is_some() => "it is encrypted; `tofu show -json` prints it in clear",
+            (Some(4), _) => return stored::version_4(&text),
+            (Some(3), _) => return stored::version_3(&text),
+            (Some(version), _) => {
+                return Err(format!("state version {version} is not supported; 3 and 4 are"));
+            }
+            (None, Some("0" | "1")) => return shown::read(&text),
+            (None, Some(_)) => "its `format_version` is not supported; versions 0 and 1 are",
+            (None, None) => "it has no `version` or `format_version`, so it is not a state or a plan",
+        };
+        Err(cause.to_owned())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.instances.is_empty()
+    }
+
+    pub fn addresses(&self) -> impl Iterator<Item = &str> {
+        self.instances.keys().map(String::as_str)
+    }
+
+    /// An object of the instance's attributes, with the sensitive parts marked.
+    pub fn instance(&self, address: &str, schema: Option<&BlockSchema>) -> Option<Value> {
+        // Terraform keeps the object when `count` is added or removed, and version 3 wrote no index for one.
+        let moved = || match address.strip_suffix("[0]") {
+            Some(single) => self.instances.get(single),
+            None => self.instances.get(&format!("{address}[0]")),
+        };
+        Some(match self.instances.get(address).or_else(moved)? {
+            Instance::Plain(attributes) => attributes.clone(),
+            Instance::Wrapped { attributes, sensitive } => {
+                let paths: Vec<_> = sensitive.iter().map(Vec::as_slice).collect();
+                values::marks_on_attributes(values::marked_at(&values::unwrapped(attributes, schema), &paths))
+            }
+        })
+    }
+
+    pub(super) fn exists(&self, resource: &str) -> bool {
+        self.resources.contains(resource)
+    }
+
+    fn insert(&mut self, address: String, instance: Instance) {
+        self.resources.insert(without_keys(&address));
+        self.instances.insert(address, instance);
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|error| json_cause(&error, text, EXPECTED))
+}

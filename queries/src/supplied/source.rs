@@ -1,11 +1,10 @@
 //! A parsed file of variables, mocks or settings.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use tflive_engine::{Error, Value, closest, evaluate_constant};
-use tflive_syntax::{Attribute, ChunkId, Expr, Expression, File, JsonKind, Span, parse_json, parse_native};
+use tflive_syntax::{Attribute, Expr, Expression, File, JsonKind, Span, parse_json, parse_native};
 
 use super::reader::{Reader, has_suffix};
 use crate::finding::{Finding, Place};
@@ -13,8 +12,6 @@ use crate::finding::{Finding, Place};
 pub(super) struct Source {
     path: Arc<Path>,
     pub file: File,
-    /// `File::range` searches, which is quadratic over a file of many assignments.
-    offsets: HashMap<ChunkId, usize>,
 }
 
 impl Source {
@@ -24,8 +21,7 @@ impl Source {
             true => parse_json(text, JsonKind::Variables),
             false => parse_native(text, None),
         };
-        let offsets = file.chunks.iter().map(|placed| (placed.chunk.id, placed.range.start)).collect();
-        let source = Self { path: path.into(), file, offsets };
+        let source = Self { path: path.into(), file };
         for error in source.file.errors() {
             reader.report(Finding::error(error.code, error.message.clone()).at(source.place(error.span)));
         }
@@ -33,8 +29,7 @@ impl Source {
     }
 
     pub fn place(&self, span: Span) -> Place {
-        let offset = self.offsets[&span.chunk];
-        let range = offset + span.start as usize..offset + span.end as usize;
+        let range = self.file.range(span).unwrap_or_default();
         Place { path: self.path.clone(), text: self.file.text.clone(), range }
     }
 

@@ -29,13 +29,15 @@ fn is_bytewise(text: &str) -> bool {
     text.is_ascii() && !text.contains('\r')
 }
 
-/// Later versions of Unicode keep Indic conjuncts together, by the only rule for these scripts that looks
-/// at more than two characters.
+/// Later versions of Unicode keep Indic conjuncts together. In 15.0 a letter of these scripts starts a
+/// character, unless it follows a sign that attaches to anything after it.
 fn conjunct_boundary(cluster: &str) -> Option<usize> {
-    let mut pairs = cluster.char_indices().zip(cluster.char_indices().skip(1));
-    pairs.find_map(|((before, _), (at, c))| {
+    let are_apart =
+        |first: char, second: char| String::from_iter([first, second]).graphemes(true).count() == 2;
+    cluster.chars().zip(cluster.char_indices().skip(1)).find_map(|(before, (at, c))| {
         let is_indic =
             matches!(c, '\u{900}'..='\u{1cff}' | '\u{a800}'..='\u{abff}' | '\u{10a00}'..='\u{11fff}');
-        (is_indic && cluster[before..at + c.len_utf8()].graphemes(true).count() == 2).then_some(at)
+        let is_jamo = matches!(c, '\u{1100}'..='\u{11ff}' | '\u{a960}'..='\u{a97f}');
+        (is_indic && !is_jamo && are_apart('a', c) && are_apart(before, 'a')).then_some(at)
     })
 }

@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
+use serde_json::value::RawValue;
+
 use super::STRING;
 use crate::functions::{Builtin, Call, CallError, Outcome, Param, Returns};
-use crate::{JsonError, Limit, Type, Value, from_json};
+use crate::{JsonError, Limit, Type, Value, from_json, normalized};
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin::new(
@@ -28,10 +30,40 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 fn decode(call: &mut Call) -> Outcome {
-    from_json(call.string(0)?).map_err(|error| match error {
+    let text = call.string(0)?;
+    let value = from_json(text).or_else(|error| before_stray_bracket(text).map_or(Err(error), from_json));
+    let value = value.map_err(|error| match error {
         JsonError::Limit(limit) => limit.into(),
         JsonError::Syntax(_) => CallError::argument(0, error),
-    })
+    })?;
+    if text.contains("\\u") && has_unnormalized_key(text) {
+        return Err(CallError::argument(0, "the escapes in a key must spell it in Unicode's normal form C"));
+    }
+    Ok(value)
+}
+
+/// The first JSON value in `text`, and what follows it and any white space.
+fn first_value(text: &str) -> Option<(&str, &str)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let value = values.next()?.ok()?.get();
+    Some((value, text[values.byte_offset()..].trim_ascii_start()))
+}
+
+/// Terraform stops reading at a closing bracket after the value.
+fn before_stray_bracket(text: &str) -> Option<&str> {
+    first_value(text).filter(|(_, rest)| rest.starts_with([']', '}'])).map(|(value, _)| value)
+}
+
+fn has_unnormalized_key(mut text: &str) -> bool {
+    while let Some((string, rest)) = text.find('"').and_then(|start| first_value(&text[start..])) {
+        if rest.starts_with(':')
+            && serde_json::from_str::<String>(string).is_ok_and(|key| normalized(&key) != key)
+        {
+            return true;
+        }
+        text = rest;
+    }
+    false
 }
 
 fn type_by_prefix(args: &[Value]) -> Outcome<Type> {

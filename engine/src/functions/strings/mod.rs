@@ -10,6 +10,8 @@ mod json;
 mod network;
 mod regex;
 mod template;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tfvars;
 mod time;

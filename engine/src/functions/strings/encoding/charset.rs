@@ -102,6 +102,13 @@ impl Charset {
     }
 }
 
+/// One of the DOS and EBCDIC encodings that Terraform supports and the web does not.
+pub(super) fn is_ibm_code_page(name: &str) -> bool {
+    let name = name.trim().to_ascii_lowercase();
+    let page = ["ibm", "csibm", "cp"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(&name);
+    "037 437 850 852 855 00858 860 862 863 865 1047 01140".split(' ').any(|known| known == page)
+}
+
 fn is_upper_control(c: char) -> bool {
     ('\u{80}'..='\u{9f}').contains(&c)
 }

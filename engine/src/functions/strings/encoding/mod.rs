@@ -54,7 +54,8 @@ pub(super) const ALL: &[Builtin] = &[
         &[BASE64, ENCODING],
         STRING,
         |call| {
-            let text = charset(call)?.decode(&base64_argument(call, 0)?);
+            let Some(charset) = charset(call)? else { return Ok(call.defer(Type::String)) };
+            let text = charset.decode(&base64_argument(call, 0)?);
             text.map(Value::string)
                 .ok_or_else(|| CallError::argument(0, "its bytes are not valid in that encoding"))
         },
@@ -65,7 +66,8 @@ pub(super) const ALL: &[Builtin] = &[
         &[TEXT, ENCODING],
         STRING,
         |call| {
-            let bytes = charset(call)?.encode(call.string(0)?);
+            let Some(charset) = charset(call)? else { return Ok(call.defer(Type::String)) };
+            let bytes = charset.encode(call.string(0)?);
             to_base64(
                 &bytes.ok_or_else(|| CallError::argument(0, "it has a character that the encoding lacks"))?,
             )
@@ -100,9 +102,15 @@ pub(super) fn utf8(bytes: &[u8]) -> Outcome {
     str::from_utf8(bytes).map(Value::string).map_err(|_| CallError::failed("the result is not valid UTF-8"))
 }
 
-fn charset(call: &Call) -> Outcome<Charset> {
-    Charset::named(call.string(1)?)
-        .ok_or_else(|| CallError::argument(1, "it is not the IANA name of a supported encoding"))
+/// Gives nothing for an encoding whose table only Terraform has.
+fn charset(call: &Call) -> Outcome<Option<Charset>> {
+    let name = call.string(1)?;
+    match Charset::named(name) {
+        None if !charset::is_ibm_code_page(name) => {
+            Err(CallError::argument(1, "it is not the IANA name of a supported encoding"))
+        }
+        known => Ok(known),
+    }
 }
 
 fn gunzip(call: &mut Call) -> Outcome {

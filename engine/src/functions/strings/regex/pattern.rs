@@ -78,6 +78,11 @@ impl Pattern {
         })
     }
 
+    /// The steps of work that one search of `text` is charged.
+    pub fn work(&self, text: &str) -> usize {
+        self.long.get_nfa().states().len().saturating_mul(text.len()) / 256
+    }
+
     pub fn matches<'a>(&'a self, text: &'a str) -> Matches<'a> {
         Matches { pattern: self, text, captures: self.long.create_captures(), from: 0, last_end: None }
     }

@@ -8,7 +8,6 @@ use write::Writer;
 use super::json::unknown_encoding;
 use super::{ANY, STRING};
 use crate::functions::{Builtin, Call, CallError, Outcome, Param};
-use crate::limits::MAX_STRING_BYTES;
 use crate::{Dialect, Limit, Type, Value, evaluate_constant, quote};
 
 const VALUE: &[Param] = &[Param::any("value").allow_unknown().allow_dynamic()];
@@ -33,7 +32,7 @@ pub(super) const ALL: &[Builtin] = &[
             }
             let mut writer = Writer::default();
             writer.value(value);
-            finish(writer)
+            writer.finish()
         },
     ),
     Builtin::new(
@@ -44,10 +43,6 @@ pub(super) const ALL: &[Builtin] = &[
         encode,
     ),
 ];
-
-fn finish(writer: Writer) -> Outcome {
-    Ok(Value::string(writer.finish(MAX_STRING_BYTES).ok_or(Limit::StringLength)?))
-}
 
 fn encode(call: &mut Call) -> Outcome {
     if !call.args[0].is_wholly_known() {
@@ -66,7 +61,7 @@ fn encode(call: &mut Call) -> Outcome {
         }
         writer.attribute(name, value);
     }
-    finish(writer)
+    writer.finish()
 }
 
 fn decode(call: &mut Call) -> Outcome {

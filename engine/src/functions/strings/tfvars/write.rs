@@ -1,7 +1,9 @@
 //! Writes values as HCL, laid out as `terraform fmt` would.
 
+use crate::functions::Outcome;
 use crate::functions::strings::graphemes;
-use crate::{Value, quote};
+use crate::limits::MAX_STRING_BYTES;
+use crate::{Limit, Value, quote};
 
 #[derive(Default)]
 struct Line {
@@ -17,17 +19,21 @@ struct Line {
 pub(super) struct Writer {
     done: Vec<Line>,
     line: Line,
+    /// Written so far, without layout.
+    bytes: usize,
 }
 
 impl Writer {
     pub fn attribute(&mut self, key: &str, value: &Value) {
         self.line.key = if tflive_syntax::is_identifier(key) { key.into() } else { quote(key) };
+        self.bytes += key.len();
         self.value(value);
         self.end_line();
     }
 
     pub fn value(&mut self, value: &Value) {
         match (value, value.items(), value.entries()) {
+            _ if self.bytes > MAX_STRING_BYTES => {}
             (Value::String(text), ..) => self.text(&quote(text), 0),
             (Value::Number(number), ..) => self.text(&number.to_string(), 0),
             (Value::Bool(flag), ..) => self.text(&flag.to_string(), 0),
@@ -53,14 +59,15 @@ impl Writer {
     fn text(&mut self, text: &str, opens: isize) {
         self.line.rest.push_str(text);
         self.line.opens += opens;
+        self.bytes += text.len();
     }
 
     fn end_line(&mut self) {
         self.done.push(std::mem::take(&mut self.line));
     }
 
-    /// Gives nothing once the text outgrows `most` bytes.
-    pub fn finish(mut self, most: usize) -> Option<String> {
+    pub fn finish(mut self) -> Outcome {
+        Limit::check_string_length(self.bytes)?;
         self.end_line();
         let is_aligned = |line: &Line| !line.key.is_empty() && line.opens == 0;
         let mut out = String::new();
@@ -82,12 +89,10 @@ impl Writer {
                     out.extend([&line.key, &" ".repeat(widest - graphemes::count(&line.key)), " = "]);
                 }
                 out.extend([&line.rest, "\n"]);
-                if out.len() > most {
-                    return None;
-                }
+                Limit::check_string_length(out.len())?;
             }
         }
         out.pop();
-        Some(out)
+        Ok(Value::string(out))
     }
 }

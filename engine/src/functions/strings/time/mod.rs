@@ -26,7 +26,8 @@ pub(super) const ALL: &[Builtin] = &[
         "The time of the plan, which is unknown until one is made.",
         &[],
         STRING,
-        |call| Ok(call.defer(Type::String)),
+        |call| // It is never empty, and its year starts with a 2.
+Ok(call.defer(Type::String).with_prefix("20")),
     ),
     Builtin::new(
         "timeadd",

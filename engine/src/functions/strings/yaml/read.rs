@@ -2,7 +2,7 @@
 //!
 //! The parser is a port of libyaml, as Terraform's is, so the two accept nearly the same documents.
 
-use libyaml_safer::{Event, EventData, Mark, Parser};
+use libyaml_safer::{Event, EventData, Mark, Parser, Scanner};
 use rustc_hash::FxHashMap;
 use tflive_syntax::Name;
 
@@ -18,6 +18,7 @@ const FINAL_BREAK: &str = "\u{2028}";
 pub(super) fn document(call: &mut Call) -> Outcome {
     let text = call.string(0)?;
     let padded = [text, if text.ends_with('\n') { "" } else { FINAL_BREAK }].concat();
+    check_tags(&padded)?;
     let mut parser = Parser::new();
     parser.set_input(padded.as_bytes());
     let mut reader = Reader { parser, length: text.len() as u64, anchors: FxHashMap::default(), call };
@@ -32,6 +33,23 @@ pub(super) fn document(call: &mut Call) -> Outcome {
         Event { data: EventData::StreamEnd, .. } => Ok(value),
         event => Err(invalid(event.start_mark, "a second document starts")),
     }
+}
+
+/// The parser also panics on a tag that a comma follows directly, which is an error in Terraform.
+/// A letter before each such comma makes it an error here too, and is harmless inside other tokens.
+fn check_tags(text: &str) -> Outcome<()> {
+    let may_end_in_tag = |part: &str| part.rsplit([' ', '\n']).next().is_some_and(|word| word.contains('!'));
+    if !text.split(',').any(may_end_in_tag) {
+        return Ok(());
+    }
+    let marked: String =
+        text.split(',').flat_map(|part| [part, if may_end_in_tag(part) { "é," } else { "," }]).collect();
+    let mut scanner = Scanner::new();
+    scanner.set_input(marked.as_bytes());
+    let error = scanner.find_map(Result::err).filter(|error| error.context() == Some("while scanning a tag"));
+    error
+        .and_then(|error| error.problem_mark())
+        .map_or(Ok(()), |at| Err(invalid(at, "a tag needs a space after it")))
 }
 
 fn invalid(at: Mark, reason: &str) -> CallError {

@@ -52,6 +52,7 @@ impl From<Error> for Halt {
 
 /// The codes of the engine's errors.
 pub mod code {
+    pub const AMBIGUOUS_KEY: &str = "ambiguous-key";
     pub const ARGUMENT_COUNT: &str = "argument-count";
     pub const DUPLICATE_KEY: &str = "duplicate-key";
     pub const FUNCTION_FAILED: &str = "function-failed";

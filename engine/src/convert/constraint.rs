@@ -42,6 +42,10 @@ impl Constraint {
         }
     }
 
+    pub(crate) fn parse_node(expression: &Expression, id: ExprId) -> Result<Constraint, Error> {
+        parse(expression, id)
+    }
+
     fn new(ty: Type, parts: Vec<Part>) -> Constraint {
         let has_defaults = parts.iter().any(|part| part.default.is_some() || part.constraint.has_defaults);
         Constraint { ty, parts: if parts.is_empty() { Arc::default() } else { parts.into() }, has_defaults }

@@ -6,7 +6,7 @@ use tflive_syntax::{Call, Expr, ExprId};
 use super::{Evaluated, Evaluator, Stop, reference, within_limits};
 use crate::functions::CallError;
 use crate::limits::CHEAP_STEPS;
-use crate::{Builtin, Error, Halt, Marks, Step, StepKind, Type, Value, closest, code, function, functions};
+use crate::{Builtin, Constraint, Error, Halt, Marks, Step, StepKind, Type, Value, closest, code, function, functions};
 
 type Arguments = SmallVec<[Value; 4]>;
 
@@ -40,6 +40,7 @@ impl Evaluator<'_> {
                 let (value, erred) = self.attempt(*argument)?;
                 return if erred { Ok(false.into()) } else { self.apply(id, call, builtin, &mut [value]) };
             }
+            ("convert", [value, ty], false) => return self.convert_to(id, *value, *ty),
             ("nameof", [argument], false) => return self.name_of(id, call, builtin, *argument),
             ("templatestring", [template, ..], _)
                 if dialect == crate::Dialect::Terraform && !self.is_bare_reference(*template) =>
@@ -192,6 +193,27 @@ impl Evaluator<'_> {
                 self.is_bare_reference(base)
             }
             ref other => matches!(other, Expr::Symbol(_)),
+        }
+    }
+
+    /// `convert`, whose second argument is a type.
+    fn convert_to(&mut self, id: ExprId, at: ExprId, ty: ExprId) -> Evaluated {
+        let errors = self.errors.len();
+        let value = self.value(at)?;
+        let constraint = match Constraint::parse_node(self.expression, ty) {
+            Ok(_) if self.errors.len() > errors => return Ok(Value::dynamic()),
+            Ok(constraint) => constraint,
+            Err(error) => return Ok(self.report_with(ty, || error)),
+        };
+        self.spend(id, value.weight())?;
+        let marks = value.deep_marks();
+        match constraint.apply(&value) {
+            Ok(converted) if !value.is_known() => Ok(Value::unknown(converted.ty()).with_marks(marks)),
+            Ok(converted) => within_limits(id, converted.deeply_unmarked().with_marks(marks)),
+            Err(error) => match error.limit() {
+                Some(limit) => Err(Stop::Limit(id, limit)),
+                None => Ok(self.report(code::INVALID_ARGUMENT, at, format_args!("invalid `value` for `convert`: {error}"))),
+            },
         }
     }
 

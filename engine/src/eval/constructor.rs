@@ -3,7 +3,7 @@
 use tflive_syntax::{Expr, ExprId, Name, Object};
 
 use super::{Evaluated, Evaluator, Scale, within_limits};
-use crate::{Marks, Type, Value};
+use crate::{Error, Marks, Type, Value, code};
 
 impl Evaluator<'_> {
     pub(super) fn tuple(&mut self, id: ExprId, items: &[ExprId]) -> Evaluated {
@@ -41,8 +41,27 @@ impl Evaluator<'_> {
         if known { within_limits(id, Value::object(entries).with_marks(marks)) } else { Ok(Value::dynamic()) }
     }
 
+    /// Whether it is a symbol followed by attributes and literal indexes, such as `a.b[0]`.
+    fn looks_like_a_name(&self, id: ExprId) -> bool {
+        let literal = |key| {
+            matches!(self.expression[key], Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::Number(_) | Expr::String(_))
+        };
+        let bases = std::iter::successors(Some(id), |&id| match self.expression[id] {
+            Expr::Attribute { base, .. } => Some(base),
+            Expr::Index { base, key } if literal(key) => Some(base),
+            _ => None,
+        });
+        bases.skip(1).last().is_some_and(|root| matches!(self.expression[root], Expr::Symbol(_)))
+    }
+
     /// A string or an unknown.
     pub(super) fn key(&mut self, id: ExprId) -> Evaluated {
+        if self.looks_like_a_name(id) {
+            return Ok(self.report_with(id, || {
+                Error::new(code::AMBIGUOUS_KEY, id, "the key could be a reference or a name")
+                    .with_detail("Put it in parentheses to use its value, or in quotes to use it as written.")
+            }));
+        }
         let errors = self.errors.len();
         let key = self.value(id)?;
         if self.errors.len() > errors {

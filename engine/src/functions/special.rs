@@ -1,7 +1,7 @@
 //! Functions whose arguments the interpreter evaluates in its own way. The bodies finish the job.
 
 use super::{Builtin, CallError, Kind, Param, Returns};
-use crate::{Type, Value};
+use crate::{Dialect, Type, Value};
 
 const fn expression(name: &'static str) -> Param {
     Param::any(name).allow_null().allow_unknown().allow_dynamic().allow_marked().allow_open()
@@ -34,6 +34,15 @@ pub(super) static ALL: &[Builtin] = &[
     )
     .nullable()
     .constant_time(),
+    Builtin::new(
+        "convert",
+        "Converts a value to a type, written as in a variable.",
+        &[expression("value"), expression("type")],
+        Returns::Fixed(Kind::Any),
+        // The interpreter makes every call itself, but one whose arguments come from `...`.
+        |_| Err(CallError::argument(1, "expected a type, found a value")),
+    )
+    .only(Dialect::Terraform),
     Builtin::new(
         "nameof",
         "Gives the name of the block around it. An extension of tflive.",

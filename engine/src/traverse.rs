@@ -12,6 +12,8 @@ pub fn traverse(value: &Value, steps: &[Step]) -> Result<Value, Error> {
 pub(crate) struct Miss<'a> {
     from: Value,
     step: &'a Step,
+    /// The type of what stands in for the result. A splat that fails still gives a sequence.
+    pub placeholder: Type,
 }
 
 pub(crate) fn walk<'a>(mut value: &Value, steps: &'a [Step]) -> Result<Value, Miss<'a>> {
@@ -23,9 +25,12 @@ pub(crate) fn walk<'a>(mut value: &Value, steps: &'a [Step]) -> Result<Value, Mi
         let found = match &step.kind {
             StepKind::Attribute(name) => attribute(value, name),
             StepKind::Index(key) => element(value, key),
-            StepKind::Splat(each) => splat(value, each)?,
+            StepKind::Splat(each) => splat(value, each).map_err(|miss| {
+                let placeholder = if index + 1 == steps.len() { failed_splat(value, each) } else { Type::Dynamic };
+                Miss { placeholder, ..miss }
+            })?,
         };
-        let found = found.ok_or_else(|| Miss { from: value.clone(), step })?;
+        let found = found.ok_or_else(|| Miss { from: value.clone(), step, placeholder: Type::Dynamic })?;
         return if index + 1 == steps.len() { Ok(found) } else { walk(&found, &steps[index + 1..]) };
     }
     Ok(value.clone())
@@ -166,6 +171,16 @@ fn splat<'a>(value: &Value, each: &'a [Step]) -> Result<Option<Value>, Miss<'a>>
         _ => Value::tuple([walk(value, each)?]),
     };
     Ok(Some(result.with_marks(value.marks())))
+}
+
+fn failed_splat(value: &Value, each: &[Step]) -> Type {
+    let after = |ty: &Type| walk(&Value::unknown(ty.clone()), each).map_or_else(|miss| miss.placeholder, |member| member.ty());
+    match value.ty() {
+        Type::List(element) | Type::Set(element) => Type::list(after(&element)),
+        Type::Tuple(types) => Type::tuple(types.iter().map(after)),
+        _ if !value.is_never_null() => Type::Dynamic,
+        ty => Type::tuple([after(&ty)]),
+    }
 }
 
 impl Miss<'_> {

@@ -9,10 +9,9 @@ pub use constraint::Constraint;
 pub use error::ConvertError;
 use error::{Cause, Place};
 use smol_str::ToSmolStr;
-use target::{Safety, Target, filled, sequence_element};
+use target::{Target, filled, sequence_element};
 use tflive_syntax::Name;
 pub use unify::unify;
-use unify::unify_with;
 
 use crate::{Limit, Number, NumberError, Type, Value};
 
@@ -25,7 +24,7 @@ pub fn convert(value: &Value, to: &Type) -> Result<Value, ConvertError> {
 
 /// Whether values of one type can convert to another, as far as types alone tell.
 pub fn is_convertible(from: &Type, to: &Type) -> bool {
-    Target::from(to).accepts(from, Safety::Fallible)
+    Target::from(to).accepts(from)
 }
 
 fn convert_to(value: &Value, target: Target) -> Converted {
@@ -102,7 +101,7 @@ fn fits(value: &Value, ty: &Type) -> bool {
 }
 
 fn check_type(from: &Type, target: Target) -> Converted<()> {
-    if target.accepts(from, Safety::Fallible) {
+    if target.accepts(from) {
         return Ok(());
     }
     let (wanted, found) = (target.ty.noun(), from.noun());
@@ -174,8 +173,8 @@ fn to_collection(value: &Value, target: Target, wanted: &Type) -> Converted {
         None => {
             let types = member_types(members());
             let unified = match target.ty {
-                Type::Map(_) => unify_with(&types, Safety::Fallible),
-                _ => sequence_element(&types, Safety::Fallible),
+                Type::Map(_) => unify(&types),
+                _ => sequence_element(&types),
             };
             Some(unified.ok_or(Cause::MixedElements)?)
         }
@@ -230,7 +229,7 @@ fn member_types<'a>(members: impl Iterator<Item = &'a Value>) -> Vec<Type> {
 fn common_type(members: &mut [Value], unifies: bool) -> Converted<Type> {
     let mut types = member_types(members.iter());
     if unifies && types.len() > 1 {
-        let unified = unify_with(&types, Safety::Safe).ok_or(Cause::MixedElements)?;
+        let unified = unify(&types).ok_or(Cause::MixedElements)?;
         for member in members.iter_mut() {
             *member = convert(member, &unified).map_err(|_| Cause::MixedElements)?;
         }

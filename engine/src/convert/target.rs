@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tflive_syntax::Name;
 
 use super::Constraint;
-use super::unify::unify_with;
+use super::unify::unify;
 use crate::Type;
 
 /// A type, with the constraint that tells which of its attributes are optional.
@@ -13,13 +13,6 @@ use crate::Type;
 pub(super) struct Target<'a> {
     pub ty: &'a Type,
     pub constraint: Option<&'a Constraint>,
-}
-
-/// Whether conversions count that can fail or lose something, such as string to number.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Safety {
-    Safe,
-    Fallible,
 }
 
 impl<'a> From<&'a Type> for Target<'a> {
@@ -39,39 +32,36 @@ impl<'a> Target<'a> {
     }
 
     /// Whether values of type `from` can convert, as far as types alone tell.
-    pub fn accepts(self, from: &Type, safety: Safety) -> bool {
-        let fallible = safety == Safety::Fallible;
+    pub fn accepts(self, from: &Type) -> bool {
         match (from, self.ty) {
             _ if from == self.ty => true,
             (_, Type::Dynamic) | (Type::Number | Type::Bool, Type::String) => true,
-            (Type::Dynamic, _) | (Type::String, Type::Number | Type::Bool) => fallible,
-            (Type::List(_), Type::Set(_)) if !fallible => false,
+            (Type::Dynamic, _) | (Type::String, Type::Number | Type::Bool) => true,
             (Type::List(from) | Type::Set(from), Type::List(to) | Type::Set(to))
-            | (Type::Map(from), Type::Map(to)) => self.part(0, to).accepts(from, safety),
+            | (Type::Map(from), Type::Map(to)) => self.part(0, to).accepts(from),
             (Type::Tuple(from), Type::List(to) | Type::Set(to)) => {
                 if **to == Type::Dynamic && !from.is_empty() {
-                    return sequence_element(from, safety).is_some();
+                    return sequence_element(from).is_some();
                 }
-                from.iter().all(|from| self.part(0, to).accepts(from, safety))
+                from.iter().all(|from| self.part(0, to).accepts(from))
             }
             (Type::Object(from), Type::Map(to)) => {
                 if **to == Type::Dynamic && !from.is_empty() {
-                    return unify_with(from.iter().map(|(_, ty)| ty), safety).is_some();
+                    return unify(from.iter().map(|(_, ty)| ty)).is_some();
                 }
-                from.iter().all(|(_, from)| self.part(0, to).accepts(from, safety))
+                from.iter().all(|(_, from)| self.part(0, to).accepts(from))
             }
             (Type::Tuple(from), Type::Tuple(to)) => {
                 from.len() == to.len()
-                    && (0..to.len()).all(|index| self.part(index, &to[index]).accepts(&from[index], safety))
+                    && (0..to.len()).all(|index| self.part(index, &to[index]).accepts(&from[index]))
             }
             (Type::Object(_), Type::Object(to)) => to.iter().enumerate().all(|(index, (name, to))| {
                 from.attribute(name)
-                    .map_or(self.is_optional(index), |from| self.part(index, to).accepts(from, safety))
+                    .map_or(self.is_optional(index), |from| self.part(index, to).accepts(from))
             }),
             (Type::Map(from), Type::Object(to)) => {
-                fallible
-                    && (to.iter().enumerate()).all(|(index, (_, to))| {
-                        self.is_optional(index) || self.part(index, to).accepts(from, safety)
+                to.iter().enumerate().all(|(index, (_, to))| {
+                        self.is_optional(index) || self.part(index, to).accepts(from)
                     })
             }
             _ => false,
@@ -80,16 +70,16 @@ impl<'a> Target<'a> {
 }
 
 /// The element type of the list or set that a tuple of these types becomes.
-pub(super) fn sequence_element(types: &[Type], safety: Safety) -> Option<Type> {
-    unify_with(types, safety).filter(|ty| *ty != Type::Dynamic || types.iter().all(|ty| *ty == Type::Dynamic))
+pub(super) fn sequence_element(types: &[Type]) -> Option<Type> {
+    unify(types).filter(|ty| *ty != Type::Dynamic || types.iter().all(|ty| *ty == Type::Dynamic))
 }
 
 /// The type that a null or unknown of type `from` takes: `to`, with its dynamic parts filled in.
 pub(super) fn filled(to: &Type, from: &Type) -> Type {
     let element = |to: &Arc<Type>| {
         let from = match from {
-            Type::Tuple(types) => unify_with(types.iter(), Safety::Fallible),
-            Type::Object(types) => unify_with(types.iter().map(|(_, ty)| ty), Safety::Fallible),
+            Type::Tuple(types) => unify(types.iter()),
+            Type::Object(types) => unify(types.iter().map(|(_, ty)| ty)),
             _ => from.element().cloned(),
         };
         from.map_or_else(|| to.clone(), |from| Arc::new(filled(to, &from)))

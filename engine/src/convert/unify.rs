@@ -5,18 +5,14 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::target::{Safety, Target};
+use super::target::{Target};
 use crate::Type;
 
 type Types<'a> = SmallVec<[&'a Type; 4]>;
 
 /// The type that Terraform picks for values that must share one. `None` if there is none, or no type is given.
 pub fn unify<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
-    unify_with(types, Safety::Fallible)
-}
-
-pub(super) fn unify_with<'a>(types: impl IntoIterator<Item = &'a Type>, safety: Safety) -> Option<Type> {
-    unify_distinct(&distinct(types), safety)
+    unify_distinct(&distinct(types))
 }
 
 fn distinct<'a>(types: impl IntoIterator<Item = &'a Type>) -> Types<'a> {
@@ -30,7 +26,7 @@ fn distinct<'a>(types: impl IntoIterator<Item = &'a Type>) -> Types<'a> {
     kept
 }
 
-fn unify_distinct(types: &[&Type], safety: Safety) -> Option<Type> {
+fn unify_distinct(types: &[&Type]) -> Option<Type> {
     match types {
         [] => return None,
         [only] => return Some((*only).clone()),
@@ -44,25 +40,25 @@ fn unify_distinct(types: &[&Type], safety: Safety) -> Option<Type> {
     let decided = types.len() - dynamic;
 
     if [lists, sets, maps, tuples, objects].contains(&decided) {
-        return if dynamic > 0 { Some(Type::Dynamic) } else { unify_one_kind(types, safety) };
+        return if dynamic > 0 { Some(Type::Dynamic) } else { unify_one_kind(types) };
     }
     if lists + tuples == decided || maps + objects == decided {
         // The tuples or objects become one collection first, which then meets the other collections.
         let (structural, others): (Types, Types) =
             types.iter().copied().partition(|ty| matches!(ty, Type::Tuple(_) | Type::Object(_)));
-        let unified = as_collection(&structural, safety)
-            .and_then(|one| unify_with(others.iter().copied().chain([&one]), safety));
+        let unified = as_collection(&structural)
+            .and_then(|one| unify(others.iter().copied().chain([&one])));
         if let Some(unified @ (Type::List(_) | Type::Map(_))) = unified {
             return Some(unified);
         }
     } else if tuples > 0 && objects > 0 {
         return None;
     }
-    by_preference(types).into_iter().find(|candidate| all_convert(types, candidate, safety)).cloned()
+    by_preference(types).into_iter().find(|candidate| all_convert(types, candidate)).cloned()
 }
 
-fn all_convert(types: &[&Type], to: &Type, safety: Safety) -> bool {
-    types.iter().all(|ty| Target::from(to).accepts(ty, safety))
+fn all_convert(types: &[&Type], to: &Type) -> bool {
+    types.iter().all(|ty| Target::from(to).accepts(ty))
 }
 
 fn parts(ty: &Type) -> impl Iterator<Item = &Type> {
@@ -88,12 +84,12 @@ fn same_outline(a: &Type, b: &Type) -> bool {
     }
 }
 
-fn unify_one_kind(types: &[&Type], safety: Safety) -> Option<Type> {
+fn unify_one_kind(types: &[&Type]) -> Option<Type> {
     let first = types[0];
     if !types.iter().all(|ty| same_outline(first, ty)) {
-        return as_collection(types, safety);
+        return as_collection(types);
     }
-    let column = |index| unify_distinct(&distinct(types.iter().filter_map(|ty| part(ty, index))), safety);
+    let column = |index| unify_distinct(&distinct(types.iter().filter_map(|ty| part(ty, index))));
     let unified = match first {
         Type::List(_) => Type::list(column(0)?),
         Type::Set(_) => Type::set(column(0)?),
@@ -105,18 +101,18 @@ fn unify_one_kind(types: &[&Type], safety: Safety) -> Option<Type> {
         ),
         _ => Type::map(column(0)?),
     };
-    if all_convert(types, &unified, safety) {
+    if all_convert(types, &unified) {
         Some(unified)
     } else {
-        unified.element().is_none().then(|| as_collection(types, safety))?
+        unified.element().is_none().then(|| as_collection(types))?
     }
 }
 
 /// The list that all these tuples, or the map that all these objects, convert to.
-fn as_collection(types: &[&Type], safety: Safety) -> Option<Type> {
-    let element = unify_distinct(&distinct(types.iter().flat_map(|ty| parts(ty))), safety)?;
+fn as_collection(types: &[&Type]) -> Option<Type> {
+    let element = unify_distinct(&distinct(types.iter().flat_map(|ty| parts(ty))))?;
     let unified = if matches!(types[0], Type::Tuple(_)) { Type::list(element) } else { Type::map(element) };
-    all_convert(types, &unified, safety).then_some(unified)
+    all_convert(types, &unified).then_some(unified)
 }
 
 /// Each type before those that it is more general than, and otherwise as given.

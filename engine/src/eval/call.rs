@@ -207,8 +207,10 @@ impl Evaluator<'_> {
         };
         self.spend(id, value.weight())?;
         let marks = value.deep_marks();
+        if !value.is_known() {
+            return Ok(Value::unknown(constraint.ty().clone()).with_marks(marks));
+        }
         match constraint.apply(&value) {
-            Ok(converted) if !value.is_known() => Ok(Value::unknown(converted.ty()).with_marks(marks)),
             Ok(converted) => within_limits(id, converted.deeply_unmarked().with_marks(marks)),
             Err(error) => match error.limit() {
                 Some(limit) => Err(Stop::Limit(id, limit)),

@@ -28,7 +28,8 @@ impl<'a> Evaluator<'a> {
                 ));
             }
             Value::Open(_) => return Ok(Value::unwritten().with_marks(marks)),
-            value if value.has_type(&Type::Dynamic) => return Ok(collection),
+            // Terraform drops the marks here.
+            value if value.has_type(&Type::Dynamic) => return Ok(value.clone()),
             value if value.items().is_none() && value.entries().is_none() && value.ty().is_primitive() => {
                 let noun = value.noun();
                 return Ok(self.report(
@@ -67,6 +68,9 @@ impl<'a> Evaluator<'a> {
             let observed = self.observed.take();
             let keep = self.value(condition)?;
             self.observed = observed;
+            if harvest.unknown {
+                harvest.marks = keep.marks();
+            }
             self.required(&keep, &Type::Bool, condition, "condition")?;
             harvest.unknown |= self.errors.len() > start;
         }
@@ -130,8 +134,15 @@ impl<'a> Evaluator<'a> {
     fn control(&mut self, id: ExprId, ty: &Type, role: &str, harvest: &mut Harvest) -> Evaluated {
         let mut value = self.value(id)?;
         harvest.marks |= value.marks();
-        if value.is_null() || (value.is_known() && !value.has_type(ty)) {
+        // An unknown key passes whatever its type.
+ let unchecked = !value.is_known() && *ty == Type::String;
+ if value.is_null() || !(unchecked || value.has_type(ty)) {
+            let errors = self.errors.len();
             value = self.required(&value, ty, id, role)?.unwrap_or(Value::dynamic());
+            // Terraform stops checking these once the result is unknown.
+            if harvest.unknown {
+                self.errors.truncate(errors);
+            }
         }
         harvest.unknown |= !value.is_known();
         Ok(value)

@@ -101,7 +101,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn take_steps(&mut self, id: ExprId, value: &Value, steps: &[Step]) -> Evaluated {
-        let value = walk(value, steps).unwrap_or_else(|miss| self.report_with(miss.at(), || miss.error()));
+        let value = walk(value, steps).unwrap_or_else(|miss| {
+self.report_with(miss.at(), || miss.error());
+Value::unknown(miss.placeholder)
+});
         self.spend_on_splats(id, steps, &value)?;
         Ok(value)
     }

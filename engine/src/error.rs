@@ -61,6 +61,7 @@ pub mod code {
     pub const INVALID_OPERATION: &str = "invalid-operation";
     pub const INVALID_TYPE: &str = "invalid-type";
     pub const LIMIT: &str = "limit";
+    pub const MISSING_KEY: &str = "missing-key";
     pub const NOT_CONSTANT: &str = "not-constant";
     pub const NULL_VALUE: &str = "null-value";
     pub const TYPE_MISMATCH: &str = "type-mismatch";

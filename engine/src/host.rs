@@ -58,6 +58,11 @@ pub trait Host {
         true
     }
 
+    /// Whether `provider::NAME::` functions can exist. A call to one that does gives an unknown.
+    fn requires_provider(&mut self, _name: &str) -> bool {
+        true
+    }
+
     /// The value of `nameof(self)`, where there is one.
     fn block_name(&mut self) -> Option<Name> {
         None

@@ -8,6 +8,13 @@ pub fn traverse(value: &Value, steps: &[Step]) -> Result<Value, Error> {
     walk(value, steps).map_err(|miss| miss.error())
 }
 
+const UNKNOWN_OBJECT: &str = "The object is not known yet, but its keys are.";
+
+/// OpenTofu lets an unknown object be indexed by any key.
+pub(crate) fn is_only_wrong_in_terraform(error: &Error) -> bool {
+    error.detail == UNKNOWN_OBJECT
+}
+
 /// A step that found nothing. Most are caught by `try`, so the words come later.
 pub(crate) struct Miss<'a> {
     from: Value,
@@ -26,7 +33,8 @@ pub(crate) fn walk<'a>(mut value: &Value, steps: &'a [Step]) -> Result<Value, Mi
             StepKind::Attribute(name) => attribute(value, name),
             StepKind::Index(key) => element(value, key),
             StepKind::Splat(each) => splat(value, each).map_err(|miss| {
-                let placeholder = if index + 1 == steps.len() { failed_splat(value, each) } else { Type::Dynamic };
+                let placeholder =
+                    if index + 1 == steps.len() { failed_splat(value, each) } else { Type::Dynamic };
                 Miss { placeholder, ..miss }
             })?,
         };
@@ -174,7 +182,9 @@ fn splat<'a>(value: &Value, each: &'a [Step]) -> Result<Option<Value>, Miss<'a>>
 }
 
 fn failed_splat(value: &Value, each: &[Step]) -> Type {
-    let after = |ty: &Type| walk(&Value::unknown(ty.clone()), each).map_or_else(|miss| miss.placeholder, |member| member.ty());
+    let after = |ty: &Type| {
+        walk(&Value::unknown(ty.clone()), each).map_or_else(|miss| miss.placeholder, |member| member.ty())
+    };
     match value.ty() {
         Type::List(element) | Type::Set(element) => Type::list(after(&element)),
         Type::Tuple(types) => Type::tuple(types.iter().map(after)),
@@ -235,14 +245,21 @@ impl Miss<'_> {
             Err(cause) => return error(format!("invalid index for {noun}: {cause}")),
         };
         let kind = noun.split_once(' ').map_or(noun, |(_, kind)| kind);
+        if let Some(name) = key.as_str() {
+            let missing = |summary: String| Error::new(code::MISSING_KEY, self.at(), summary);
+            let error = match key.has_marks() {
+                true => missing(format!("the {kind} has no such key")),
+                false => {
+                    missing(["the ", kind, " has no key ", &quote(name)].concat()).suggesting(self.near(name))
+                }
+            };
+            return if self.from.is_known() { error } else { error.with_detail(UNKNOWN_OBJECT) };
+        }
         match key {
-            Value::String(key) => {
-                error(["the ", kind, " has no key `", &quote(&key), "`"].concat()).suggesting(self.near(&key))
+            Value::Number(index) if !self.from.marks().contains(Marks::SENSITIVE) => {
+                error(format!("the {kind} of length {} has no index {index}", self.from.length_range().0))
             }
-            Value::Number(index) if self.from.marks() == Marks::NONE => {
-                error(format!("the {kind} of length {} has no index `{index}`", self.from.length_range().0))
-            }
-            _ => error(format!("the {kind} has no such member")),
+            _ => error(format!("the {kind} has no such index")),
         }
     }
 

@@ -59,11 +59,10 @@ impl<'a> Target<'a> {
                 from.attribute(name)
                     .map_or(self.is_optional(index), |from| self.part(index, to).accepts(from))
             }),
-            (Type::Map(from), Type::Object(to)) => {
-                to.iter().enumerate().all(|(index, (_, to))| {
-                        self.is_optional(index) || self.part(index, to).accepts(from)
-                    })
-            }
+            (Type::Map(from), Type::Object(to)) => to
+                .iter()
+                .enumerate()
+                .all(|(index, (_, to))| self.is_optional(index) || self.part(index, to).accepts(from)),
             _ => false,
         }
     }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::target::{Target};
+use super::target::Target;
 use crate::Type;
 
 type Types<'a> = SmallVec<[&'a Type; 4]>;
@@ -46,8 +46,7 @@ fn unify_distinct(types: &[&Type]) -> Option<Type> {
         // The tuples or objects become one collection first, which then meets the other collections.
         let (structural, others): (Types, Types) =
             types.iter().copied().partition(|ty| matches!(ty, Type::Tuple(_) | Type::Object(_)));
-        let unified = as_collection(&structural)
-            .and_then(|one| unify(others.iter().copied().chain([&one])));
+        let unified = as_collection(&structural).and_then(|one| unify(others.iter().copied().chain([&one])));
         if let Some(unified @ (Type::List(_) | Type::Map(_))) = unified {
             return Some(unified);
         }

@@ -6,7 +6,9 @@ use tflive_syntax::{Call, Expr, ExprId};
 use super::{Evaluated, Evaluator, Stop, reference, within_limits};
 use crate::functions::CallError;
 use crate::limits::CHEAP_STEPS;
-use crate::{Builtin, Constraint, Error, Halt, Marks, Step, StepKind, Type, Value, closest, code, function, functions};
+use crate::{
+    Builtin, Constraint, Error, Halt, Marks, Step, StepKind, Type, Value, closest, code, function, functions,
+};
 
 type Arguments = SmallVec<[Value; 4]>;
 
@@ -22,9 +24,9 @@ impl Evaluator<'_> {
         }
         let dialect = self.host.dialect();
         let Some(builtin) = function(name, dialect) else {
-            if name.starts_with("provider::")
-                && !name.starts_with("provider::terraform::")
-                && name.matches("::").count() == 2
+            if let ["provider", provider, _] = *name.split("::").collect::<SmallVec<[_; 3]>>()
+                && provider != "terraform"
+                && self.host.requires_provider(provider)
             {
                 return self.provider_call(call);
             }
@@ -214,7 +216,11 @@ impl Evaluator<'_> {
             Ok(converted) => within_limits(id, converted.deeply_unmarked().with_marks(marks)),
             Err(error) => match error.limit() {
                 Some(limit) => Err(Stop::Limit(id, limit)),
-                None => Ok(self.report(code::INVALID_ARGUMENT, at, format_args!("invalid `value` for `convert`: {error}"))),
+                None => Ok(self.report(
+                    code::INVALID_ARGUMENT,
+                    at,
+                    format_args!("invalid `value` for `convert`: {error}"),
+                )),
             },
         }
     }
@@ -256,9 +262,7 @@ impl Evaluator<'_> {
                 let mut steps = self.steps(map)?;
                 // No step is at the call's own node, so an error there can only come from this one.
                 steps.push(Step { at: id, kind: StepKind::Index(key) });
-                let absent = |error: &Error| {
-                    error.at == id && error.code == code::INVALID_INDEX && error.summary.contains(" has no ")
-                };
+                let absent = |error: &Error| error.at == id && error.code == code::MISSING_KEY;
                 match self.host.reference(name, root, &steps) {
                     Err(Halt::Errors(errors)) if !errors.is_empty() && errors.iter().all(absent) => default,
                     answer => self.accept(answer)?,

@@ -44,7 +44,10 @@ impl Evaluator<'_> {
     /// Whether it is a symbol followed by attributes and literal indexes, such as `a.b[0]`.
     fn looks_like_a_name(&self, id: ExprId) -> bool {
         let literal = |key| {
-            matches!(self.expression[key], Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::Number(_) | Expr::String(_))
+            matches!(
+                self.expression[key],
+                Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::Number(_) | Expr::String(_)
+            )
         };
         let bases = std::iter::successors(Some(id), |&id| match self.expression[id] {
             Expr::Attribute { base, .. } => Some(base),

@@ -135,8 +135,8 @@ impl<'a> Evaluator<'a> {
         let mut value = self.value(id)?;
         harvest.marks |= value.marks();
         // An unknown key passes whatever its type.
- let unchecked = !value.is_known() && *ty == Type::String;
- if value.is_null() || !(unchecked || value.has_type(ty)) {
+        let unchecked = !value.is_known() && *ty == Type::String;
+        if value.is_null() || !(unchecked || value.has_type(ty)) {
             let errors = self.errors.len();
             value = self.required(&value, ty, id, role)?.unwrap_or(Value::dynamic());
             // Terraform stops checking these once the result is unknown.

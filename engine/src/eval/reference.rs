@@ -5,8 +5,8 @@ use tflive_syntax::{Expr, ExprId, Expression, Name};
 
 use super::{Evaluated, Evaluator, Stop};
 use crate::limits::CHEAP_STEPS;
-use crate::traverse::walk;
-use crate::{Error, Halt, Step, StepKind, Value, closest, code};
+use crate::traverse::{is_only_wrong_in_terraform, walk};
+use crate::{Dialect, Error, Halt, Step, StepKind, Value, closest, code};
 
 pub(super) type Steps = SmallVec<[Step; 4]>;
 
@@ -102,9 +102,12 @@ impl<'a> Evaluator<'a> {
 
     fn take_steps(&mut self, id: ExprId, value: &Value, steps: &[Step]) -> Evaluated {
         let value = walk(value, steps).unwrap_or_else(|miss| {
-self.report_with(miss.at(), || miss.error());
-Value::unknown(miss.placeholder)
-});
+            if self.host.dialect() == Dialect::OpenTofu && is_only_wrong_in_terraform(&miss.error()) {
+                return Value::dynamic();
+            }
+            self.report_with(miss.at(), || miss.error());
+            Value::unknown(miss.placeholder)
+        });
         self.spend_on_splats(id, steps, &value)?;
         Ok(value)
     }
@@ -126,7 +129,12 @@ Value::unknown(miss.placeholder)
                 self.errors = errors;
                 return Err(Stop::HostLimit);
             }
-            Err(Halt::Errors(errors)) if !errors.is_empty() => self.errors.extend(errors),
+            Err(Halt::Errors(mut errors)) if !errors.is_empty() => {
+                if self.host.dialect() == Dialect::OpenTofu {
+                    errors.retain(|error| !is_only_wrong_in_terraform(error));
+                }
+                self.errors.append(&mut errors);
+            }
             Err(_) => self.failed = true,
         }
         Ok(Value::dynamic())

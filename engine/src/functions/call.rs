@@ -179,7 +179,11 @@ impl Builtin {
             _ => Type::Dynamic,
         };
         if unknown {
-            return Ok(Value::unknown(result));
+            return Ok(if result == Type::Dynamic {
+                Value::dynamic_from(args)
+            } else {
+                Value::unknown(result)
+            });
         }
         (self.body)(&mut Call { args, result, host, name: self.name, budget })
     }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Builtin, Call, CallError, Kind, Outcome, Param, Returns, STRINGS, expected};
+use super::{Builtin, Call, CallError, Kind, LIST_OR_TUPLE, Outcome, Param, Returns, STRINGS, expected};
 use crate::{Type, Value, convert, unify};
 
 const CONDITIONS: &[Param] = &[Param::new("list", Kind::List(&Kind::Bool))];
@@ -38,7 +38,8 @@ pub(super) const ALL: &[Builtin] = &[
         Returns::Fixed(Kind::Any),
         coalescelist,
     )
-    .variadic(CANDIDATES),
+    .variadic(CANDIDATES)
+    .constant_time(),
     Builtin::new(
         "compact",
         "Drops the nulls and empty strings from a list.",
@@ -75,9 +76,7 @@ fn coalesce(call: &mut Call) -> Outcome {
     if let Some(first) = args.iter().find(|argument| !is_blank(argument))
         && first.is_known()
         && (args.iter()).all(|other| {
-            std::ptr::eq(other, first)
-                || other.has_type_of(first)
-                || (other.has_type(&Type::Dynamic) && !other.is_open())
+            std::ptr::eq(other, first) || other.has_type_of(first) || other.has_type(&Type::Dynamic)
         })
     {
         return Ok(first.clone());
@@ -87,19 +86,17 @@ fn coalesce(call: &mut Call) -> Outcome {
     let ty = match unify(&types) {
         Some(ty) => ty,
         None if args.is_empty() => return Err(nothing()),
-        None if has_open => return Ok(Value::dynamic()),
+        None if has_open => return Ok(Value::unwritten()),
         None => return Err(CallError::failed("the arguments have no type in common")),
     };
     for argument in args {
         match convert(argument, &ty) {
+            Ok(value) if !value.is_known() && ty == Type::Dynamic => return Ok(Value::dynamic_from(args)),
             Ok(value) if !value.is_known() => return Ok(Value::unknown(ty)),
             Ok(value) if value.is_null() || (ty == Type::String && is_blank(&value)) => {}
-            // Its members would be converted to match the open objects'.
-            Ok(value) if has_open && !value.has_open() && value.length_range().0 > 0 => {
-                return Ok(Value::dynamic());
-            }
+
             Ok(value) => return Ok(value),
-            Err(_) if has_open => return Ok(Value::dynamic()),
+            Err(_) if has_open => return Ok(Value::unwritten()),
             // Terraform passes over what does not convert.
             Err(_) => {}
         }
@@ -116,11 +113,11 @@ fn coalescelist(call: &mut Call) -> Outcome {
     // Nothing after an unknown is checked.
     let known = args.iter().take_while(|argument| argument.is_known()).count();
     if let Some(index) = args[..known].iter().position(|argument| !is_list(argument)) {
-        return Err(expected(super::LIST_OR_TUPLE, args, index));
+        return Err(expected(LIST_OR_TUPLE, args, index));
     }
     match args[..known].iter().find(|list| list.items().is_some_and(|items| !items.is_empty())) {
         Some(list) => Ok(list.clone()),
-        None if known < args.len() => Ok(Value::dynamic()),
+        None if known < args.len() => Ok(Value::dynamic_from(args)),
         None => Err(CallError::failed("there is no argument other than null and empty lists")),
     }
 }

@@ -4,6 +4,7 @@ use super::{
     Builtin, Call, CallError, Kind, LIST_OR_TUPLE, Outcome, Param, Returns, SEQUENCE, check_weight, expected,
     has_known_length, mismatch, ordered,
 };
+use crate::limits::CHEAP_STEPS;
 use crate::{Marks, Type, Value, convert, unify};
 
 pub(super) const ALL: &[Builtin] = &[
@@ -74,7 +75,6 @@ fn concat(call: &mut Call) -> Outcome {
         marks |= argument.marks();
     }
     check_weight(joined_weight(args))?;
-    call.spend(length)?;
 
     let mut items = Vec::with_capacity(length);
     let Some(element) = common_element(args) else {
@@ -117,7 +117,8 @@ fn flatten(call: &mut Call) -> Outcome {
         }
         _ => return Err(expected(SEQUENCE, call.args, 0)),
     }
-    Ok(if flat.known { Value::tuple(flat.items) } else { Value::dynamic() }.with_marks(flat.marks))
+    Ok(if flat.known { Value::tuple(flat.items) } else { Value::dynamic_from(call.args) }
+        .with_marks(flat.marks))
 }
 
 struct Flattened {
@@ -134,14 +135,14 @@ impl Flattened {
             self.known = false;
             return Ok(());
         };
-        call.spend(items.len())?;
+        call.spend(1 + items.len() / CHEAP_STEPS)?;
         for item in items {
             match item.unmarked() {
                 Value::List(_) | Value::Set(_) | Value::Tuple(_) => self.add(item, call)?,
                 Value::Unknown(unknown) => match unknown.ty() {
                     Type::List(_) | Type::Set(_) | Type::Tuple(_) => self.add(item, call)?,
                     // Terraform takes a marked unknown of any type for a single element.
-                    Type::Dynamic if item.marks().is_empty() => self.known = false,
+                    Type::Dynamic if item.marks().is_empty() || item.has_open() => self.known = false,
                     _ => self.items.push(item.clone()),
                 },
                 _ => self.items.push(item.clone()),

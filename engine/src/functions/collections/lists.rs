@@ -26,14 +26,16 @@ pub(super) const ALL: &[Builtin] = &[
         Returns::WhenUnknown(element_type),
         element,
     )
-    .nullable(),
+    .nullable()
+    .constant_time(),
     Builtin::new(
         "length",
         "Counts the members of a collection or the characters of a string.",
         &[Param::any("value").allow_unknown().allow_dynamic().allow_marked().allow_open()],
         Returns::Fixed(Kind::Number),
         length,
-    ),
+    )
+    .constant_time(),
     Builtin::new(
         "one",
         "Gives the only element of a list or set, or null if it is empty.",
@@ -41,7 +43,8 @@ pub(super) const ALL: &[Builtin] = &[
         Returns::WhenUnknown(one_type),
         one,
     )
-    .nullable(),
+    .nullable()
+    .constant_time(),
     Builtin::new(
         "reverse",
         "Gives the elements of a list in the opposite order.",
@@ -109,7 +112,10 @@ fn element(call: &mut Call) -> Outcome {
 fn length(call: &mut Call) -> Outcome {
     let value = &call.args[0];
     let length = match value.unmarked() {
-        Value::String(text) => graphemes::count(text).into(),
+        Value::String(text) => {
+            call.spend(value.weight())?;
+            graphemes::count(text).into()
+        }
         _ if value.has_type(&Type::String) => Value::unknown(Type::Number)
             .with_range(Bound::Included(graphemes::count(value.known_prefix()).into()), Bound::Unbounded),
         _ if value.has_type(&Type::Dynamic) => Value::unknown(Type::Number),

@@ -6,6 +6,7 @@ use super::{
     Builtin, Call, CallError, Kind, LIST_OR_TUPLE, MAP_OR_OBJECT, Outcome, Param, Returns, STRINGS, expected,
     may_be_block, ordered,
 };
+use crate::limits::CHEAP_STEPS;
 use crate::{Dialect, Marks, Type, Value, closest, convert, quote};
 
 const MAP: Param = Param::any("map").allow_marked();
@@ -27,7 +28,8 @@ pub(super) const ALL: &[Builtin] = &[
         lookup,
     )
     .variadic(Param::any("default").allow_null().allow_unknown().allow_dynamic().allow_marked().allow_open())
-    .nullable(),
+    .nullable()
+    .constant_time(),
     Builtin::new(
         "transpose",
         "Turns a map of lists of strings inside out: each string maps to the keys that list it.",
@@ -53,7 +55,7 @@ pub(super) const ALL: &[Builtin] = &[
 
 /// For a first argument that is neither a map nor an object.
 fn not_a_map(args: &[Value]) -> Outcome {
-    if may_be_block(&args[0]) { Ok(Value::dynamic()) } else { Err(expected(MAP_OR_OBJECT, args, 0)) }
+    if may_be_block(&args[0]) { Ok(Value::unwritten()) } else { Err(expected(MAP_OR_OBJECT, args, 0)) }
 }
 
 fn names<T>(entries: &[(Name, T)]) -> impl Iterator<Item = Value> {
@@ -108,10 +110,13 @@ fn lookup(call: &mut Call) -> Outcome {
         }
         (Value::Open(_), Some(key)) => match map.get(key) {
             Some(member) if !member.is_null() => member.clone(),
-            unset => Value::dynamic().with_marks(unset.map_or(Marks::NONE, Value::marks)),
+            unset => Value::unwritten().with_marks(unset.map_or(Marks::NONE, Value::marks)),
         },
         _ => {
-            let unknown = Value::unknown(lookup_type(args)?);
+            let unknown = match lookup_type(args)? {
+                Type::Dynamic => Value::dynamic_from(args),
+                ty => Value::unknown(ty),
+            };
             if call.dialect() == Dialect::OpenTofu {
                 return Ok(unknown);
             }
@@ -156,7 +161,7 @@ fn transpose(call: &mut Call) -> Outcome {
     if call.args[0].has_unknown() {
         return Ok(Value::unknown(LISTS_BY_KEY.ty()));
     }
-    call.spend(call.args[0].weight())?;
+    call.spend(call.args[0].weight() / CHEAP_STEPS)?;
     let mut pairs = Vec::new();
     for (key, list) in call.entries(0)? {
         let has_null =

@@ -1,12 +1,13 @@
 //! Functions on sensitive and ephemeral values.
 
 use super::{Builtin, Call, Kind, Outcome, Param, Returns};
+use crate::limits::CHEAP_STEPS;
 use crate::{Dialect, Marks, Type, Value};
 
 const fn builtin(name: &'static str, doc: &'static str, body: fn(&mut Call) -> Outcome) -> Builtin {
     const ANYTHING: &[Param] =
         &[Param::any("value").allow_null().allow_unknown().allow_dynamic().allow_marked().allow_open()];
-    Builtin::new(name, doc, ANYTHING, Returns::Fixed(Kind::Any), body).nullable()
+    Builtin::new(name, doc, ANYTHING, Returns::Fixed(Kind::Any), body).nullable().constant_time()
 }
 
 pub(super) const ALL: &[Builtin] = &[
@@ -23,6 +24,9 @@ pub(super) const ALL: &[Builtin] = &[
 
 fn ephemeralasnull(call: &mut Call) -> Outcome {
     let value = &call.args[0];
+    if value.deep_marks().contains(Marks::EPHEMERAL) {
+        call.spend(value.weight() / CHEAP_STEPS)?;
+    }
     if !value.is_known() && call.dialect() == Dialect::OpenTofu {
         return Ok(Value::unknown(value.ty()).with_marks(value.marks().without(Marks::EPHEMERAL)));
     }

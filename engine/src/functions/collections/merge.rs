@@ -2,7 +2,9 @@
 
 use tflive_syntax::Name;
 
-use super::{Builtin, Call, CallError, MAP_OR_OBJECT, Outcome, Param, Returns, expected, may_be_block};
+use super::{
+    Builtin, Call, CallError, MAP_OR_OBJECT, Outcome, Param, Returns, check_weight, expected, may_be_block,
+};
 use crate::{Marks, Type, Value};
 
 pub(super) const ALL: &[Builtin] = &[Builtin::new(
@@ -52,7 +54,7 @@ fn merge_type(args: &[Value]) -> Outcome<Type> {
             }
             _ => return Ok(Type::Dynamic),
         }
-        super::check_weight(attributes.len())?;
+        check_weight(attributes.len())?;
     }
     Ok(Type::object(attributes))
 }
@@ -90,7 +92,7 @@ fn merge(call: &mut Call) -> Outcome {
     }
 
     let length = args.iter().filter_map(Value::entries).map(<[_]>::len).sum();
-    call.spend(length)?;
+    check_weight(length)?;
     let mut entries: Vec<(Name, Value)> = Vec::with_capacity(length);
     let mut hidden = None;
     for (index, argument) in given() {
@@ -99,7 +101,7 @@ fn merge(call: &mut Call) -> Outcome {
         }
         match argument.entries() {
             Some(more) => entries.extend_from_slice(more),
-            None if may_be_block(argument) => return Ok(Value::dynamic().with_marks(marks)),
+            None if may_be_block(argument) => return Ok(Value::unwritten().with_marks(marks)),
             None => entries
                 .extend(unchecked_entries(argument).ok_or_else(|| expected(MAP_OR_OBJECT, args, index))?),
         }
@@ -108,7 +110,7 @@ fn merge(call: &mut Call) -> Outcome {
         // An open object may have any key, and so may override whatever came before it.
         (Some(hidden), _) => {
             for (_, value) in &mut entries[..hidden] {
-                *value = Value::dynamic().with_marks(value.deep_marks());
+                *value = Value::unwritten().with_marks(value.deep_marks());
             }
             Value::open(entries)
         }

@@ -81,10 +81,10 @@ fn check_weight(weight: usize) -> Result<(), Limit> {
     if weight > MAX_WEIGHT { Err(Limit::Weight) } else { Ok(()) }
 }
 
-/// For members that turn out to have no type in common: an error, unless types still to be decided may cure it.
+/// For members that turn out to have no type in common: an error, unless a schema could give them one.
 fn mismatch(args: &[Value]) -> Outcome {
-    if args.iter().all(Value::is_wholly_known) {
+    if !args.iter().any(Value::has_open) {
         return Err(CallError::failed("the elements have no type in common"));
     }
-    Ok(args.iter().fold(Value::dynamic(), |result, argument| result.with_marks(argument.deep_marks())))
+    Ok(args.iter().fold(Value::unwritten(), |result, argument| result.with_marks(argument.deep_marks())))
 }

@@ -125,7 +125,7 @@ fn range(call: &mut Call) -> Outcome {
         let after = next.add(&step)?;
         numbers.push(std::mem::replace(&mut next, after).into());
     }
-    call.spend(numbers.len())?;
+
     Ok(Value::list(Type::Number, numbers))
 }
 
@@ -134,7 +134,7 @@ fn sum(call: &mut Call) -> Outcome {
     if call.args[0].has_unknown() {
         return Ok(Value::unknown(Type::Number));
     }
-    call.spend(items.len())?;
+
     let mut numbers = items.iter().enumerate().map(|(index, item)| {
         let number = convert(item, &Type::Number);
         match number.as_ref().map(Value::as_number) {

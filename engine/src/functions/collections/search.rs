@@ -5,11 +5,12 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHashSet;
 
 use super::{ANY_LIST, Builtin, Call, CallError, Kind, Outcome, Param, Returns, ordered};
+use crate::limits::CHEAP_STEPS;
 use crate::{Type, Value, convert, unify};
 
 const NEEDLE_IN_LIST: &[Param] = &[Param::any("list"), Param::any("value")];
 
-/// A comparison allocates nothing, so it takes a fraction of a step.
+/// Searches count their own steps, and few of them, since modules often search one long list in a loop over another.
 const COMPARISONS_PER_STEP: usize = 32;
 
 pub(super) const ALL: &[Builtin] = &[
@@ -19,7 +20,8 @@ pub(super) const ALL: &[Builtin] = &[
         NEEDLE_IN_LIST,
         Returns::Fixed(Kind::Bool),
         contains,
-    ),
+    )
+    .constant_time(),
     Builtin::new(
         "distinct",
         "Drops from a list each element that equals an earlier one.",
@@ -33,7 +35,8 @@ pub(super) const ALL: &[Builtin] = &[
         NEEDLE_IN_LIST,
         Returns::Fixed(Kind::Number),
         index,
-    ),
+    )
+    .constant_time(),
     Builtin::new(
         "matchkeys",
         "Gives the values whose key, at the same index, is among the wanted ones.",
@@ -119,7 +122,7 @@ fn distinct(call: &mut Call) -> Outcome {
     if !list.is_wholly_known() {
         return Ok(Value::unknown(list.ty()));
     }
-    call.spend(list.weight())?;
+    call.spend(list.weight() / CHEAP_STEPS)?;
     let items = call.items(0)?;
     let mut seen = FxHashSet::with_capacity_and_hasher(items.len(), Default::default());
     Ok(Value::list(element_type(list), items.iter().filter(|item| seen.insert(Known(item))).cloned()))
@@ -148,7 +151,7 @@ fn matchkeys(call: &mut Call) -> Outcome {
         return Ok(Value::unknown(args[0].ty()));
     }
 
-    call.spend(args[1].weight() + args[2].weight())?;
+    call.spend((args[1].weight() + args[2].weight()) / CHEAP_STEPS)?;
     let unified = |index| convert(&args[index], &ty).map_err(|error| CallError::conversion(index, error));
     let (keys, wanted) = (unified(1)?, unified(2)?);
     let wanted = wanted.items().unwrap_or_default();

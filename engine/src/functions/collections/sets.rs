@@ -7,6 +7,7 @@ use super::{
     Builtin, Call, CallError, Kind, Outcome, Param, Returns, SEQUENCE, check_weight, expected,
     has_known_length, mismatch,
 };
+use crate::limits::CHEAP_STEPS;
 use crate::{Marks, Type, Value, convert, unify};
 
 const fn set(name: &'static str) -> Param {
@@ -64,7 +65,7 @@ fn common_set_type(args: &[Value]) -> Outcome<Type> {
 
 /// The arguments as sets of the common type. `None` if what that type leaves open differs among them.
 fn unified_sets(call: &mut Call) -> Outcome<Option<Vec<Value>>> {
-    call.spend(call.args.iter().map(Value::weight).sum())?;
+    call.spend(call.args.iter().map(Value::weight).sum::<usize>() / CHEAP_STEPS)?;
     let unified =
         |(index, set)| convert(set, &call.result).map_err(|error| CallError::conversion(index, error));
     let sets = call.args.iter().enumerate().map(unified).collect::<Outcome<Vec<_>>>()?;

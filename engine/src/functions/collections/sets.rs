@@ -119,6 +119,7 @@ fn product_type(args: &[Value]) -> Outcome<Type> {
 fn setproduct(call: &mut Call) -> Outcome {
     let args = call.args;
     let marks = args.iter().fold(Marks::NONE, |marks, argument| marks | argument.marks());
+    call.spend(args.iter().map(Value::weight).sum::<usize>() / CHEAP_STEPS)?;
     if !args.iter().all(has_known_length) {
         return Ok(unknown_product(call.result.clone(), args).with_marks(marks));
     }

@@ -22,7 +22,7 @@ impl Host for Symbols {
         let value = match root.as_str() {
             "a" | "b" => Value::open([("name".into(), Value::string(root)), ("unset".into(), Value::null())]),
             "many" => Value::list(Type::Number, (0..20_000usize).map(Value::from)),
-            "heavy" => Value::tuple([doubled(true.into(), 22)]),
+            "heavy" => Value::tuple([doubled(Value::string("x".repeat(1 << 20)), 8)]),
             "hollow" => doubled(Value::tuple([]), 10),
             _ => panic!("no symbol is named {root}"),
         };

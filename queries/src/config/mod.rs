@@ -1,5 +1,242 @@
 //! The static layer: files, declarations, the module tree and the checks that need no evaluation.
+//!
+//! It knows no salsa. The evaluation layer copies its declarations into inputs, guided by `Changes`.
+//!
+//! Invariant: after any `update`, a configuration answers as a fresh `load` would, ids aside.
 
+mod address;
+mod check;
+mod claims;
 mod declaration;
+mod decode;
+mod folder;
+mod graph;
+mod names;
+mod problem;
+mod references;
+mod sources;
+mod tree;
+mod update;
+mod version;
 
-pub use declaration::*;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tflive_engine::Dialect;
+use tflive_syntax::{File, Name, Span};
+
+pub use self::declaration::*;
+use self::folder::Folder;
+pub use self::graph::{Graph, Knot, KnotId, Node, NodeKind, Ties};
+use self::problem::{Gap, Problem};
+pub use self::references::{Access, AccessKind, Reference, Region, Target};
+use self::tree::Tree;
+pub use self::tree::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH};
+use crate::files::FileSystem;
+use crate::finding::{Finding, Place};
+use crate::supplied::{Schemas, Variables};
+
+/// Stands for one path for as long as the configuration lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FolderId(pub u32);
+
+/// Stands for one chain of calls, such as `module.a.module.b`, for as long as the configuration lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ModuleId(pub u32);
+
+pub struct Context<'a> {
+    pub files: &'a dyn FileSystem,
+    pub dialect: Dialect,
+    /// Absolute: `.terraform` or `TF_DATA_DIR`.
+    pub data_folder: &'a Path,
+    pub schemas: &'a Schemas,
+    /// For `const` variables in module sources.
+    pub variables: &'a Variables,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// `path` is what `path.module` gives there.
+    Folder { folder: FolderId, path: Name, downloaded: bool },
+    /// It has to be downloaded, or its source needs a variable that is not set. A notice says which.
+    NotInstalled,
+    /// An error has been reported.
+    Invalid,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Module {
+    pub caller: Option<(ModuleId, Name)>,
+    pub source: Source,
+}
+
+impl Module {
+    pub fn folder(&self) -> Option<FolderId> {
+        match self.source {
+            Source::Folder { folder, .. } => Some(folder),
+            Source::NotInstalled | Source::Invalid => None,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// Added, removed or decoded anew, and all those of a folder that came into use or went out of it.
+    pub declarations: Vec<(FolderId, Symbol)>,
+    /// Added, removed, or with another source.
+    pub modules: Vec<ModuleId>,
+    /// Whose `Ties` differ from before.
+    pub ties: Vec<(ModuleId, Symbol)>,
+}
+
+#[derive(Clone)]
+pub struct Configuration {
+    dialect: Dialect,
+    folders: Folders,
+    tree: Tree,
+    tangles: graph::Tangles,
+}
+
+/// Every folder that a module source has named, and the contents of those that one names now.
+#[derive(Clone, Default)]
+struct Folders {
+    ids: BTreeMap<Arc<Path>, FolderId>,
+    paths: Vec<Arc<Path>>,
+    loaded: FxHashMap<FolderId, Folder>,
+}
+
+impl Folders {
+    fn id(&mut self, path: &Path) -> FolderId {
+        self.ids.get(path).copied().unwrap_or_else(|| {
+            let (id, path) = (FolderId(self.paths.len() as u32), Arc::<Path>::from(path));
+            self.paths.push(path.clone());
+            self.ids.insert(path, id);
+            id
+        })
+    }
+}
+
+impl std::ops::Index<FolderId> for Folders {
+    type Output = Folder;
+
+    fn index(&self, id: FolderId) -> &Folder {
+        &self.loaded[&id]
+    }
+}
+
+impl Configuration {
+    pub const ROOT: ModuleId = ModuleId(0);
+    const ROOT_FOLDER: FolderId = FolderId(0);
+
+    /// `None` once it is removed.
+    pub fn module(&self, id: ModuleId) -> Option<&Module> {
+        self.tree.module(id)
+    }
+
+    /// Callers come before the modules they call.
+    pub fn modules(&self) -> impl Iterator<Item = (ModuleId, &Module)> {
+        self.tree.modules()
+    }
+
+    pub fn child(&self, id: ModuleId, call: &str) -> Option<ModuleId> {
+        self.tree.child(id, call)
+    }
+
+    /// Also known once the module is removed.
+    pub fn caller(&self, id: ModuleId) -> Option<(ModuleId, &Name)> {
+        self.tree.caller(id)
+    }
+
+    /// `module.a.module.b.` with its last dot, or nothing for the root.
+    pub fn prefix(&self, id: ModuleId) -> String {
+        self.tree.prefix(id)
+    }
+
+    /// The folders in use.
+    pub fn folders(&self) -> impl Iterator<Item = FolderId> {
+        let is_used = |id: FolderId, folder: &Folder| folder.failure.is_none() || id == Self::ROOT_FOLDER;
+        self.folders.loaded.iter().filter(move |(id, folder)| is_used(**id, folder)).map(|(id, _)| *id)
+    }
+
+    pub fn folder_path(&self, id: FolderId) -> &Path {
+        &self.folders.paths[id.0 as usize]
+    }
+
+    pub fn files(&self, id: FolderId) -> impl Iterator<Item = (&Arc<Path>, &File)> {
+        self.folders.loaded.get(&id).into_iter().flat_map(|folder| folder.sources.files())
+    }
+
+    pub fn declaration(&self, folder: FolderId, symbol: &Symbol) -> Option<&Arc<Declaration>> {
+        Some(self.folders.loaded.get(&folder)?.names.find(symbol)?.1)
+    }
+
+    pub fn declarations(&self, folder: FolderId) -> impl Iterator<Item = &Arc<Declaration>> {
+        let names =
+            self.folders.loaded.get(&folder).into_iter().flat_map(|folder| folder.names.declarations());
+        names.map(|(_, declaration)| declaration)
+    }
+
+    /// The aliased provider configurations that a folder's callers must pass: its `configuration_aliases`.
+    pub fn provider_aliases(&self, folder: FolderId) -> &[ProviderName] {
+        self.folders.loaded.get(&folder).map_or(&[], |folder| &folder.statements.aliases)
+    }
+
+    pub fn place(&self, folder: FolderId, span: Span) -> Option<Place> {
+        self.folders.loaded.get(&folder)?.sources.place(span)
+    }
+
+    /// Every static diagnostic, in any order.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut hidden: FxHashMap<(FolderId, bool), bool> = FxHashMap::default();
+        let mut is_certain = |problem: &Problem| {
+            problem.lacking.is_none_or(|(folder, gap)| {
+                !*hidden
+                    .entry((folder, gap == Gap::Locals))
+                    .or_insert_with(|| self.folders[folder].may_hide(gap))
+            })
+        };
+        let of_folders =
+            self.folders.loaded.iter().flat_map(|(id, folder)| folder.problems().map(|p| (*id, p)));
+        let problems = of_folders.chain(self.tree.problems()).filter(|(_, problem)| is_certain(problem));
+        let mut findings: Vec<_> = problems.map(|(folder, problem)| self.finding(folder, problem)).collect();
+
+        let root = &self.folders[Self::ROOT_FOLDER];
+        let unreadable = |path: &Path, cause: &str| {
+            let name = crate::files::relative(&root.path, path);
+            Finding::error("unreadable-file", format!("cannot read `{}`: {cause}", name.escape_debug()))
+        };
+        let files = self.folders.loaded.values().flat_map(|folder| &folder.sources.unreadable);
+        for (path, cause) in files.chain(self.tree.unreadable()) {
+            findings.push(unreadable(path, cause).at(Place {
+                path: path.clone(),
+                text: "".into(),
+                range: 0..0,
+            }));
+        }
+        findings.extend(root.failure.as_ref().map(|cause| unreadable(&root.path, cause)));
+        findings
+    }
+
+    fn finding(&self, folder: FolderId, problem: &Problem) -> Finding {
+        let related = |(span, label): (Span, &str)| Some((self.place(folder, span)?, label.to_owned()));
+        let finding = Finding::new(problem.level, problem.code, &problem.summary).detail(&problem.detail);
+        let related = problem.related.and_then(related).into_iter().collect();
+        Finding { related, ..finding.at(self.place(folder, problem.span)) }
+    }
+
+    /// A file that cannot be read counts too.
+    pub fn has_syntax_errors(&self) -> bool {
+        self.folders.loaded.values().any(Folder::has_syntax_errors)
+    }
+
+    /// The folders and other paths that were consulted, missing ones too.
+    pub fn watched(&self) -> Vec<PathBuf> {
+        let folders = self.folders.loaded.values().map(|folder| folder.path.to_path_buf());
+        let mut paths: Vec<_> = folders.chain(self.tree.consulted_paths().iter().cloned()).collect();
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+}

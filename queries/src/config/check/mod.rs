@@ -1,0 +1,63 @@
+//! The checks of one declaration that need no instances, and its links to others in its folder.
+//!
+//! Invariant: evaluation fails quietly on whatever is reported here, so each such mistake must be reported.
+//! What Terraform only finds by evaluating, and so lets `try` catch, is left to evaluation.
+
+mod calls;
+mod locals;
+mod schema;
+mod uses;
+
+use tflive_engine::Dialect;
+
+use self::locals::ScopedLocals;
+use super::names::{Link, Slot};
+use super::problem::Problem;
+use super::{Declaration, FolderId, Folders, Symbol};
+
+#[derive(Default)]
+pub(super) struct Verdict {
+    pub links: Box<[Link]>,
+    /// Present but empty for a broken declaration with problems, which a new name may give more links.
+    pub problems: Option<Vec<Problem>>,
+}
+
+struct Checker<'a> {
+    folders: &'a Folders,
+    folder: FolderId,
+    dialect: Dialect,
+    declaration: &'a Declaration,
+    links: Vec<Link>,
+    problems: Vec<Problem>,
+}
+
+pub(super) fn check(folders: &Folders, folder: FolderId, slot: Slot, dialect: Dialect) -> Verdict {
+    let entry = &folders[folder].names[slot];
+    let Some(declaration) = entry.declaration.as_deref() else { return Verdict::default() };
+    let mut checker =
+        Checker { folders, folder, dialect, declaration, links: Vec::new(), problems: Vec::new() };
+    let mut locals = ScopedLocals::default();
+    declaration.visit_references(&mut |reference| {
+        let link = checker.reference(&reference);
+        checker.place_link(&reference, link, &mut locals);
+    });
+    checker.scoped_locals(&locals);
+    checker.mentions();
+    match &declaration.symbol {
+        Symbol::Module(name) => checker.arguments_of_call(name),
+        Symbol::Variable(_) => checker.validations(),
+        _ => checker.against_schemas(entry.schema.as_deref()),
+    }
+    let Checker { mut links, problems, .. } = checker;
+    links.sort_unstable();
+    links.dedup();
+    let problems =
+        (!problems.is_empty()).then(|| if declaration.outline.broken { Vec::new() } else { problems });
+    Verdict { links: links.into(), problems }
+}
+
+impl Checker<'_> {
+    fn report(&mut self, problem: Problem) {
+        self.problems.push(problem);
+    }
+}

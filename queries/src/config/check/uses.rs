@@ -1,0 +1,273 @@
+//! Whether each reference names something, and may stand where it does.
+
+use tflive_engine::Dialect;
+use tflive_syntax::Span;
+
+use super::Checker;
+use crate::config::names::{Link, Slot, Via};
+use crate::config::problem::{Gap, Problem};
+use crate::config::{
+    ConditionKind, Connection, Declaration, Definition, MentionKind, PartName, Reference, Region, Symbol,
+    Target,
+};
+use crate::finding::Level;
+
+impl<'a> Checker<'a> {
+    /// Checks a reference, and gives the link that it makes.
+    pub(super) fn reference(&mut self, reference: &Reference) -> Option<Link> {
+        let reported = self.problems.len();
+        let mut link = None;
+        match &reference.target {
+            Target::Symbol(symbol) => link = self.symbol(symbol, reference),
+            Target::ScopedLocal(..) | Target::Iterator(..) => {}
+            Target::Own => self.own(reference),
+            Target::NameOf(of_self) => self.name_of(*of_self, reference.span),
+            Target::Count => self.instance_key(reference, "count", PartName::Count, &["index"]),
+            Target::Each => self.instance_key(reference, "each", PartName::ForEach, &["key", "value"]),
+            Target::Path => self.attribute(reference, "path", &["module", "root", "cwd"]),
+            Target::Tool(root) if *root == "tofu" && self.dialect != Dialect::OpenTofu => self.report(
+                Problem::error("invalid-reference", reference.span, "`tofu` exists only in OpenTofu")
+                    .detail("Write `terraform`, or choose the `opentofu` dialect."),
+            ),
+            Target::Tool(root) => self.attribute(reference, root, &["workspace", "applying"]),
+            Target::Incomplete(root) => self.report(incomplete(root, reference.span)),
+        }
+        if self.problems.len() == reported {
+            self.at_destroy_time(reference);
+        }
+        if matches!(reference.region, Region::Connection { .. }) {
+            self.excuse_unused_connection(reported);
+        }
+        link
+    }
+
+    /// Terraform looks at a `connection` block only when there is a provisioner.
+    pub(super) fn excuse_unused_connection(&mut self, reported: usize) {
+        let connection = self.declaration.part(&PartName::Connection).map(|part| &*part.definition);
+        let is_plain =
+            matches!(connection, Some(Definition::Connection(Connection::Block { inherit: None, .. })));
+        if is_plain && self.declaration.part(&PartName::Provisioners).is_none() {
+            let errors = self.problems[reported..].iter_mut().filter(|problem| problem.level == Level::Error);
+            errors.for_each(|problem| problem.level = Level::Warning);
+        }
+    }
+
+    fn find(&mut self, symbol: &Symbol, span: Span) -> Option<(Slot, &'a Declaration)> {
+        let names = &self.folders[self.folder].names;
+        if let Some((slot, declaration)) = names.find(symbol) {
+            return Some((slot, declaration));
+        }
+        let (code, gap) = match symbol {
+            Symbol::Variable(_) => ("undeclared-variable", Gap::Anything),
+            Symbol::Local(_) => ("undeclared-local", Gap::Locals),
+            Symbol::Module(_) => ("undeclared-module", Gap::Anything),
+            _ => ("undeclared-resource", Gap::Anything),
+        };
+        let mut problem =
+            Problem::error(code, span, format!("`{symbol}` is not declared")).lacking(self.folder, gap);
+        if let Some(near) = names.nearest(symbol).filter(|near| *near != self.declaration.symbol) {
+            problem = problem.detail(format!("Did you mean `{near}`?"));
+        }
+        if let Symbol::Local(name) = symbol {
+            if self.declaration.part(&PartName::Local(name.clone())).is_some() {
+                problem =
+                    problem.detail("A scoped local cannot be used in its own expression, nor in `source`.");
+            } else if self.declaration.scoped_locals().nth(64).is_none() {
+                let scoped: Vec<_> =
+                    self.declaration.scoped_locals().map(|(name, _)| name.as_str()).collect();
+                if let Some(near) = tflive_engine::closest(name, scoped) {
+                    problem = problem.detail(format!("Did you mean `local.{near}`?"));
+                }
+            }
+        }
+        self.report(problem);
+        None
+    }
+
+    fn symbol(&mut self, symbol: &Symbol, reference: &Reference) -> Option<Link> {
+        let (to, target) = self.find(symbol, reference.span)?;
+        let mut link = Link { from: Via::Direct, to, output: None };
+        match symbol {
+            Symbol::Module(name) => link.output = self.output(name, target, reference).map(Box::new),
+            Symbol::Variable(_) if *symbol == self.declaration.symbol => return None,
+            Symbol::Resource { .. } if *symbol == self.declaration.symbol => {
+                if has_terraform_self(reference.region)
+                    && !matches!(reference.region, Region::Condition { .. })
+                {
+                    return None;
+                }
+                self.report(Problem::extension(
+                    "own-address",
+                    reference.span,
+                    "a block's use of its own address",
+                ));
+            }
+            Symbol::Resource { .. } => self.outside_check(target, reference.span),
+            _ => {}
+        }
+        Some(link)
+    }
+
+    fn outside_check(&mut self, target: &Declaration, span: Span) {
+        let (own, other) = (self.declaration.span, target.span);
+        let encloses = own.chunk == other.chunk && own.start <= other.start && other.end <= own.end;
+        if target.outline.in_check && !encloses {
+            let summary = format!("`{}` can be used only inside its `check` block", target.symbol);
+            self.report(Problem::error("misplaced-reference", span, summary));
+        }
+    }
+
+    fn own(&mut self, reference: &Reference) {
+        let misplaced = |summary| Problem::error("misplaced-reference", reference.span, summary);
+        if !matches!(self.declaration.symbol, Symbol::Resource { .. }) {
+            return self.report(misplaced("`self` exists only in resources and data sources"));
+        } else if reference.region == Region::Expansion {
+            return self
+                .report(misplaced("`self` is one instance, so it cannot decide which instances there are"));
+        } else if has_terraform_self(reference.region) {
+            return;
+        }
+        match reference.steps.first().and_then(|step| Some((step.name()?, step.span))) {
+            Some((name, span)) if self.declaration.part(&PartName::Argument(name.clone())).is_none() => {
+                let summary =
+                    format!("`self.{}` is not an argument that this block sets", name.escape_debug());
+                let problem = Problem::error("unset-self-argument", span, summary)
+                    .detail("Other attributes exist only after creation: in a provisioner, a connection or a postcondition.");
+                self.report(
+                    problem.suggest(name, self.declaration.arguments().map(|(name, _)| name.as_str())),
+                );
+            }
+            _ => self.report(Problem::extension("self-in-argument", reference.span, "`self` in an argument")),
+        }
+    }
+
+    fn name_of(&mut self, of_self: bool, span: Span) {
+        self.report(match self.declaration.symbol {
+            _ if !of_self => {
+                Problem::error("invalid-reference", span, "`nameof` takes `self` and nothing else")
+            }
+            Symbol::Resource { .. } | Symbol::Module(_) => Problem::extension("nameof", span, "`nameof`"),
+            _ => Problem::error(
+                "misplaced-reference",
+                span,
+                "`self` exists only in resources, data sources and module calls",
+            ),
+        });
+    }
+
+    fn instance_key(&mut self, reference: &Reference, root: &str, repetition: PartName, attributes: &[&str]) {
+        let argument = if repetition == PartName::Count { "count" } else { "for_each" };
+        let summary = if self.declaration.part(&repetition).is_none() {
+            format!("`{root}` exists only in a block that has `{argument}`")
+        } else if reference.region == Region::Expansion && !self.has_keyed_providers(reference) {
+            format!("`{root}` differs between instances, but this needs one value for the whole block")
+        } else {
+            return self.attribute(reference, root, attributes);
+        };
+        let span = reference.steps.first().map_or(reference.span, |step| step.span);
+        self.report(Problem::error("misplaced-reference", span, summary));
+    }
+
+    /// OpenTofu lets each instance of a call pick an instance of a provider.
+    fn has_keyed_providers(&self, reference: &Reference) -> bool {
+        self.dialect == Dialect::OpenTofu
+            && reference.part.is_some_and(|part| part.name == PartName::Providers)
+    }
+
+    fn attribute(&mut self, reference: &Reference, root: &str, attributes: &[&str]) {
+        if !reference.attribute().is_some_and(|name| attributes.contains(&name.as_str())) {
+            let span = reference.steps.first().map_or(reference.span, |step| step.span);
+            let summary = format!("`{root}` must be followed by `.{}`", attributes.join("` or `."));
+            self.report(Problem::error("invalid-reference", span, summary));
+        }
+    }
+
+    fn at_destroy_time(&mut self, reference: &Reference) {
+        let (Region::Provisioner { on_destroy: true } | Region::Connection { on_destroy: true }) =
+            reference.region
+        else {
+            return;
+        };
+        let is_allowed = match reference.target {
+            Target::Symbol(_) => false,
+            Target::Each => reference.attribute().is_some_and(|name| name == "key"),
+            _ => true,
+        };
+        if !is_allowed {
+            let problem = Problem::error(
+                "misplaced-reference",
+                reference.span,
+                "this is not available at destroy time",
+            );
+            self.report(problem.detail(
+                "A destroy-time provisioner and its connection can use `self`, `count.index` and `each.key`.",
+            ));
+        }
+    }
+
+    pub(super) fn mentions(&mut self) {
+        for mention in self.declaration.mentions() {
+            let Some((to, target)) = self.find(&mention.symbol, mention.span) else { continue };
+            let from = match mention.kind {
+                // Terraform drops these edges from a block to itself.
+                _ if mention.symbol == self.declaration.symbol
+                    && !matches!(mention.symbol, Symbol::Module(_)) =>
+                {
+                    continue;
+                }
+                MentionKind::DependsOn => Via::DependsOn,
+                MentionKind::Trigger => Via::Direct,
+                MentionKind::Action => Via::Unordered,
+                MentionKind::ImportTarget => Via::ImportTarget,
+            };
+            self.outside_check(target, mention.span);
+            self.links.push(Link { from, to, output: mention.output.clone().map(Box::new) });
+        }
+    }
+
+    pub(super) fn validations(&mut self) {
+        let Some(part) = self.declaration.part(&PartName::Conditions) else { return };
+        let Definition::Conditions(conditions) = &*part.definition else { return };
+        let variable = &self.declaration.symbol;
+        let mut testing = Vec::new();
+        self.declaration.visit_references_of(part, &mut |reference| {
+            if matches!(&reference.target, Target::Symbol(symbol) if symbol == variable) {
+                testing.push(reference.site);
+            }
+        });
+        for formula in
+            conditions.iter().map(|rule| &rule.condition).filter(|formula| !testing.contains(&formula.site))
+        {
+            let span = part.span(formula.site, formula.expression.root());
+            self.report(Problem::error(
+                "invalid-condition",
+                span,
+                format!("this condition must test `{variable}`"),
+            ));
+        }
+    }
+}
+
+/// Where `self` is the created object, as it is in Terraform.
+fn has_terraform_self(region: Region) -> bool {
+    match region {
+        Region::Connection { .. }
+        | Region::Provisioner { .. }
+        | Region::ProvisioningValue
+        | Region::Inherit => true,
+        Region::Condition { kind, .. } => kind == ConditionKind::Postcondition,
+        Region::Expansion | Region::Body => false,
+    }
+}
+
+fn incomplete(root: &str, span: Span) -> Problem {
+    let detail = match root {
+        "var" | "local" | "module" => format!("Write `{root}.NAME`."),
+        "data" | "ephemeral" | "resource" => format!("Write `{root}.TYPE.NAME`."),
+        _ => format!(
+            "A resource is written as `{root}.NAME`, a variable as `var.{root}`, and text needs quotes."
+        ),
+    };
+    Problem::error("invalid-reference", span, format!("`{root}` alone does not refer to anything"))
+        .detail(detail)
+}

@@ -1,0 +1,164 @@
+//! Reads the blocks whose arguments are fixed by the language, and reports what does not fit.
+
+use tflive_engine::{Dialect, Type, Value, convert, evaluate_constant};
+use tflive_syntax::{Attribute, Block, Expr, ExprId, Item, Name, Span};
+
+use crate::config::address::Address;
+use crate::config::claims::wrong_labels;
+use crate::config::problem::Problem;
+
+pub(in crate::config) struct Reader {
+    pub dialect: Dialect,
+    pub problems: Vec<Problem>,
+}
+
+impl Reader {
+    pub fn new(dialect: Dialect) -> Self {
+        Self { dialect, problems: Vec::new() }
+    }
+
+    pub fn is_tofu(&self) -> bool {
+        self.dialect == Dialect::OpenTofu
+    }
+
+    pub fn report(&mut self, problem: Problem) {
+        self.problems.push(problem);
+    }
+
+    pub fn error(&mut self, code: &'static str, span: Span, summary: impl Into<String>) {
+        self.report(Problem::error(code, span, summary));
+    }
+
+    /// Reports every item of a block but those listed.
+    pub fn only(&mut self, block: &Block, arguments: &[&str], blocks: &[&str]) {
+        let owner = format_args!("a `{}` block", block.kind.text);
+        for item in &block.body.items {
+            let (word, is_block, allowed, others) = match item {
+                Item::Attribute(attribute) => (&attribute.name, false, arguments, blocks),
+                Item::Block(block) => (&block.kind, true, blocks, arguments),
+            };
+            if others.contains(&word.text.as_str()) && !allowed.contains(&word.text.as_str()) {
+                self.report(wrong_form(&word.text, word.span, is_block));
+            } else if !allowed.contains(&word.text.as_str()) {
+                let problem = unknown_field(&owner.to_string(), &word.text, word.span, is_block);
+                self.report(problem.suggest(&word.text, allowed.iter().chain(others).copied()));
+            }
+        }
+    }
+
+    pub fn required<'b>(&mut self, block: &'b Block, name: &str) -> Option<&'b Attribute> {
+        let attribute = block.body.attribute(name);
+        if attribute.is_none() {
+            let summary = format!("this `{}` block needs the argument `{name}`", block.kind.text);
+            self.error("missing-argument", block.header(), summary);
+        }
+        attribute
+    }
+
+    pub fn has_labels(&mut self, block: &Block, labels: &[&str]) -> bool {
+        let problem = wrong_labels(block, labels);
+        let fits = problem.is_none();
+        self.problems.extend(problem);
+        fits
+    }
+
+    /// The first nested block of a type that takes no labels and may stand only once.
+    pub fn single<'b>(&mut self, parent: &'b Block, kind: &str) -> Option<&'b Block> {
+        let mut blocks = parent.body.blocks().filter(|block| block.kind.text == kind);
+        let first = blocks.next()?;
+        self.has_labels(first, &[]);
+        for extra in blocks {
+            self.report(Problem::duplicate(
+                "duplicate-block",
+                extra.header(),
+                first.header(),
+                format!("`{kind}`"),
+            ));
+        }
+        Some(first)
+    }
+
+    pub fn constant(&mut self, attribute: &Attribute, id: ExprId) -> Option<Value> {
+        let errors = match evaluate_constant(&attribute.expression, id) {
+            Ok(value) => return Some(value),
+            Err(errors) => errors,
+        };
+        for error in errors {
+            self.report(
+                Problem::error(error.code, attribute.map.span(error.at), error.summary).detail(error.detail),
+            );
+        }
+        None
+    }
+
+    fn typed(&mut self, block: &Block, name: &str, ty: &Type) -> Option<Value> {
+        let attribute = block.body.attribute(name)?;
+        let value = self.constant(attribute, attribute.expression.root())?;
+        let value = convert(&value, ty).ok().filter(|value| !value.is_null());
+        if value.is_none() {
+            self.error("invalid-argument", attribute.map.whole(), format!("`{name}` must be a {ty}"));
+        }
+        value
+    }
+
+    pub fn flag(&mut self, block: &Block, name: &str) -> Option<bool> {
+        self.typed(block, name, &Type::Bool)?.as_bool()
+    }
+
+    pub fn text(&mut self, block: &Block, name: &str) -> Option<Name> {
+        self.typed(block, name, &Type::String)?.as_str().map(Name::new)
+    }
+
+    /// The items of a list that is written out.
+    pub fn list<'b>(&mut self, attribute: &'b Attribute) -> &'b [ExprId] {
+        if let Expr::Tuple(items) = &attribute.expression[attribute.expression.root()] {
+            return items;
+        }
+        let summary = format!("`{}` must be a list written out in brackets", attribute.name.text);
+        self.error("invalid-argument", attribute.map.whole(), summary);
+        &[]
+    }
+
+    /// An address or keyword. Whether it is the right kind is for the caller to say.
+    pub fn address(&mut self, attribute: &Attribute, id: ExprId) -> Option<Address> {
+        let address = Address::read(&attribute.expression, id)?;
+        if !attribute.from_json && matches!(attribute.expression[id], Expr::String(_)) {
+            let summary = format!("quotes around `{address}` are deprecated");
+            self.report(Problem::warning("deprecated-syntax", attribute.map.span(id), summary));
+        }
+        Some(address)
+    }
+
+    pub fn keyword(
+        &mut self,
+        attribute: &Attribute,
+        id: ExprId,
+        words: &[&'static str],
+    ) -> Option<&'static str> {
+        let address = self.address(attribute, id).filter(|address| address.0.len() == 1);
+        let word = address.and_then(|address| words.iter().copied().find(|word| *word == address.root()));
+        if word.is_none() {
+            let summary = format!("`{}` takes `{}`", attribute.name.text, words.join("` or `"));
+            self.error("invalid-argument", attribute.map.span(id), summary);
+        }
+        word
+    }
+}
+
+pub(in crate::config) fn unknown_field(owner: &str, name: &str, span: Span, is_block: bool) -> Problem {
+    let name = name.escape_debug();
+    match is_block {
+        true => Problem::error("unknown-block", span, format!("{owner} takes no `{name}` block")),
+        false => Problem::error("unknown-argument", span, format!("{owner} has no argument `{name}`")),
+    }
+}
+
+/// An argument that is written as a block, or the other way round.
+pub(in crate::config) fn wrong_form(name: &str, span: Span, written_as_block: bool) -> Problem {
+    match written_as_block {
+        true => Problem::error("unknown-block", span, format!("`{name}` is an argument, not a block"))
+            .detail(format!("Write `{name} = ...`.")),
+        false => Problem::error("unknown-argument", span, format!("`{name}` is a block, not an argument"))
+            .detail(format!("Write `{name} {{ ... }}`, with no `=`.")),
+    }
+}

@@ -1,0 +1,179 @@
+//! The configuration files of one folder, and which chunks came and went when they were read again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflive_engine::Dialect;
+use tflive_syntax::{ChunkId, File, JsonKind, PlacedChunk, Span, parse_json, parse_native};
+
+use super::Context;
+use super::claims::Claims;
+use crate::files::EntryKind;
+use crate::finding::Place;
+
+/// What a file's name says of it.
+#[derive(Clone, Copy)]
+pub(super) struct Role {
+    is_json: bool,
+    overrides: bool,
+    is_tofu: bool,
+}
+
+impl Role {
+    /// `None` for a file that is no part of the configuration.
+    pub fn of(path: &Path, dialect: Dialect) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy();
+        let native = name.strip_suffix(".json");
+        let (stem, extension) = native.unwrap_or(&name).rsplit_once('.')?;
+        let is_tofu = extension == "tofu" && dialect == Dialect::OpenTofu;
+        let overrides = stem == "override" || stem.ends_with("_override");
+        let counts = (is_tofu || extension == "tf") && !name.starts_with('.');
+        counts.then_some(Self { is_json: native.is_some(), overrides, is_tofu })
+    }
+
+    /// The `.tf` file that a `.tofu` file stands in for.
+    fn replaced(self, path: &Path) -> Option<Arc<Path>> {
+        self.is_tofu.then(|| match self.is_json {
+            true => path.with_extension("").with_extension("tf.json").into(),
+            false => path.with_extension("tf").into(),
+        })
+    }
+}
+
+#[derive(Clone)]
+struct SourceFile {
+    role: Role,
+    file: File,
+    /// Built when a place is first asked for, since most edits need none.
+    offsets: OnceLock<FxHashMap<ChunkId, usize>>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Sources {
+    files: BTreeMap<Arc<Path>, SourceFile>,
+    /// Each with its cause.
+    pub unreadable: BTreeMap<Arc<Path>, String>,
+    owners: FxHashMap<ChunkId, Arc<Path>>,
+}
+
+/// The chunks that left a file and entered it. A chunk that changed places with others does both.
+#[derive(Default)]
+pub(super) struct Edit {
+    pub removed: Vec<(ChunkId, Claims)>,
+    pub added: Vec<(ChunkId, Claims)>,
+}
+
+/// A file to read, or with no role, to drop.
+pub(super) type Request = (Arc<Path>, Option<Role>);
+
+impl Sources {
+    pub fn files(&self) -> impl Iterator<Item = (&Arc<Path>, &File)> {
+        self.files.iter().map(|(path, source)| (path, &source.file))
+    }
+
+    pub fn holds(&self, path: &Path) -> bool {
+        self.files.contains_key(path) || self.unreadable.contains_key(path)
+    }
+
+    /// The file and offset of a span's start, which order spans as Terraform reads them.
+    pub fn position(&self, span: Span) -> Option<(&Arc<Path>, usize)> {
+        let path = self.owners.get(&span.chunk)?;
+        let source = &self.files[path];
+        let offset = |placed: &PlacedChunk| (placed.chunk.id, placed.range.start);
+        let offsets = source.offsets.get_or_init(|| source.file.chunks.iter().map(offset).collect());
+        Some((path, offsets[&span.chunk] + span.start as usize))
+    }
+
+    pub fn place(&self, span: Span) -> Option<Place> {
+        let (path, start) = self.position(span)?;
+        let range = start..start + span.end.saturating_sub(span.start) as usize;
+        Some(Place { path: path.clone(), text: self.files[path].file.text.clone(), range })
+    }
+
+    /// Compares a listing with the files held: those that are gone, new, or `stale`.
+    pub fn requests(
+        &self,
+        listing: impl Iterator<Item = (Arc<Path>, EntryKind)>,
+        dialect: Dialect,
+        stale: impl Fn(&Path) -> bool,
+    ) -> Vec<Request> {
+        let with_role = |(path, _): (Arc<Path>, _)| Role::of(&path, dialect).map(|role| (path, role));
+        let mut wanted: BTreeMap<_, _> =
+            listing.filter(|(_, kind)| *kind != EntryKind::Folder).filter_map(with_role).collect();
+        let replaced: BTreeSet<_> = wanted.iter().filter_map(|(path, role)| role.replaced(path)).collect();
+        wanted.retain(|path, _| !replaced.contains(path));
+        let gone = self.files.keys().chain(self.unreadable.keys()).filter(|path| !wanted.contains_key(*path));
+        let mut requests: Vec<Request> = gone.map(|path| (path.clone(), None)).collect();
+        wanted.retain(|path, _| stale(path) || !self.holds(path));
+        requests.extend(wanted.into_iter().map(|(path, role)| (path, Some(role))));
+        requests
+    }
+
+    pub fn read(&mut self, requests: Vec<Request>, context: &Context) -> Vec<Edit> {
+        let read = |(path, role): Request| {
+            let old = self.files.get(&path);
+            let new = role.map(|role| {
+                let file = parse(&path, role, old.map(|old| &old.file), context)?;
+                Ok(SourceFile { role, file, offsets: OnceLock::new() })
+            });
+            let edit = compare(old, new.as_ref().and_then(|new: &Result<_, String>| new.as_ref().ok()));
+            (path, new, edit)
+        };
+        let results: Vec<_> = requests.into_par_iter().map(read).collect();
+        self.owners.reserve(results.iter().map(|(.., edit)| edit.added.len()).sum());
+        let store = |(path, new, edit): (Arc<Path>, _, Edit)| {
+            for (id, _) in &edit.removed {
+                self.owners.remove(id);
+            }
+            self.owners.extend(edit.added.iter().map(|(id, _)| (*id, path.clone())));
+            self.files.remove(&path);
+            self.unreadable.remove(&path);
+            match new {
+                Some(Ok(source)) => drop(self.files.insert(path, source)),
+                Some(Err(cause)) => drop(self.unreadable.insert(path, cause)),
+                None => {}
+            }
+            edit
+        };
+        results.into_iter().map(store).collect()
+    }
+}
+
+fn parse(path: &Path, role: Role, old: Option<&File>, context: &Context) -> Result<File, String> {
+    let bytes = context.files.read(path).map_err(|error| error.to_string())?;
+    let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text, which Terraform requires")?;
+    Ok(match old {
+        Some(old) if *old.text == *text => old.clone(),
+        _ if role.is_json => parse_json(text.into(), JsonKind::Configuration),
+        _ => parse_native(text.into(), old),
+    })
+}
+
+fn compare(old: Option<&SourceFile>, new: Option<&SourceFile>) -> Edit {
+    let Some(role) = old.or(new).map(|source| source.role) else { return Edit::default() };
+    let [old, new] = [old, new].map(|source| source.map_or(&[][..], |source| &source.file.chunks));
+    let is_same = |(a, b): &(&PlacedChunk, &PlacedChunk)| Arc::ptr_eq(&a.chunk, &b.chunk);
+    let head = old.iter().zip(new).take_while(is_same).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_same).count();
+    let [old, new] = [old, new].map(|chunks| &chunks[head..chunks.len() - tail]);
+
+    let ids = |chunks: &[PlacedChunk]| chunks.iter().map(|placed| placed.chunk.id).collect::<Vec<_>>();
+    let before: FxHashSet<_> = ids(old).into_iter().collect();
+    let mut kept = ids(new);
+    kept.retain(|id| before.contains(id));
+    let mut stays: FxHashSet<_> = kept.iter().copied().collect();
+    // Order decides which of two declarations is the duplicate.
+    if !ids(old).iter().filter(|id| stays.contains(id)).eq(&kept) {
+        stays.clear();
+    }
+    let claims = |chunks: &[PlacedChunk]| {
+        let changed = chunks.iter().filter(|placed| !stays.contains(&placed.chunk.id));
+        changed
+            .map(|placed| (placed.chunk.id, Claims::of(&placed.chunk, role.overrides, role.is_json)))
+            .collect()
+    };
+    Edit { removed: claims(old), added: claims(new) }
+}

@@ -1,0 +1,299 @@
+//! Evaluates what must be known before the module tree is: sources, versions and `const` variables.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tflive_engine::{
+    Dialect, FileError, FileKind, Halt, Host, Step, StepKind, Type, Value, convert, evaluate, traverse,
+};
+use tflive_syntax::{Attribute, ExprId, Expression, Name, Span};
+
+use super::{Notes, Tree};
+use crate::config::problem::Problem;
+use crate::config::{Context, Declaration, Definition, Folders, ModuleId, Part, PartName, Source, Symbol};
+use crate::files::EntryKind;
+use crate::finding::Level;
+
+/// How long a chain of locals and variables may lead to a module's source.
+pub const MAX_SOURCE_DEPTH: usize = 32;
+
+/// Why a value is not known yet. The greatest is reported.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Obstacle {
+    #[default]
+    None,
+    Unset(String),
+    NotConstant(String),
+    TooDeep,
+}
+
+/// No value means a mistake that evaluation or the checks report.
+type Outcome = (Option<Value>, Obstacle);
+
+#[derive(Default)]
+pub(super) struct Memo(FxHashMap<(ModuleId, Symbol), Outcome>);
+
+pub(super) struct Constants<'a> {
+    pub tree: &'a Tree,
+    pub folders: &'a Folders,
+    pub context: &'a Context<'a>,
+    pub notes: &'a mut Notes,
+    pub memo: &'a mut Memo,
+}
+
+/// The host of one expression.
+struct Scope<'s, 'a> {
+    constants: &'s mut Constants<'a>,
+    module: ModuleId,
+    /// The module call whose argument it is.
+    call: Option<&'a Declaration>,
+    depth: usize,
+    obstacle: Obstacle,
+}
+
+impl<'a> Constants<'a> {
+    /// A call's `source` or `version`, unless it is null. With no problem, the mistake is reported elsewhere.
+    pub fn text(
+        &mut self,
+        module: ModuleId,
+        written: &Attribute,
+    ) -> Result<Option<Name>, Option<Box<Problem>>> {
+        let (name, span) = (&written.name.text, written.map.whole());
+        let problem = match self.evaluate(module, None, &written.expression, 0) {
+            (Err(Halt::Errors(errors)), _) => {
+                let error = errors.into_iter().next().ok_or(None)?;
+                Problem::error(error.code, written.map.span(error.at), error.summary).detail(error.detail)
+            }
+            (Err(_), _) => return Err(None),
+            (Ok(value), _) if value.has_marks() => {
+                Problem::error("invalid-source", span, format!("`{name}` cannot be sensitive or ephemeral"))
+            }
+            (Ok(value), obstacle) if !value.is_known() => self.unknown(name, span, obstacle),
+            (Ok(value), _) => match convert(&value, &Type::String) {
+                Ok(text) => return Ok(text.as_str().map(Name::new)),
+                Err(_) => Problem::error("invalid-source", span, format!("`{name}` must be a string")),
+            },
+        };
+        Err(Some(Box::new(problem)))
+    }
+
+    /// Reports the arguments of a module's `const` variables that are not constant.
+    pub fn check_arguments(&mut self, module: ModuleId) {
+        let (Some(folder), Some((caller, call))) = (self.tree.folder(module), self.call_of(module)) else {
+            return;
+        };
+        let (Some(caller_folder), names) = (self.tree.folder(caller), &self.folders[folder].names) else {
+            return;
+        };
+        for (_, variable) in
+            names.listed(&names.listing().variables).filter(|(_, variable)| variable.outline.constant)
+        {
+            let Symbol::Variable(name) = &variable.symbol else { continue };
+            let Some(part) = call.part(&PartName::Argument(name.clone())) else { continue };
+            let (value, obstacle) = self.named(module, &variable.symbol, 0);
+            if value.is_some_and(|value| !value.is_wholly_known())
+                && matches!(obstacle, Obstacle::NotConstant(_))
+            {
+                let problem = self.unknown(name, part.sites[0].name, obstacle);
+                self.notes.report(caller_folder, &call.symbol, problem);
+            }
+        }
+    }
+
+    fn unknown(&self, name: &str, span: Span, obstacle: Obstacle) -> Problem {
+        let summary = match obstacle {
+            Obstacle::Unset(input) => {
+                let summary = format!("`{name}` depends on `{input}`, which is not set");
+                return Problem::new(Level::Notice, "unknown-source", span, summary)
+                    .detail("The module's outputs are unknown until it is.");
+            }
+            Obstacle::TooDeep => {
+                let summary =
+                    format!("`{name}` is past the limit of {MAX_SOURCE_DEPTH} chained locals and variables");
+                return Problem::error("limit", span, summary);
+            }
+            Obstacle::NotConstant(what) => format!("`{name}` must be constant, but it depends on `{what}`"),
+            Obstacle::None => format!("`{name}` must be constant"),
+        };
+        Problem::error("not-constant", span, summary).detail(match self.context.dialect {
+            Dialect::Terraform => "It can use locals, and variables that have `const = true`.",
+            Dialect::OpenTofu => "It can use locals and variables.",
+        })
+    }
+
+    fn declaration(&mut self, module: ModuleId, symbol: &Symbol) -> Option<&'a Declaration> {
+        let folder = self.tree.folder(module)?;
+        self.notes.evaluated.insert((folder, symbol.clone()));
+        let declaration = self.folders[folder].names.find(symbol)?.1;
+        (!declaration.outline.broken).then_some(declaration)
+    }
+
+    fn call_of(&self, module: ModuleId) -> Option<(ModuleId, &'a Declaration)> {
+        let (caller, name) = self.tree.caller(module)?;
+        Some((caller, self.folders[self.tree.folder(caller)?].names.find(&Symbol::Module(name.clone()))?.1))
+    }
+
+    fn evaluate(
+        &mut self,
+        module: ModuleId,
+        call: Option<&'a Declaration>,
+        expression: &Expression,
+        depth: usize,
+    ) -> (Result<Value, Halt>, Obstacle) {
+        if depth > MAX_SOURCE_DEPTH {
+            return (Ok(Value::dynamic()), Obstacle::TooDeep);
+        }
+        let mut scope = Scope { constants: self, module, call, depth, obstacle: Obstacle::None };
+        (evaluate(expression, expression.root(), &mut scope), scope.obstacle)
+    }
+
+    fn part(
+        &mut self,
+        module: ModuleId,
+        call: Option<&'a Declaration>,
+        part: Option<&Part>,
+        depth: usize,
+    ) -> Outcome {
+        let Some(Definition::Formula(formula)) = part.map(|part| &*part.definition) else {
+            return Outcome::default();
+        };
+        let (value, obstacle) = self.evaluate(module, call, &formula.expression, depth + 1);
+        (value.ok(), obstacle)
+    }
+
+    fn named(&mut self, module: ModuleId, symbol: &Symbol, depth: usize) -> Outcome {
+        let key = (module, symbol.clone());
+        if let Some(known) = self.memo.0.get(&key) {
+            return known.clone();
+        }
+        // A cycle finds this failure, and evaluation reports it.
+        self.memo.0.insert(key.clone(), Outcome::default());
+        let outcome = match (self.declaration(module, symbol), symbol) {
+            (None, _) => Outcome::default(),
+            (Some(variable), Symbol::Variable(name)) => self.variable(module, variable, name, depth),
+            (Some(local), _) => self.part(module, None, local.part(&PartName::Value), depth),
+        };
+        self.memo.0.insert(key, outcome.clone());
+        outcome
+    }
+
+    fn variable(&mut self, module: ModuleId, variable: &Declaration, name: &Name, depth: usize) -> Outcome {
+        let outline = &variable.outline;
+        let is_constant = outline.constant || self.context.dialect == Dialect::OpenTofu;
+        if !is_constant || outline.sensitive || outline.ephemeral {
+            return (Some(Value::dynamic()), Obstacle::NotConstant(variable.symbol.to_string()));
+        }
+        let given = match self.call_of(module) {
+            Some((caller, call)) => {
+                self.declaration(caller, &call.symbol);
+                let argument = call.part(&PartName::Argument(name.clone()));
+                argument.map(|_| self.part(caller, Some(call), argument, depth))
+            }
+            None => {
+                let assigned = self.context.variables.value(name, outline.constraint.as_ref());
+                assigned.map(|value| (value.ok(), Obstacle::None))
+            }
+        };
+        match given {
+            Some((Some(value), obstacle)) if !(value.is_null() && outline.not_nullable) => {
+                match &outline.constraint {
+                    Some(constraint) => (constraint.apply(&value).ok(), obstacle),
+                    None => (Some(value), obstacle),
+                }
+            }
+            Some((None, obstacle)) => (None, obstacle),
+            _ if outline.default.is_some() => (outline.default.clone(), Obstacle::None),
+            None if self.tree.caller(module).is_none() => {
+                (Some(Value::dynamic()), Obstacle::Unset(variable.symbol.to_string()))
+            }
+            _ => Outcome::default(),
+        }
+    }
+}
+
+impl Scope<'_, '_> {
+    fn value(&mut self, root: &str, name: &Name) -> Outcome {
+        let (constants, module) = (&mut *self.constants, self.module);
+        let known = |text: &str| (Some(Value::string(text)), Obstacle::None);
+        let is_scoped = self.call.is_some_and(|call| call.part(&PartName::Local(name.clone())).is_some());
+        match (root, name.as_str(), constants.tree.module(module).map(|module| &module.source)) {
+            ("var", ..) => constants.named(module, &Symbol::Variable(name.clone()), self.depth),
+            ("local", ..) if !is_scoped => constants.named(module, &Symbol::Local(name.clone()), self.depth),
+            ("path", "module", Some(Source::Folder { path, .. })) => known(path),
+            ("path", "root", _) => known("."),
+            ("path", "cwd", _) => known(&constants.folders.paths[0].to_string_lossy()),
+            ("terraform" | "tofu", "workspace", _) if constants.context.dialect == Dialect::OpenTofu => {
+                (Some(Value::dynamic()), Obstacle::Unset(format!("{root}.{name}")))
+            }
+            _ => (Some(Value::dynamic()), Obstacle::NotConstant(format!("{root}.{name}"))),
+        }
+    }
+
+    fn consult(&mut self, path: &Path) -> &dyn crate::files::FileSystem {
+        self.constants.notes.paths.push(path.to_owned());
+        self.constants.context.files
+    }
+}
+
+impl Host for Scope<'_, '_> {
+    fn reference(&mut self, root: &Name, _: ExprId, steps: &[Step]) -> Result<Value, Halt> {
+        let [Step { kind: StepKind::Attribute(name), .. }, rest @ ..] = steps else {
+            return Err(Halt::Failed);
+        };
+        let (value, obstacle) = self.value(root, name);
+        self.obstacle = obstacle.max(std::mem::take(&mut self.obstacle));
+        Ok(traverse(&value.ok_or(Halt::Failed)?, rest)?)
+    }
+
+    fn block_name(&mut self) -> Option<Name> {
+        match &self.call?.symbol {
+            Symbol::Module(name) => Some(name.clone()),
+            _ => None,
+        }
+    }
+
+    fn dialect(&self) -> Dialect {
+        self.constants.context.dialect
+    }
+
+    fn working_folder(&self) -> &Path {
+        &self.constants.folders.paths[0]
+    }
+
+    fn home_folder(&self) -> Option<&Path> {
+        None
+    }
+
+    fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+        self.consult(path).read(path).map_err(file_error)
+    }
+
+    fn file_kind(&mut self, path: &Path) -> Option<FileKind> {
+        self.consult(path).kind(path).map(file_kind)
+    }
+
+    fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
+        let entries = self.consult(path).list(path).map_err(file_error)?;
+        Ok(entries
+            .into_iter()
+            .map(|(name, kind)| (name.to_string_lossy().into_owned(), file_kind(kind)))
+            .collect())
+    }
+}
+
+fn file_error(error: io::Error) -> FileError {
+    match error.kind() {
+        io::ErrorKind::NotFound => FileError::NotFound,
+        _ => FileError::Other(error.to_string()),
+    }
+}
+
+fn file_kind(kind: EntryKind) -> FileKind {
+    match kind {
+        EntryKind::File => FileKind::File,
+        EntryKind::Folder => FileKind::Folder,
+        EntryKind::Other => FileKind::Other,
+    }
+}

@@ -1,0 +1,279 @@
+//! Follows module calls from the root, a level at a time, loading the folders that they name.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use tflive_syntax::{Attribute, Expr, Name};
+
+use super::constant::{Constants, Memo};
+use super::manifest::{Manifest, SourceKind};
+use super::{Call, MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, Notes, Tree, providers};
+use crate::config::decode::invalid_constraint;
+use crate::config::folder::Folder;
+use crate::config::problem::Problem;
+use crate::config::update::Deltas;
+use crate::config::{
+    Configuration, Context, Declaration, FolderId, Folders, Module, ModuleId, Source, Symbol, version,
+};
+use crate::files::normalized;
+use crate::finding::Level;
+
+/// A call on its way to becoming a module.
+struct Pending {
+    caller: ModuleId,
+    caller_folder: FolderId,
+    call: Arc<Declaration>,
+    source: Source,
+}
+
+struct Resolver<'a> {
+    tree: &'a mut Tree,
+    folders: &'a mut Folders,
+    deltas: &'a mut Deltas,
+    context: &'a Context<'a>,
+    notes: Notes,
+    memo: Memo,
+    used: FxHashSet<FolderId>,
+    declarations: usize,
+    /// A limit on the whole tree was reached, so no further call is followed.
+    is_full: bool,
+}
+
+impl Tree {
+    /// Builds the tree anew, drops the folders that it no longer uses, and gives the modules that changed.
+    pub fn resolve(
+        &mut self,
+        folders: &mut Folders,
+        deltas: &mut Deltas,
+        context: &Context,
+    ) -> Vec<ModuleId> {
+        let order = std::mem::take(&mut self.order);
+        let before: Vec<_> =
+            order.into_iter().map(|id| (id, self.calls[id.0 as usize].module.take())).collect();
+        let manifest_path = Manifest::path_in(context.data_folder);
+        self.manifest.take_if(|manifest| *manifest.path != manifest_path);
+
+        let (notes, memo, used) = Default::default();
+        let mut resolver = Resolver {
+            tree: self,
+            folders,
+            deltas,
+            context,
+            notes,
+            memo,
+            used,
+            declarations: 0,
+            is_full: false,
+        };
+        resolver.follow_calls();
+        let Resolver { mut notes, used, .. } = resolver;
+        providers::check(self, folders, &mut notes);
+        self.manifest.take_if(|_| !notes.paths.contains(&manifest_path));
+        self.notes = notes;
+
+        for (id, folder) in folders.loaded.extract_if(|id, _| !used.contains(id)) {
+            let symbols = folder.names.declarations().map(|(_, declaration)| declaration.symbol.clone());
+            deltas.entry(id).or_default().symbols.extend(symbols);
+        }
+        let known: FxHashSet<_> = before.iter().map(|(id, _)| *id).collect();
+        let altered = before.iter().filter(|(id, old)| self.module(*id) != old.as_ref()).map(|(id, _)| *id);
+        altered.chain(self.order.iter().copied().filter(|id| !known.contains(id))).collect()
+    }
+
+    fn add(&mut self, caller: Option<(ModuleId, Name)>, source: Source) {
+        let id = caller.clone().map_or(Configuration::ROOT, |caller| {
+            *self.ids.entry(caller.clone()).or_insert_with(|| {
+                self.calls.push(Call { caller: Some(caller), module: None });
+                ModuleId(self.calls.len() as u32 - 1)
+            })
+        });
+        self.calls[id.0 as usize].module = Some(Module { caller, source });
+        self.order.push(id);
+    }
+}
+
+impl Resolver<'_> {
+    fn follow_calls(&mut self) {
+        let folder = Configuration::ROOT_FOLDER;
+        self.load([folder].into_iter());
+        self.tree.add(None, Source::Folder { folder, path: Name::new_static("."), downloaded: false });
+        let mut done = 0;
+        while done < self.tree.order.len() {
+            let level = done..self.tree.order.len();
+            done = level.end;
+            let mut pending = Vec::new();
+            for index in level {
+                self.gather_calls(self.tree.order[index], &mut pending);
+            }
+            self.load(pending.iter().filter_map(|pending| match pending.source {
+                Source::Folder { folder, .. } => Some(folder),
+                Source::NotInstalled | Source::Invalid => None,
+            }));
+            for pending in pending {
+                self.admit(pending);
+            }
+        }
+    }
+
+    fn constants(&mut self) -> Constants<'_> {
+        let Self { tree, folders, context, notes, memo, .. } = self;
+        Constants { tree, folders, context, notes, memo }
+    }
+
+    fn load(&mut self, wanted: impl Iterator<Item = FolderId>) {
+        let missing: Vec<_> =
+            wanted.filter(|id| self.used.insert(*id) && !self.folders.loaded.contains_key(id)).collect();
+        let (paths, context) = (&self.folders.paths, self.context);
+        let loaded: Vec<_> =
+            missing.par_iter().map(|id| Folder::load(paths[id.0 as usize].clone(), context)).collect();
+        for (id, (folder, delta)) in missing.into_iter().zip(loaded) {
+            self.folders.loaded.insert(id, folder);
+            self.deltas.insert(id, delta);
+        }
+    }
+
+    fn gather_calls(&mut self, caller: ModuleId, pending: &mut Vec<Pending>) {
+        let Some(caller_folder) = self.tree.folder(caller) else { return };
+        self.constants().check_arguments(caller);
+        let names = &self.folders[caller_folder].names;
+        let calls: Vec<_> = names.listed(&names.listing().calls).map(|(_, call)| call.clone()).collect();
+        for call in calls {
+            let source = self.locate(caller, &call).unwrap_or_else(|problem| {
+                let Some(problem) = problem.filter(|_| !call.outline.broken) else { return Source::Invalid };
+                let source =
+                    if problem.level == Level::Notice { Source::NotInstalled } else { Source::Invalid };
+                self.notes.report(caller_folder, &call.symbol, *problem);
+                source
+            });
+            pending.push(Pending { caller, caller_folder, call, source });
+        }
+    }
+
+    /// Adds a module, unless its folder is missing or the tree has grown too large.
+    fn admit(&mut self, Pending { caller, caller_folder, call, mut source }: Pending) {
+        if let Source::Folder { folder, path, downloaded } = &source {
+            let folder = &self.folders[*folder];
+            self.declarations += folder.names.count();
+            let limit = |summary| Some(Problem::error("limit", call.header, summary));
+            let problem = match &folder.failure {
+                Some(_) if *downloaded => Some(not_installed(&call, "is not installed")),
+                Some(cause) => {
+                    let summary = format!("cannot read the module folder `{}`: {cause}", path.escape_debug());
+                    Some(Problem::error("missing-module", call.header, summary))
+                }
+                None if self.is_full => None,
+                None if self.declarations > MAX_DECLARATIONS => {
+                    limit(format!("the called modules are past the limit of {MAX_DECLARATIONS} declarations"))
+                }
+                None if self.tree.order.len() > MAX_MODULES => {
+                    limit(format!("the module tree is past the limit of {MAX_MODULES} calls"))
+                }
+                None => None,
+            };
+            self.is_full |= problem.as_ref().is_some_and(|problem| problem.code == "limit");
+            if problem.as_ref().is_some_and(|problem| problem.level == Level::Notice) {
+                source = Source::NotInstalled;
+            } else if problem.is_some() || self.is_full {
+                source = Source::Invalid;
+            }
+            if let Some(problem) = problem.filter(|problem| !call.outline.broken || problem.code == "limit") {
+                self.notes.report(caller_folder, &call.symbol, problem);
+            }
+        }
+        if let Symbol::Module(name) = &call.symbol {
+            self.tree.add(Some((caller, name.clone())), source);
+        }
+    }
+
+    /// Where a call leads. With no problem, the mistake is reported elsewhere.
+    fn locate(&mut self, caller: ModuleId, call: &Declaration) -> Result<Source, Option<Box<Problem>>> {
+        let fail = |problem| Err(Some(Box::new(problem)));
+        let meta = call.meta.as_deref().filter(|_| !self.is_full).ok_or(None)?;
+        let (Symbol::Module(name), Some(written)) = (&call.symbol, &meta.source) else { return Err(None) };
+        let Some(source) = self.text(caller, written)? else {
+            return fail(Problem::error("invalid-source", written.map.whole(), "`source` cannot be null"));
+        };
+        let Some(kind) = SourceKind::of(&source) else {
+            let problem =
+                Problem::error("invalid-source", written.map.whole(), "this is not a module source");
+            return fail(problem.detail("A local path begins with `./` or `../`."));
+        };
+        let mut constraints = None;
+        if let Some(written) = &meta.version {
+            constraints = self.text(caller, written)?.filter(|text| !text.is_empty());
+            if constraints.as_ref().is_some_and(|constraints| !version::is_valid(constraints)) {
+                return fail(invalid_constraint(written.map.whole()));
+            } else if constraints.is_some() && kind != SourceKind::Registry {
+                return fail(Problem::error(
+                    "invalid-source",
+                    written.name.span,
+                    "only a registry module has a `version`",
+                ));
+            }
+        }
+        let (path, downloaded) = match (kind, &self.tree.module(caller).ok_or(None)?.source) {
+            (SourceKind::Local, Source::Folder { path, downloaded, .. }) => {
+                (Path::new(path).join(source.replace('\\', "/")), *downloaded)
+            }
+            _ => match self.installed(caller, name, &source, constraints.as_deref()) {
+                Ok(path) => (path, true),
+                Err(state) => return fail(not_installed(call, state)),
+            },
+        };
+        let path = normalized(&path);
+        let folder = self.folders.id(&normalized(&self.folders.paths[0].join(&path)));
+        if self.tree.callers(caller).count() >= MAX_MODULE_DEPTH || self.recurs(caller, written, folder) {
+            let summary = format!("module calls nest past the depth limit of {MAX_MODULE_DEPTH}");
+            let detail = "A module must not call itself, directly or through others.";
+            return fail(Problem::error("limit", written.map.whole(), summary).detail(detail));
+        }
+        let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        Ok(Source::Folder { folder, path: Name::new(if path.is_empty() { "." } else { &path }), downloaded })
+    }
+
+    fn text(&mut self, caller: ModuleId, written: &Attribute) -> Result<Option<Name>, Option<Box<Problem>>> {
+        match &written.expression[written.expression.root()] {
+            Expr::String(text) => Ok(Some(text.clone())),
+            _ => self.constants().text(caller, written),
+        }
+    }
+
+    /// Whether a call closes a loop of literal sources, which would go on for ever.
+    fn recurs(&self, caller: ModuleId, source: &Attribute, folder: FolderId) -> bool {
+        let is_literal =
+            |source: &Attribute| matches!(source.expression[source.expression.root()], Expr::String(_));
+        let is_literal_call = |(module, name): &(ModuleId, &Name)| {
+            let call = self
+                .tree
+                .folder(*module)
+                .and_then(|id| self.folders[id].names.find(&Symbol::Module((*name).clone())));
+            call.and_then(|(_, call)| call.meta.as_ref()?.source.as_ref()).is_some_and(is_literal)
+        };
+        let above = self.tree.callers(caller).take_while(is_literal_call).map(|(module, _)| module);
+        is_literal(source)
+            && [caller].into_iter().chain(above).any(|module| self.tree.folder(module) == Some(folder))
+    }
+
+    /// The folder that `terraform get` has put a module in, or what is wrong with it.
+    fn installed(
+        &mut self,
+        caller: ModuleId,
+        name: &str,
+        source: &str,
+        constraints: Option<&str>,
+    ) -> Result<PathBuf, &'static str> {
+        let key = [self.tree.path(caller), vec![name]].concat().join(".");
+        let manifest = self.tree.manifest.get_or_insert_with(|| Manifest::read(self.context));
+        if !self.notes.paths.iter().any(|path| **path == *manifest.path) {
+            self.notes.paths.push(manifest.path.to_path_buf());
+        }
+        manifest.find(&key, source, constraints)
+    }
+}
+
+fn not_installed(call: &Declaration, state: &str) -> Problem {
+    Problem::new(Level::Notice, "module-not-installed", call.header, format!("`{}` {state}", call.symbol))
+        .detail("Its outputs are unknown. Run `terraform get` to download it.")
+}

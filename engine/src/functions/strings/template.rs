@@ -58,13 +58,19 @@ struct Template {
     variables: Vec<(Name, ExprId)>,
 }
 
+#[derive(Default)]
+struct Cache {
+    templates: FxHashMap<Box<str>, Rc<Template>>,
+    bytes: usize,
+}
+
 thread_local! {
     /// Each instance of a block renders the same template.
-    static TEMPLATES: RefCell<(FxHashMap<Box<str>, Rc<Template>>, usize)> = RefCell::default();
+    static TEMPLATES: RefCell<Cache> = RefCell::default();
 }
 
 fn parse(call: &Call, text: &str) -> Outcome<Rc<Template>> {
-    TEMPLATES.with_borrow_mut(|(templates, bytes)| {
+    TEMPLATES.with_borrow_mut(|Cache { templates, bytes }| {
         if let Some(template) = templates.get(text) {
             return Ok(template.clone());
         }

@@ -150,7 +150,10 @@ fn an_error_in_a_template_names_its_line() {
 
 #[test]
 fn a_comma_after_a_yaml_tag_is_an_error() {
-    assert_eq!(with_input("yamldecode(input)", "[!!str, a]").unwrap_err().code, code::INVALID_ARGUMENT);
+    for yaml in ["[!!str, a]", "[é, !<a,b>, c]", "[!', a]"] {
+        assert_eq!(with_input("yamldecode(input)", yaml).unwrap_err().code, code::INVALID_ARGUMENT, "{yaml}");
+    }
+    assert_eq!(text(r#"yamldecode("[!<tag:yaml.org,2002:str> 1]")[0]"#), "1");
     assert_eq!(text(r#"yamldecode("['a !b', c]")[0]"#), "a !b");
 }
 

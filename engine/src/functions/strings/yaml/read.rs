@@ -2,7 +2,7 @@
 //!
 //! The parser is a port of libyaml, as Terraform's is, so the two accept nearly the same documents.
 
-use libyaml_safer::{Event, EventData, Mark, Parser, Scanner};
+use libyaml_safer::{Event, EventData, Mark, Parser, Scanner, TokenData};
 use rustc_hash::FxHashMap;
 use tflive_syntax::Name;
 
@@ -16,7 +16,8 @@ use crate::{Limit, Type, Value, convert};
 const FINAL_BREAK: &str = "\u{2028}";
 
 pub(super) fn document(call: &mut Call) -> Outcome {
-    let text = call.string(0)?;
+    // The parser skips a byte order mark too, but then miscounts its offsets.
+    let text = call.string(0)?.trim_start_matches('\u{feff}');
     let padded = [text, if text.ends_with('\n') { "" } else { FINAL_BREAK }].concat();
     check_tags(&padded)?;
     let mut parser = Parser::new();
@@ -36,20 +37,42 @@ pub(super) fn document(call: &mut Call) -> Outcome {
 }
 
 /// The parser also panics on a tag that a comma follows directly, which is an error in Terraform.
-/// A letter before each such comma makes it an error here too, and is harmless inside other tokens.
+/// This looks for one in a copy that has blanks before the commas in question.
 fn check_tags(text: &str) -> Outcome<()> {
-    let may_end_in_tag = |part: &str| part.rsplit([' ', '\n']).next().is_some_and(|word| word.contains('!'));
-    if !text.split(',').any(may_end_in_tag) {
+    const BLANKS: &str = "\t \t";
+    if !text.contains('!') {
         return Ok(());
     }
-    let marked: String =
-        text.split(',').flat_map(|part| [part, if may_end_in_tag(part) { "é," } else { "," }]).collect();
+    let (mut spaced, mut after_mark, mut verbatim) = (String::new(), false, false);
+    for c in text.chars() {
+        match c {
+            '!' => after_mark = true,
+            '<' => verbatim |= spaced.ends_with('!'),
+            '>' => verbatim = false,
+            ',' if after_mark && !verbatim => spaced.push_str(BLANKS),
+            _ if c.is_whitespace() || matches!(c, '"' | '{' | '}') => (after_mark, verbatim) = (false, false),
+            _ => {}
+        }
+        spaced.push(c);
+    }
+    if spaced.len() == text.len() {
+        return Ok(());
+    }
     let mut scanner = Scanner::new();
-    scanner.set_input(marked.as_bytes());
-    let error = scanner.find_map(Result::err).filter(|error| error.context() == Some("while scanning a tag"));
-    error
-        .and_then(|error| error.problem_mark())
-        .map_or(Ok(()), |at| Err(invalid(at, "a tag needs a space after it")))
+    scanner.set_input(spaced.as_bytes());
+    for token in scanner {
+        let token = token.map_err(unreadable)?;
+        let after = spaced.get(token.end_mark.index as usize..).unwrap_or_default();
+        if matches!(token.data, TokenData::Tag { .. }) && after.starts_with(BLANKS) {
+            return Err(invalid(token.start_mark, "a tag needs a space after it"));
+        }
+    }
+    Ok(())
+}
+
+fn unreadable(error: libyaml_safer::Error) -> CallError {
+    let reason = format!("the YAML is invalid: {}", error.problem());
+    error.problem_mark().map_or_else(|| CallError::argument(0, &reason), |at| invalid(at, &reason))
 }
 
 fn invalid(at: Mark, reason: &str) -> CallError {
@@ -68,10 +91,7 @@ struct Reader<'a, 'b> {
 impl Reader<'_, '_> {
     fn next(&mut self) -> Outcome<Event> {
         self.call.spend(1)?;
-        let mut event = self.parser.parse().map_err(|error| match error.problem_mark() {
-            Some(at) => invalid(at, &format!("the YAML is invalid: {}", error.problem())),
-            None => CallError::argument(0, format!("the YAML is invalid: {}", error.problem())),
-        })?;
+        let mut event = self.parser.parse().map_err(unreadable)?;
         if let EventData::Scalar { value, .. } = &mut event.data
             && event.end_mark.index > self.length
         {

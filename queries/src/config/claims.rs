@@ -183,7 +183,7 @@ pub(super) fn wrong_labels(block: &Block, labels: &[&str]) -> Option<Problem> {
         Problem::error(
             "wrong-labels",
             block.header(),
-            format!("a `{}` block takes {wanted}", block.kind.text),
+            format!("every `{}` block takes {wanted}", block.kind.text),
         )
     })
 }

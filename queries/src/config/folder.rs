@@ -13,7 +13,7 @@ use super::decode::{Statements, decode};
 use super::names::{Names, Slot};
 use super::problem::{Gap, Problem};
 use super::sources::{Edit, Request, Role, Sources};
-use super::{Context, Declaration, FolderId, PartName, Symbol};
+use super::{Context, Declaration, FolderId, Outline, PartName, Symbol};
 use crate::files::EntryKind;
 use crate::supplied::BlockSchema;
 
@@ -51,6 +51,7 @@ pub(super) struct Delta {
     pub changes_interface: bool,
     /// The module tree or the graph may be different.
     pub changes_structure: bool,
+    pub changes_requirements: bool,
 }
 
 impl Folder {
@@ -149,17 +150,18 @@ impl Folder {
     }
 
     fn decode(&mut self, dirty: Vec<Slot>, context: &Context, delta: &mut Delta) {
-        let decode_slot = |&slot: &Slot| {
+        let decode_slot = |outline: &mut Arc<Outline>, &slot: &Slot| {
             let entry = &self.names[slot];
             if entry.origins.is_empty() {
                 return (None, None, Vec::new());
             }
             let schema = schema_of(&entry.symbol, context);
             let (declaration, problems) =
-                decode(&entry.symbol, &entry.origins, context.dialect, schema.as_deref());
+                decode(&entry.symbol, &entry.origins, context.dialect, schema.as_deref(), outline);
             (declaration.map(Arc::new), schema, problems)
         };
-        let decoded: Vec<_> = dirty.par_iter().with_min_len(BATCH).map(decode_slot).collect();
+        let decoded: Vec<_> =
+            dirty.par_iter().with_min_len(BATCH).map_init(Arc::default, decode_slot).collect();
         for (&slot, (declaration, schema, problems)) in dirty.iter().zip(decoded) {
             let entry = &mut self.names[slot];
             if !delta.is_new {
@@ -195,7 +197,9 @@ impl Folder {
         sort_origins(&mut origins, &self.sources);
         let statements =
             Statements::of(&origins, context.dialect, &|symbol| self.names.find(symbol).is_some());
-        delta.changes_structure |= statements.aliases != self.statements.aliases;
+        let (new, old) = (&statements, &self.statements);
+        delta.changes_structure |= new.aliases != old.aliases;
+        delta.changes_requirements |= new.aliases != old.aliases || new.providers != old.providers;
         self.statements = statements;
     }
 

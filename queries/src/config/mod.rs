@@ -15,6 +15,8 @@ mod names;
 mod problem;
 mod references;
 mod sources;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod update;
 mod version;
@@ -35,7 +37,7 @@ pub use self::references::{Access, AccessKind, Reference, Region, Target};
 use self::tree::Tree;
 pub use self::tree::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH};
 use crate::files::FileSystem;
-use crate::finding::{Finding, Place};
+use crate::finding::{Finding, Level, Place};
 use crate::supplied::{Schemas, Variables};
 
 /// Stands for one path for as long as the configuration lives.
@@ -89,6 +91,8 @@ pub struct Changes {
     pub modules: Vec<ModuleId>,
     /// Whose `Ties` differ from before.
     pub ties: Vec<(ModuleId, Symbol)>,
+    /// The folders whose required providers or aliases may differ, and those that came into use.
+    pub requirements: Vec<FolderId>,
 }
 
 #[derive(Clone)]
@@ -183,6 +187,13 @@ impl Configuration {
         self.folders.loaded.get(&folder).map_or(&[], |folder| &folder.statements.aliases)
     }
 
+    /// A folder's `required_providers`, each with its source when that is given.
+    pub fn required_providers(&self, folder: FolderId) -> impl Iterator<Item = (&Name, Option<&Name>)> {
+        let required =
+            self.folders.loaded.get(&folder).into_iter().flat_map(|folder| &folder.statements.providers);
+        required.map(|(name, source)| (name, source.as_ref()))
+    }
+
     pub fn place(&self, folder: FolderId, span: Span) -> Option<Place> {
         self.folders.loaded.get(&folder)?.sources.place(span)
     }
@@ -217,6 +228,16 @@ impl Configuration {
         }
         findings.extend(root.failure.as_ref().map(|cause| unreadable(&root.path, cause)));
         findings
+    }
+
+    /// The error to report when evaluation fails at a span of a declaration where `findings` only warns,
+    /// as it does in the `content` of a `dynamic` block. It takes the place of that warning.
+    pub fn latent_error(&self, folder: FolderId, symbol: &Symbol, span: Span) -> Option<Finding> {
+        let loaded = self.folders.loaded.get(&folder)?;
+        let overlaps = |at: Span| at.chunk == span.chunk && at.start < span.end && span.start < at.end;
+        let problems = loaded.verdicts.get(&loaded.names.find(symbol)?.0)?;
+        let problem = problems.iter().find(|problem| problem.is_latent && overlaps(problem.span))?;
+        Some(Finding { level: Level::Error, ..self.finding(folder, problem) })
     }
 
     fn finding(&self, folder: FolderId, problem: &Problem) -> Finding {

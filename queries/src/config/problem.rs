@@ -16,6 +16,8 @@ pub(super) struct Problem {
     pub related: Option<(Span, &'static str)>,
     /// It says that a folder lacks something, which is only certain when all of the folder could be read.
     pub lacking: Option<(FolderId, Gap)>,
+    /// A warning that is an error once evaluation reaches its place.
+    pub is_latent: bool,
 }
 
 /// What text that could not be read may have declared.
@@ -35,6 +37,7 @@ impl Problem {
             span,
             related: None,
             lacking: None,
+            is_latent: false,
         }
     }
 

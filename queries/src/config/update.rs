@@ -82,6 +82,7 @@ impl Configuration {
     fn report(&mut self, mut deltas: Deltas, tree_is_stale: bool, context: &Context) -> Changes {
         let mut changes = self.settle(&mut deltas, tree_is_stale, context);
         for (id, mut delta) in deltas {
+            changes.requirements.extend((delta.is_new || delta.changes_requirements).then_some(id));
             if delta.is_new {
                 delta.symbols.extend(self.declarations(id).map(|declaration| declaration.symbol.clone()));
             }

@@ -61,10 +61,22 @@ impl Checker<'_> {
 
     fn argument(&mut self, owner: &str, schema: &BlockSchema, name: &str, formula: &Formula, part: &Part) {
         let span = part.site(formula.site).name;
-        let is_null = matches!(formula.expression[formula.expression.root()], Expr::Null);
+        // Null may be given to any argument, and modules do pass it on to computed ones.
+        let is_never_null = matches!(
+            formula.expression[formula.expression.root()],
+            Expr::Bool(_)
+                | Expr::Int(_)
+                | Expr::Number(_)
+                | Expr::String(_)
+                | Expr::Template(_)
+                | Expr::Tuple(_)
+                | Expr::Object(_)
+        );
         match self.field_of(owner, schema, name, span, false) {
             Some(Field::Blocks(_)) if !formula.from_json => self.report(wrong_form(name, span, false)),
-            Some(Field::Attribute(attribute)) if !attribute.required && !attribute.optional && !is_null => {
+            Some(Field::Attribute(attribute))
+                if !attribute.required && !attribute.optional && is_never_null =>
+            {
                 let summary = format!("`{name}` is computed by the provider, so it cannot be set");
                 self.report(Problem::error("computed-argument", span, summary));
             }
@@ -85,8 +97,10 @@ impl Checker<'_> {
         let labels = usize::from(nested.is_some_and(|nested| nested.nesting == Nesting::Map));
         for block in blocks {
             if block.dynamic.is_none() && block.labels.len() != labels {
-                let summary =
-                    format!("a `{name}` block takes {}", if labels == 0 { "no labels" } else { "one label" });
+                let summary = format!(
+                    "every `{name}` block takes {}",
+                    if labels == 0 { "no labels" } else { "one label" }
+                );
                 self.report(Problem::error("wrong-labels", span(block), summary));
             }
             for (field, definition) in &block.fields {
@@ -105,7 +119,7 @@ impl Checker<'_> {
             self.report(Problem::error(
                 "block-count",
                 span(extra),
-                format!("`{owner}` takes at most {most} `{name}`"),
+                format!("`{owner}` takes at most {most} of the block `{name}`"),
             ));
         } else if blocks.len() < nested.min_items && written.nth(blocks.len() - 1).is_some() {
             let summary = format!("`{owner}` needs at least {} `{name}` blocks", nested.min_items);
@@ -127,7 +141,7 @@ impl Checker<'_> {
                     self.report(Problem::error(
                         "missing-block",
                         span,
-                        format!("`{owner}` needs a `{name}` block"),
+                        format!("`{owner}` needs the block `{name}`"),
                     ));
                 }
                 _ => {}

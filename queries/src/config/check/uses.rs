@@ -35,7 +35,9 @@ impl<'a> Checker<'a> {
         if self.problems.len() == reported {
             self.at_destroy_time(reference);
         }
-        if matches!(reference.region, Region::Connection { .. }) {
+        if reference.dormant && !matches!(reference.target, Target::Own | Target::NameOf(_)) {
+            self.excuse(reported, "Terraform rejects this as soon as the `dynamic` block has an iteration.");
+        } else if matches!(reference.region, Region::Connection { .. }) {
             self.excuse_unused_connection(reported);
         }
         link
@@ -47,8 +49,16 @@ impl<'a> Checker<'a> {
         let is_plain =
             matches!(connection, Some(Definition::Connection(Connection::Block { inherit: None, .. })));
         if is_plain && self.declaration.part(&PartName::Provisioners).is_none() {
-            let errors = self.problems[reported..].iter_mut().filter(|problem| problem.level == Level::Error);
-            errors.for_each(|problem| problem.level = Level::Warning);
+            self.excuse(reported, "Terraform rejects this as soon as the resource has a provisioner.");
+        }
+    }
+
+    /// Turns the errors since `reported` into warnings, since Terraform does not look at their text yet.
+    fn excuse(&mut self, reported: usize, reason: &str) {
+        for problem in self.problems[reported..].iter_mut().filter(|problem| problem.level == Level::Error) {
+            problem.level = Level::Warning;
+            problem.is_latent = true;
+            problem.detail = format!("{} {reason}", problem.detail).trim_start().to_owned();
         }
     }
 

@@ -39,6 +39,7 @@ pub(super) fn decode(
     origins: &[Origin],
     dialect: Dialect,
     schema: Option<&BlockSchema>,
+    last_outline: &mut Arc<Outline>,
 ) -> (Option<Declaration>, Vec<Problem>) {
     let base = &origins[0];
     // Every provider has an implied default configuration to override.
@@ -72,8 +73,19 @@ pub(super) fn decode(
     }
     parts.sort_by(|a, b| a.name.cmp(&b.name));
     parts.shrink_to_fit();
+    // Neighbours mostly have equal outlines, and can share one.
+    if **last_outline != outline {
+        *last_outline = Arc::new(outline);
+    }
     (
-        Some(Declaration { symbol: symbol.clone(), header, span, outline: Arc::new(outline), parts, meta }),
+        Some(Declaration {
+            symbol: symbol.clone(),
+            header,
+            span,
+            outline: last_outline.clone(),
+            parts,
+            meta,
+        }),
         problems,
     )
 }

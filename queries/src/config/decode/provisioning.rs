@@ -1,12 +1,13 @@
 //! A resource's connection and provisioners, as blocks or from values.
 
-use tflive_syntax::{Attribute, Block, Item, Name};
+use tflive_syntax::{Attribute, Block, Expr, Item, Name};
 
 use super::Decoder;
 use super::body::Sites;
 use super::shape::unknown_field;
+use crate::config::address::Address;
 use crate::config::problem::Problem;
-use crate::config::{Connection, Definition, Formula, PartName, Provisioner};
+use crate::config::{Connection, Definition, Formula, Mode, PartName, Provisioner, Symbol};
 
 impl Decoder<'_> {
     pub(super) fn provisioning(&mut self, resource: &Block, is_meta: impl Fn(&Item) -> bool) {
@@ -62,6 +63,19 @@ impl Decoder<'_> {
         let inherit = block.body.attribute("inherit").map(|inherit| {
             let what = "`inherit` in a connection";
             self.reader.report(Problem::extension("inherited-connection", inherit.name.span, what));
+            let target = inherit.expression.unwrapped(inherit.expression.root());
+            let address = Address::read(&inherit.expression, target)
+                .filter(|_| !matches!(inherit.expression[target], Expr::String(_)));
+            if !matches!(
+                address.as_ref().and_then(Address::symbol),
+                Some((Symbol::Resource { mode: Mode::Managed, .. }, []))
+            ) {
+                self.fail(Problem::error(
+                    "invalid-address",
+                    inherit.map.whole(),
+                    "`inherit` takes the address of a resource instance",
+                ));
+            }
             sites.formula(inherit)
         });
         let items = block.body.items.iter().filter(|item| !is_attribute(item, &["inherit"]));

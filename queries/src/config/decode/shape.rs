@@ -31,7 +31,7 @@ impl Reader {
 
     /// Reports every item of a block but those listed.
     pub fn only(&mut self, block: &Block, arguments: &[&str], blocks: &[&str]) {
-        let owner = format_args!("a `{}` block", block.kind.text);
+        let owner = format_args!("this `{}` block", block.kind.text);
         for item in &block.body.items {
             let (word, is_block, allowed, others) = match item {
                 Item::Attribute(attribute) => (&attribute.name, false, arguments, blocks),

@@ -1,8 +1,10 @@
 //! The blocks that declare no name: `terraform`, `moved` and `removed`.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use tflive_engine::Dialect;
-use tflive_syntax::{Attribute, Block, Expr, ExprId, Span};
+use tflive_syntax::{Attribute, Block, Expr, ExprId, Name, Span};
 
 use super::body::blocks_of;
 use super::shape::{Reader, unknown_field};
@@ -16,6 +18,8 @@ use crate::config::{Mode, ProviderName, Symbol, version};
 pub(in crate::config) struct Statements {
     /// The provider configurations that every caller must pass.
     pub aliases: Vec<ProviderName>,
+    /// The required providers, and their sources.
+    pub providers: BTreeMap<Name, Option<Name>>,
     pub problems: Vec<Problem>,
 }
 
@@ -23,6 +27,7 @@ struct Checker<'a> {
     reader: Reader,
     is_declared: &'a dyn Fn(&Symbol) -> bool,
     aliases: Vec<ProviderName>,
+    providers: BTreeMap<Name, Option<Name>>,
     /// Where each block that a module may have only once was first seen.
     seen: FxHashMap<&'static str, Span>,
     /// For each end of a move, its other end.
@@ -32,9 +37,9 @@ struct Checker<'a> {
 impl Statements {
     /// `origins` are in the order in which they apply.
     pub fn of(origins: &[Origin], dialect: Dialect, is_declared: &dyn Fn(&Symbol) -> bool) -> Self {
-        let (seen, moves) = Default::default();
+        let (aliases, providers, seen, moves) = Default::default();
         let mut checker =
-            Checker { reader: Reader::new(dialect), is_declared, aliases: Vec::new(), seen, moves };
+            Checker { reader: Reader::new(dialect), is_declared, aliases, providers, seen, moves };
         let sets_version = |origin: &Origin| origin.block.body.attribute("required_version").is_some();
         let version_override = origins.iter().rposition(|origin| origin.overrides && sets_version(origin));
         for (index, origin) in origins.iter().enumerate() {
@@ -48,7 +53,7 @@ impl Statements {
                 checker.reader.problems.truncate(reported);
             }
         }
-        Self { aliases: checker.aliases, problems: checker.reader.problems }
+        Self { aliases: checker.aliases, providers: checker.providers, problems: checker.reader.problems }
     }
 }
 
@@ -101,7 +106,10 @@ impl Checker<'_> {
     }
 
     fn requirement(&mut self, attribute: &Attribute) {
-        let expression = &attribute.expression;
+        let (name, expression) = (&attribute.name.text, &attribute.expression);
+        // An override replaces all of an earlier requirement.
+        self.aliases.retain(|alias| alias.name != *name);
+        self.providers.insert(name.clone(), None);
         let Expr::Object(object) = &expression[expression.root()] else {
             return self.provider_version(attribute, expression.root());
         };
@@ -111,6 +119,7 @@ impl Checker<'_> {
                 ("version", _) => self.provider_version(attribute, item.value),
                 ("source", _) => {
                     let Some(source) = self.reader.constant(attribute, item.value) else { continue };
+                    self.providers.insert(name.clone(), source.as_str().map(Name::new));
                     let is_address =
                         |text: &str| text.split('/').count() <= 3 && !text.split('/').any(str::is_empty);
                     if !source.as_str().is_some_and(is_address) {

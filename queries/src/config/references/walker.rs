@@ -1,130 +1,14 @@
-//! The references in a declaration's expressions, and what each one names.
+//! Finds the references of a declaration, keeping track of the names in scope.
 
 use smallvec::SmallVec;
 use tflive_syntax::{BinaryOperator, Expr, ExprId, Expression, Name, SourceMap, Span};
 
-use super::address::named_symbol;
-use super::{
-    ConditionKind, Connection, Declaration, Definition, Dynamic, Formula, NestedBlock, Part, PartName,
-    Provisioner, SiteId, Symbol,
+use super::{Access, AccessKind, Reference, Region, Target};
+use crate::config::address::named_symbol;
+use crate::config::{
+    Connection, Declaration, Definition, Dynamic, Formula, NestedBlock, Part, PartName, Provisioner, SiteId,
+    Symbol,
 };
-
-#[derive(Clone, Debug)]
-pub struct Reference<'a> {
-    pub target: Target<'a>,
-    /// The text that names the target: `var.a`, `aws_vpc.a`, `self`, `each`.
-    pub span: Span,
-    /// What is written after that.
-    pub steps: SmallVec<[Access<'a>; 3]>,
-    pub region: Region,
-    /// Absent in a meta-argument that is no part, such as `source`.
-    pub part: Option<&'a Part>,
-    /// The site of its formula in the part.
-    pub site: SiteId,
-    /// It is inside `try` or `can`, a branch, or the body of a `for`, so that its failure may not count.
-    pub guarded: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Target<'a> {
-    /// A variable, a local of the module, a resource or a module call. It may be undeclared.
-    Symbol(Symbol),
-    /// A local of the declaration, or of the `dynamic` block at a site.
-    ScopedLocal(&'a Name, Option<SiteId>),
-    /// The iterator of the `dynamic` block at a site.
-    Iterator(&'a Name, SiteId),
-    /// `self`.
-    Own,
-    /// A call of `nameof`, and whether its one argument is `self`.
-    NameOf(bool),
-    Count,
-    Each,
-    Path,
-    /// `terraform` or `tofu`.
-    Tool(&'a Name),
-    /// A name such as `var`, without the names that must follow it.
-    Incomplete(&'a Name),
-}
-
-/// One step after a reference's target.
-#[derive(Clone, Copy, Debug)]
-pub struct Access<'a> {
-    pub kind: AccessKind<'a>,
-    /// The reference up to the end of this step.
-    pub span: Span,
-    /// It is literal, with no parenthesis before it, so Terraform's graph can see it.
-    pub is_static: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AccessKind<'a> {
-    Attribute(&'a Name),
-    /// With its key, when that is a literal string.
-    Index(Option<&'a Name>),
-    Splat,
-}
-
-impl<'a> Access<'a> {
-    /// The member that `.name` or `["name"]` picks.
-    pub fn name(&self) -> Option<&'a Name> {
-        match self.kind {
-            AccessKind::Attribute(name) | AccessKind::Index(Some(name)) => Some(name),
-            AccessKind::Index(None) | AccessKind::Splat => None,
-        }
-    }
-
-    fn static_attribute(&self) -> Option<&'a Name> {
-        match self.kind {
-            AccessKind::Attribute(name) if self.is_static => Some(name),
-            _ => None,
-        }
-    }
-}
-
-/// The kind of place where a reference stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Region {
-    /// `count`, `for_each`, `enabled`, `providers`, `source` or `version`: one value for all instances.
-    Expansion,
-    /// An argument, a nested block, a scoped local or a value.
-    Body,
-    /// A `condition`, or its `error_message`.
-    Condition {
-        kind: ConditionKind,
-        is_message: bool,
-    },
-    /// A `connection` block's arguments other than `inherit`.
-    Connection {
-        on_destroy: bool,
-    },
-    Provisioner {
-        on_destroy: bool,
-    },
-    /// `connection = EXPR` or `provisioner = EXPR`.
-    ProvisioningValue,
-    Inherit,
-}
-
-impl<'a> Reference<'a> {
-    /// The attribute or output that it picks from an instance of the declaration that it names.
-    pub fn member(&self, of: &Declaration) -> Option<(&'a Name, Span)> {
-        let for_each = of.part(&PartName::ForEach).is_some();
-        let position = match self.steps.first()?.kind {
-            // A splat wraps a map or a single object in a tuple.
-            AccessKind::Splat if for_each => return None,
-            AccessKind::Splat => 1,
-            AccessKind::Attribute(_) if of.is_repeated() && !for_each => return None,
-            _ => usize::from(of.is_repeated()),
-        };
-        let step = self.steps.get(position)?;
-        Some((step.name()?, step.span))
-    }
-
-    /// The name after `count`, `each`, `path` or `terraform`.
-    pub fn attribute(&self) -> Option<&'a Name> {
-        self.steps.first()?.static_attribute()
-    }
-}
 
 impl Declaration {
     pub fn references(&self) -> Vec<Reference<'_>> {
@@ -146,8 +30,13 @@ impl Declaration {
             let mut walker = Walker::new(self, None, visit);
             // A module's source is read before its block has any locals.
             walker.sees_block_locals = region == Region::Body;
-            let text =
-                Text { expression: &attribute.expression, map: &attribute.map, site: SiteId(0), region };
+            let text = Text {
+                expression: &attribute.expression,
+                map: &attribute.map,
+                site: SiteId(0),
+                region,
+                dormant: false,
+            };
             walker.expression(&text, id, false);
         }
     }
@@ -177,6 +66,7 @@ struct Text<'a> {
     map: &'a SourceMap,
     site: SiteId,
     region: Region,
+    dormant: bool,
 }
 
 /// A `dynamic` block around the formula.
@@ -191,6 +81,7 @@ struct Walker<'a, 'v> {
     declaration: &'a Declaration,
     part: Option<&'a Part>,
     sees_block_locals: bool,
+    dormant: bool,
     scopes: Vec<Scope<'a>>,
     /// The symbols of the enclosing `for` expressions.
     bound: Vec<&'a Name>,
@@ -203,7 +94,15 @@ impl<'a, 'v> Walker<'a, 'v> {
         part: Option<&'a Part>,
         visit: &'v mut dyn FnMut(Reference<'a>),
     ) -> Self {
-        Self { declaration, part, sees_block_locals: true, scopes: Vec::new(), bound: Vec::new(), visit }
+        Self {
+            declaration,
+            part,
+            sees_block_locals: true,
+            dormant: false,
+            scopes: Vec::new(),
+            bound: Vec::new(),
+            visit,
+        }
     }
 
     fn definition(&mut self, definition: &'a Definition, region: Region) {
@@ -251,8 +150,10 @@ impl<'a, 'v> Walker<'a, 'v> {
     }
 
     fn block(&mut self, block: &'a NestedBlock) {
-        let depth = self.scopes.len();
+        let (depth, dormant) = (self.scopes.len(), self.dormant);
         if let Some(dynamic) = &block.dynamic {
+            // Terraform resolves these at every depth before it expands anything.
+            self.dormant = false;
             self.formula(&dynamic.for_each, Region::Body);
             self.scopes.push(Scope { site: block.site, dynamic, defining: None });
             for (name, formula) in &dynamic.locals {
@@ -261,14 +162,17 @@ impl<'a, 'v> Walker<'a, 'v> {
             }
             self.scopes[depth].defining = None;
             dynamic.labels.iter().for_each(|labels| self.formula(labels, Region::Body));
+            self.dormant = dormant || !has_items(&dynamic.for_each.expression);
         }
         block.fields.iter().for_each(|(_, definition)| self.definition(definition, Region::Body));
         self.scopes.truncate(depth);
+        self.dormant = dormant;
     }
 
     fn formula(&mut self, formula: &'a Formula, region: Region) {
         let Some(map) = self.part.and_then(|part| part.site(formula.site).map.as_ref()) else { return };
-        let text = Text { expression: &formula.expression, map, site: formula.site, region };
+        let text =
+            Text { expression: &formula.expression, map, site: formula.site, region, dormant: self.dormant };
         self.expression(&text, formula.expression.root(), false);
     }
 
@@ -417,9 +321,19 @@ impl<'a, 'v> Walker<'a, 'v> {
             span,
             steps,
             region: text.region,
+            dormant: text.dormant,
             part: self.part,
             site: text.site,
             guarded,
         });
+    }
+}
+
+/// Whether it is a tuple or object that is written out and not empty.
+fn has_items(expression: &Expression) -> bool {
+    match &expression[expression.unwrapped(expression.root())] {
+        Expr::Tuple(items) => !items.is_empty(),
+        Expr::Object(object) => !object.items.is_empty(),
+        _ => false,
     }
 }

@@ -1,6 +1,19 @@
 //! Terraform modules as incremental queries. Only this crate knows salsa.
 
+pub mod address;
 pub mod config;
+mod db;
+mod eval;
 pub mod files;
 pub mod finding;
+mod report;
+mod session;
+mod store;
 pub mod supplied;
+mod threads;
+mod view;
+
+pub use eval::{Gap, MAX_INSTANCES};
+pub use session::{Cancelled, Reader, Session, Work};
+pub use store::{InstanceValues, Results, Summary};
+pub use view::{Need, View};

@@ -1,0 +1,105 @@
+//! Inputs for what file functions see: contents, existence and listings, made on first use.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use salsa::Setter;
+use tflive_engine::{FileError, FileKind};
+
+use super::{Database, Db, Tables};
+use crate::files::{EntryKind, FileSystem, Overlay};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Aspect {
+    Contents,
+    Kind,
+    Listing,
+}
+
+const ASPECTS: [Aspect; 3] = [Aspect::Contents, Aspect::Kind, Aspect::Listing];
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum FileFact {
+    Contents(Result<Arc<[u8]>, FileError>),
+    Kind(Option<FileKind>),
+    Listing(Result<Arc<[(String, FileKind)]>, FileError>),
+}
+
+#[salsa::input(debug)]
+pub(crate) struct FileInput {
+    pub path: PathBuf,
+    pub fact: FileFact,
+}
+
+pub(super) type Table = BTreeMap<PathBuf, [Option<FileInput>; 3]>;
+
+impl dyn Db + '_ {
+    pub fn file_input(&self, path: &Path, aspect: Aspect) -> FileInput {
+        let tables = self.tables();
+        let mut table = tables.file_inputs.lock();
+        *table.entry(path.to_owned()).or_default()[aspect as usize]
+            .get_or_insert_with(|| FileInput::new(self, path.to_owned(), look(&tables.files, path, aspect)))
+    }
+}
+
+impl Tables {
+    pub fn paths_read(&self) -> Vec<PathBuf> {
+        self.file_inputs.lock().keys().cloned().collect()
+    }
+}
+
+impl Database {
+    /// Looks again at whatever lies at, in or around the paths, and returns the inputs that changed.
+    pub fn refresh_files(&mut self, files: &Overlay, paths: &[PathBuf]) -> Vec<FileInput> {
+        let tables = self.tables_mut();
+        tables.files = files.clone();
+        let table = &*tables.file_inputs.get_mut();
+        let mut suspects = BTreeMap::new();
+        for path in paths {
+            let after = table.range::<Path, _>((Bound::Excluded(path.as_path()), Bound::Unbounded));
+            let inside = after.take_while(|(known, _)| known.starts_with(path));
+            let around = path.ancestors().filter_map(|folder| table.get_key_value(folder));
+            suspects.extend(inside.chain(around).map(|(known, inputs)| (known.clone(), *inputs)));
+        }
+        let mut changed = Vec::new();
+        for (path, inputs) in suspects {
+            for (aspect, input) in ASPECTS.into_iter().zip(inputs) {
+                let Some(input) = input else { continue };
+                let fact = look(files, &path, aspect);
+                if *input.fact(self) != fact {
+                    input.set_fact(self).to(fact);
+                    changed.push(input);
+                }
+            }
+        }
+        changed
+    }
+}
+
+fn look(files: &Overlay, path: &Path, aspect: Aspect) -> FileFact {
+    match aspect {
+        Aspect::Contents => FileFact::Contents(files.read(path).map_err(file_error)),
+        Aspect::Kind => FileFact::Kind(files.kind(path).map(file_kind)),
+        Aspect::Listing => FileFact::Listing(files.list(path).map_err(file_error).map(|entries| {
+            entries.into_iter().map(|(name, kind)| (name.to_string_lossy().into(), file_kind(kind))).collect()
+        })),
+    }
+}
+
+fn file_error(error: io::Error) -> FileError {
+    match error.kind() {
+        io::ErrorKind::NotFound => FileError::NotFound,
+        _ => FileError::Other(error.to_string()),
+    }
+}
+
+fn file_kind(kind: EntryKind) -> FileKind {
+    match kind {
+        EntryKind::File => FileKind::File,
+        EntryKind::Folder => FileKind::Folder,
+        EntryKind::Other => FileKind::Other,
+    }
+}

@@ -1,0 +1,63 @@
+//! The salsa inputs. Each is set only when it differs, because a setter never compares.
+//!
+//! All that can change have one durability. Lowering an input's durability makes salsa execute
+//! everything that depends on it, although no value has changed.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tflive_engine::{Dialect, Type, Value};
+use tflive_syntax::Name;
+
+use super::Shape;
+use crate::config::{Definition, FolderId, PartName, Symbol};
+use crate::supplied::Results;
+
+/// One name in one module folder, declared or not.
+#[salsa::input(debug)]
+pub(crate) struct Slot {
+    #[returns(copy)]
+    pub folder: FolderId,
+    pub symbol: Symbol,
+    pub shape: Option<Shape>,
+    pub assigned: Assigned,
+}
+
+/// What a root variable is set to from outside. `Err` is an assignment that is broken and reported.
+pub(crate) type Assigned = Option<Result<Value, ()>>;
+
+/// The text of one part of a declaration. Only that part's own nodes read it.
+#[salsa::input(debug)]
+pub(crate) struct Def {
+    pub name: PartName,
+    pub definition: Arc<Definition>,
+}
+
+#[salsa::input]
+pub(crate) struct ListingInput {
+    pub value: Listing,
+}
+
+/// The names that are needed for a module as a whole. Both lists are sorted.
+#[derive(Default, PartialEq)]
+pub(crate) struct Listing {
+    pub outputs: Vec<Name>,
+    /// The type of an instance, if every output declares its own in full.
+    pub typed_outputs: Option<Type>,
+    /// The resources and module calls that are in a cycle of Terraform's graph.
+    pub knotted: Vec<Symbol>,
+}
+
+#[salsa::input]
+pub(crate) struct EnvironmentInput {
+    pub value: Environment,
+}
+
+/// Settings that any node may read. After one changes, every block is asked again.
+#[derive(PartialEq)]
+pub(crate) struct Environment {
+    pub dialect: Dialect,
+    pub workspace: Name,
+    pub home: Option<PathBuf>,
+    pub results: Arc<Results>,
+}

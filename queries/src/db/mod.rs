@@ -1,0 +1,160 @@
+//! The salsa database: its inputs, its keys, and the tables that find an input by name.
+
+mod file_inputs;
+mod inputs;
+mod keys;
+mod shape;
+mod sync;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use salsa::{Database as _, Durability};
+
+pub(crate) use self::file_inputs::{Aspect, FileFact, FileInput};
+pub(crate) use self::inputs::*;
+pub(crate) use self::keys::*;
+pub(crate) use self::shape::*;
+pub(crate) use self::sync::{Sources, Touched};
+use crate::config::{FolderId, Symbol};
+use crate::files::Overlay;
+
+#[salsa::db]
+pub(crate) trait Db: salsa::Database {
+    fn tables(&self) -> &Tables;
+}
+
+#[salsa::db]
+#[derive(Clone)]
+pub(crate) struct Database {
+    // Dropped before `storage`, so that a writer that has waited for its readers owns the tables alone.
+    tables: Arc<Tables>,
+    storage: salsa::Storage<Self>,
+}
+
+#[salsa::db]
+impl salsa::Database for Database {}
+
+#[salsa::db]
+impl Db for Database {
+    fn tables(&self) -> &Tables {
+        &self.tables
+    }
+}
+
+impl Database {
+    pub fn new(root: Arc<Path>, files: Overlay) -> Self {
+        let tables = Tables {
+            root,
+            files,
+            environment: None,
+            folders: FxHashMap::default(),
+            linked: Vec::new(),
+            absent: Mutex::default(),
+            file_inputs: Mutex::default(),
+            executions: Executions::default(),
+        };
+        Self { tables: Arc::new(tables), storage: salsa::Storage::default() }
+    }
+
+    /// Cancels the readers and waits for them to let go.
+    pub fn exclude_readers(&mut self) {
+        self.trigger_cancellation();
+    }
+
+    fn tables_mut(&mut self) -> &mut Tables {
+        Arc::get_mut(&mut self.tables).expect("readers are excluded before a write")
+    }
+}
+
+pub(crate) struct Tables {
+    pub root: Arc<Path>,
+    files: Overlay,
+    environment: Option<EnvironmentInput>,
+    folders: FxHashMap<FolderId, FolderTable>,
+    /// The declarations whose shapes have links.
+    linked: Vec<(FolderId, Symbol)>,
+    /// Names that were asked for but never declared. They are inputs too, so that declaring one is an edit.
+    absent: Mutex<FxHashMap<(FolderId, Symbol), Slot>>,
+    file_inputs: Mutex<file_inputs::Table>,
+    pub executions: Executions,
+}
+
+struct FolderTable {
+    listing: ListingInput,
+    slots: FxHashMap<Symbol, Slot>,
+    /// The same slots, in the order in which they are best evaluated.
+    ordered: Vec<Slot>,
+}
+
+impl dyn Db + '_ {
+    pub fn slot(&self, folder: FolderId, symbol: &Symbol) -> Slot {
+        let tables = self.tables();
+        tables.declared(folder, symbol).unwrap_or_else(|| {
+            let mut absent = tables.absent.lock();
+            *absent.entry((folder, symbol.clone())).or_insert_with(|| self.new_slot(folder, symbol, None, None))
+        })
+    }
+
+    fn new_slot(&self, folder: FolderId, symbol: &Symbol, shape: Option<Shape>, assigned: Assigned) -> Slot {
+        Slot::builder(folder, symbol.clone(), shape, assigned)
+            .folder_durability(Durability::NEVER_CHANGE)
+            .symbol_durability(Durability::NEVER_CHANGE)
+            .new(self)
+    }
+
+    pub fn environment(&self) -> &Environment {
+        self.tables().environment.expect("the environment is set before any query").value(self)
+    }
+
+    /// Every name that the folder has ever declared.
+    pub fn slots(&self, folder: FolderId) -> &[Slot] {
+        &self.tables().folders[&folder].ordered
+    }
+
+    pub fn listing(&self, folder: FolderId) -> &Listing {
+        self.tables().folders[&folder].listing.value(self)
+    }
+}
+
+impl Tables {
+    fn declared(&self, folder: FolderId, symbol: &Symbol) -> Option<Slot> {
+        self.folders.get(&folder)?.slots.get(symbol).copied()
+    }
+}
+
+/// Counts the nodes that salsa executes, and lists them on request.
+#[derive(Default)]
+pub(crate) struct Executions {
+    /// One counter for each thread, each on a cache line of its own.
+    counts: [PaddedCount; 8],
+    listing: AtomicBool,
+    listed: Mutex<Vec<Node>>,
+}
+
+#[derive(Default)]
+#[repr(align(64))]
+struct PaddedCount(AtomicUsize);
+
+impl Executions {
+    pub fn record(&self, node: Node) {
+        let thread = rayon::current_thread_index().unwrap_or(0) % self.counts.len();
+        self.counts[thread].0.fetch_add(1, Ordering::Relaxed);
+        if self.listing.load(Ordering::Relaxed) {
+            self.listed.lock().push(node);
+        }
+    }
+
+    pub fn start_listing(&self) {
+        self.listing.store(true, Ordering::Relaxed);
+    }
+
+    /// The executions since the last call.
+    pub fn take(&self) -> (usize, Vec<Node>) {
+        let count = self.counts.iter().map(|count| count.0.swap(0, Ordering::Relaxed)).sum();
+        (count, std::mem::take(&mut self.listed.lock()))
+    }
+}

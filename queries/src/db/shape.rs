@@ -1,0 +1,114 @@
+//! What others may know of a declaration without reading its expressions.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tflive_syntax::{Expr, Expression, Name};
+
+use super::Def;
+use crate::config::{Definition, KnotId, ModuleId, Outline, PartName, Source, Symbol};
+use crate::supplied::{BlockSchema, Field};
+
+/// Editing an expression leaves it equal, so that edit reaches only the readers whose values change.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Shape {
+    pub outline: Arc<Outline>,
+    /// Sorted by name.
+    pub parts: Box<[PartShape]>,
+    pub schema: Option<Arc<BlockSchema>>,
+    /// What differs between the modules that share the folder. Most declarations have none.
+    pub links: Option<Box<FxHashMap<ModuleId, Link>>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct PartShape {
+    pub name: PartName,
+    pub def: Def,
+    /// A member can be evaluated without the rest.
+    pub splits: bool,
+    pub is_blocks: bool,
+    /// It may differ between instances.
+    pub varies: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Link {
+    pub knot: Option<KnotId>,
+    /// Of a data source: the resources that defer it, each with the calls that lead to its module.
+    pub waits_for: Vec<(Vec<Name>, Symbol)>,
+    /// Of a module call.
+    pub child: Option<(ModuleId, Source)>,
+}
+
+impl Shape {
+    pub fn part(&self, name: &PartName) -> Option<&PartShape> {
+        self.parts.binary_search_by(|part| part.name.cmp(name)).ok().map(|index| &self.parts[index])
+    }
+
+    pub fn argument(&self, name: &Name) -> Option<&PartShape> {
+        self.part(&PartName::Argument(name.clone()))
+    }
+
+    pub fn arguments(&self) -> impl Iterator<Item = (&Name, &PartShape)> {
+        self.parts.iter().filter_map(|part| match &part.name {
+            PartName::Argument(name) => Some((name, part)),
+            _ => None,
+        })
+    }
+
+    /// Its `count`, `for_each` or `enabled`, which sort before every other part.
+    pub fn repetition(&self) -> Option<&PartShape> {
+        self.parts.first().filter(|part| part.repeats())
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.schema.as_ref()?.field(name)
+    }
+
+    pub fn link(&self, module: ModuleId) -> Option<&Link> {
+        self.links.as_ref()?.get(&module)
+    }
+
+    pub fn knot(&self, module: ModuleId) -> Option<&KnotId> {
+        self.link(module)?.knot.as_ref()
+    }
+}
+
+impl PartShape {
+    pub fn new(name: PartName, def: Def, definition: &Definition, has_locals: bool) -> Self {
+        let (splits, varies) = match definition {
+            Definition::Formula(formula) => {
+                (splits(&formula.expression), varies(&formula.expression, has_locals))
+            }
+            Definition::Blocks(_) => (true, true),
+            _ => (false, true),
+        };
+        let is_blocks = matches!(definition, Definition::Blocks(_));
+        let mut part = Self { name, def, splits, is_blocks, varies };
+        // A `providers` map is the same for every instance, as the instances themselves are.
+        part.varies &= !part.repeats() && part.name != PartName::Providers;
+        part
+    }
+
+    pub fn repeats(&self) -> bool {
+        matches!(self.name, PartName::Count | PartName::ForEach | PartName::Enabled)
+    }
+}
+
+fn splits(expression: &Expression) -> bool {
+    let mut id = expression.unwrapped(expression.root());
+    if matches!(expression[id], Expr::Object(_) | Expr::Tuple(_)) {
+        return true;
+    }
+    while let Expr::Attribute { base, .. } | Expr::Index { base, .. } = expression[id] {
+        id = expression.unwrapped(base);
+    }
+    matches!(expression[id], Expr::Symbol(_))
+}
+
+fn varies(expression: &Expression, has_locals: bool) -> bool {
+    expression.nodes().any(|(_, node)| match node {
+        Expr::Symbol(name) => matches!(name.as_str(), "count" | "each" | "self") || has_locals && name == "local",
+        _ => false,
+    })
+}

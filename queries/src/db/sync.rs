@@ -1,0 +1,273 @@
+//! Copies what the configuration declares into salsa inputs, and says which of them changed.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::{Durability, Setter};
+use tflive_engine::Type;
+use tflive_syntax::Name;
+
+use super::{
+    Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderTable, Link, Listing,
+    ListingInput, PartShape, Shape, Slot,
+};
+use crate::config::{Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Source, Symbol};
+use crate::supplied::Supplied;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sources<'a> {
+    pub config: &'a Configuration,
+    pub supplied: &'a Supplied,
+}
+
+/// The inputs that an edit changed.
+#[derive(Default)]
+pub(crate) struct Touched {
+    /// Slots with another expression or assignment.
+    pub edited: Vec<Slot>,
+    /// Slots with another shape, which their readers depend on as well.
+    pub reshaped: Vec<Slot>,
+    pub listings: Vec<FolderId>,
+    pub files: Vec<FileInput>,
+    pub environment: bool,
+    /// The tree of module calls.
+    pub modules: bool,
+}
+
+type Links = FxHashMap<(FolderId, Symbol), FxHashMap<ModuleId, Link>>;
+
+impl Sources<'_> {
+    pub fn folder_of(&self, module: ModuleId) -> Option<FolderId> {
+        match self.config.module(module)?.source {
+            Source::Folder { folder, .. } => Some(folder),
+            Source::NotInstalled | Source::Invalid => None,
+        }
+    }
+
+    /// The calls that lead to a module from the root.
+    pub fn calls_to(&self, module: ModuleId) -> Vec<Name> {
+        let callers = std::iter::successors(self.config.caller(module), |(above, _)| self.config.caller(*above));
+        let mut calls: Vec<_> = callers.map(|(_, call)| call.clone()).collect();
+        calls.reverse();
+        calls
+    }
+
+    fn links(&self) -> Links {
+        let mut links = Links::default();
+        for (child, module) in self.config.modules() {
+            let Some((caller, call)) = &module.caller else { continue };
+            let Some(folder) = self.folder_of(*caller) else { continue };
+            let of_call = links.entry((folder, Symbol::Module(call.clone()))).or_default();
+            of_call.entry(*caller).or_default().child = Some((child, module.source.clone()));
+        }
+        for (module, symbol, ties) in self.config.all_ties() {
+            let Some(folder) = self.folder_of(module) else { continue };
+            let link = links.entry((folder, symbol.clone())).or_default().entry(module).or_default();
+            link.knot.clone_from(&ties.knot);
+            link.waits_for = ties.waits_for.iter().map(|(at, name)| (self.calls_to(*at), name.clone())).collect();
+        }
+        links
+    }
+
+    fn assigned(&self, folder: FolderId, declaration: &Declaration) -> Assigned {
+        let Symbol::Variable(name) = &declaration.symbol else { return None };
+        if self.folder_of(Configuration::ROOT) != Some(folder) {
+            return None;
+        }
+        let value = self.supplied.variables.value(name, declaration.outline.constraint.as_ref())?;
+        Some(value.map_err(drop))
+    }
+
+    fn shape(
+        &self,
+        declaration: &Declaration,
+        defs: impl Iterator<Item = Def>,
+        links: Option<FxHashMap<ModuleId, Link>>,
+    ) -> Shape {
+        let has_locals = declaration.parts.iter().any(|part| matches!(part.name, PartName::Local(_)));
+        let parts = declaration.parts.iter().zip(defs);
+        Shape {
+            outline: declaration.outline.clone(),
+            parts: parts
+                .map(|(part, def)| PartShape::new(part.name.clone(), def, &part.definition, has_locals))
+                .collect(),
+            schema: match &declaration.symbol {
+                Symbol::Resource { mode, kind, .. } => self.supplied.schemas.resource(*mode, kind),
+                _ => None,
+            },
+            links: links.map(Box::new),
+        }
+    }
+
+    fn listing(&self, folder: FolderId, links: &Links) -> Listing {
+        let is_output = |declaration: &&Arc<Declaration>| matches!(declaration.symbol, Symbol::Output(_));
+        let outputs: Vec<_> = self.config.declarations(folder).filter(is_output).collect();
+        let types = outputs.iter().map(|output| {
+            let ty = output.outline.constraint.as_ref()?.ty();
+            (!ty.has_dynamic()).then(|| (output.symbol.name().clone(), ty.clone()))
+        });
+        let knotted = links.iter().filter(|((at, symbol), links)| {
+            *at == folder
+                && matches!(symbol, Symbol::Resource { .. } | Symbol::Module(_))
+                && links.values().any(|link| link.knot.is_some())
+        });
+        let mut listing = Listing {
+            outputs: outputs.iter().map(|output| output.symbol.name().clone()).collect(),
+            typed_outputs: types.collect::<Option<Vec<_>>>().map(Type::object),
+            knotted: knotted.map(|((_, symbol), _)| symbol.clone()).collect(),
+        };
+        listing.outputs.sort_unstable();
+        listing.knotted.sort_unstable();
+        listing
+    }
+
+    fn environment(&self) -> Environment {
+        let supplied = self.supplied;
+        Environment {
+            dialect: supplied.dialect,
+            workspace: supplied.workspace.clone(),
+            home: supplied.home.clone(),
+            results: supplied.results.clone(),
+        }
+    }
+}
+
+impl Database {
+    /// Fills a new database.
+    pub fn load(&mut self, sources: Sources) {
+        let environment = EnvironmentInput::new(self, sources.environment());
+        self.tables_mut().environment = Some(environment);
+        let links = sources.links();
+        for folder in sources.config.folders() {
+            let mut declarations: Vec<_> = sources.config.declarations(folder).collect();
+            // Locals mostly build on those above them, so this order keeps the recursion shallow.
+            declarations.sort_by_key(|declaration| declaration.span.start);
+            let slots = declarations.par_iter().with_min_len(256).map_with(self.clone(), |db, declaration| {
+                let db: &dyn Db = db;
+                let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));
+                let key = (folder, declaration.symbol.clone());
+                let shape = sources.shape(declaration, defs, links.get(&key).cloned());
+                let slot = db.new_slot(folder, &key.1, Some(shape), sources.assigned(folder, declaration));
+                (key.1, slot)
+            });
+            let slots: Vec<_> = slots.collect();
+            let (ordered, slots) = (slots.iter().map(|(_, slot)| *slot).collect(), slots.into_iter().collect());
+            let listing = ListingInput::new(self, sources.listing(folder, &links));
+            self.tables_mut().folders.insert(folder, FolderTable { listing, slots, ordered });
+        }
+        self.tables_mut().linked = links.into_keys().collect();
+    }
+
+    /// `changes` must also name every declaration whose schema or assignment may have changed.
+    pub fn sync(&mut self, sources: Sources, changes: Changes) -> Touched {
+        let mut touched = Touched { modules: !changes.modules.is_empty(), ..Touched::default() };
+        let environment = sources.environment();
+        if *(self as &dyn Db).environment() != environment {
+            self.tables.environment.expect("loaded").set_value(self).to(environment);
+            touched.environment = true;
+        }
+        let mut names: FxHashSet<_> = changes.declarations.into_iter().collect();
+        let relinks = touched.modules
+            || !changes.ties.is_empty()
+            || names.iter().any(|(folder, symbol)| self.changes_listing(sources, *folder, symbol));
+        let links = relinks.then(|| sources.links());
+        if let Some(links) = &links {
+            self.sync_listings(sources, links, &mut touched);
+            names.extend(links.keys().cloned());
+            names.extend(self.tables.linked.iter().cloned());
+            self.tables_mut().linked = links.keys().cloned().collect();
+        }
+        for (folder, symbol) in names {
+            self.sync_slot(sources, folder, symbol, links.as_ref(), &mut touched);
+        }
+        touched
+    }
+
+    fn changes_listing(&self, sources: Sources, folder: FolderId, symbol: &Symbol) -> bool {
+        let old = self.tables.declared(folder, symbol).and_then(|slot| slot.shape(self).as_ref());
+        match (old, sources.config.declaration(folder, symbol)) {
+            (Some(old), Some(new)) => matches!(symbol, Symbol::Output(_)) && old.outline != new.outline,
+            (old, new) => old.is_some() || new.is_some(),
+        }
+    }
+
+    fn sync_listings(&mut self, sources: Sources, links: &Links, touched: &mut Touched) {
+        for folder in sources.config.folders() {
+            let listing = sources.listing(folder, links);
+            match self.tables.folders.get(&folder).map(|table| table.listing) {
+                Some(input) if *input.value(self) == listing => {}
+                Some(input) => {
+                    input.set_value(self).to(listing);
+                    touched.listings.push(folder);
+                }
+                None => {
+                    let listing = ListingInput::new(self, listing);
+ let table = FolderTable { listing, slots: FxHashMap::default(), ordered: Vec::new() };
+                    self.tables_mut().folders.insert(folder, table);
+                }
+            }
+        }
+        // A folder that fell out of use may have been edited unseen before it came back.
+        let in_use: FxHashSet<_> = sources.config.folders().collect();
+        let unused = self.tables.folders.iter().filter(|(folder, _)| !in_use.contains(folder));
+        for slot in unused.flat_map(|(_, table)| table.slots.values().copied()).collect::<Vec<_>>() {
+            if slot.shape(self).is_some() {
+                slot.set_shape(self).to(None);
+                touched.reshaped.push(slot);
+            }
+        }
+    }
+
+    /// With no `links`, the slot keeps those it has.
+    fn sync_slot(
+        &mut self,
+        sources: Sources,
+        folder: FolderId,
+        symbol: Symbol,
+        links: Option<&Links>,
+        touched: &mut Touched,
+    ) {
+        let slot = (self as &dyn Db).slot(folder, &symbol);
+        let key = (folder, symbol);
+        let (mut shape, mut assigned, mut edited) = (None, None, false);
+        if let Some(declaration) = sources.config.declaration(folder, &key.1) {
+            let mut defs = Vec::with_capacity(declaration.parts.len());
+            for part in &declaration.parts {
+                let old = slot.shape(self).as_ref().and_then(|shape| shape.part(&part.name));
+                let def = old.map_or_else(|| new_def(self, &part.name, &part.definition), |old| old.def);
+                if *def.definition(self) != part.definition {
+                    def.set_definition(self).to(part.definition.clone());
+                    edited = true;
+                }
+                defs.push(def);
+            }
+            let links = match links {
+                Some(links) => links.get(&key).cloned(),
+                None => slot.shape(self).as_ref().and_then(|shape| shape.links.as_deref().cloned()),
+            };
+            shape = Some(sources.shape(declaration, defs.into_iter(), links));
+            assigned = sources.assigned(folder, declaration);
+            let tables = self.tables_mut();
+            tables.absent.get_mut().remove(&key);
+            let table = tables.folders.get_mut(&folder).expect("a folder in use has a table");
+            if table.slots.insert(key.1, slot).is_none() {
+                table.ordered.push(slot);
+            }
+        }
+        if *slot.assigned(self) != assigned {
+            slot.set_assigned(self).to(assigned);
+            edited = true;
+        }
+        if *slot.shape(self) != shape {
+            slot.set_shape(self).to(shape);
+            touched.reshaped.push(slot);
+        } else if edited {
+            touched.edited.push(slot);
+        }
+    }
+}
+
+fn new_def(db: &dyn Db, name: &PartName, definition: &Arc<Definition>) -> Def {
+    Def::builder(name.clone(), definition.clone()).name_durability(Durability::NEVER_CHANGE).new(db)
+}

@@ -1,0 +1,204 @@
+//! Nested blocks, `dynamic` ones with their iterators and scoped locals included.
+
+use tflive_engine::{Halt, Marks, Type, Value, convert};
+use tflive_syntax::Name;
+
+use super::evaluator::all;
+use super::{Evaluator, Target};
+use crate::config::{Definition, Dynamic, Formula, NestedBlock, PartName, Symbol};
+use crate::supplied::Field;
+
+/// The most blocks that the `dynamic` blocks of one argument may make, at all depths together.
+pub const MAX_DYNAMIC_BLOCKS: usize = 200_000;
+
+#[derive(Clone, Copy)]
+pub(super) enum Reading<'a> {
+    /// With no schema, a block may have attributes that are not written.
+    Open,
+    /// Only what is written.
+    Closed,
+    Schema(&'a Field),
+}
+
+/// One turn of a `dynamic` block.
+pub(super) struct Iteration<'db> {
+    pub iterator: &'db Name,
+    /// An object of `key` and `value`.
+    pub element: Value,
+    formulas: &'db [(Name, Formula)],
+    locals: Vec<Local>,
+    /// The local whose own expression is being evaluated.
+    defining: Option<usize>,
+}
+
+#[derive(Clone)]
+enum Local {
+    Waiting,
+    /// Also while it is being evaluated: the static checks report a cycle among these.
+    Failed,
+    Known(Value),
+}
+
+type Labelled = (Option<Name>, Value);
+
+impl<'db> Evaluator<'db> {
+    pub(super) fn field(&mut self, name: &Name, definition: &'db Definition, reading: Reading) -> Result<Value, Halt> {
+        match (definition, reading) {
+            (Definition::Formula(formula), Reading::Schema(field)) => self.configured(name, formula, field),
+            (Definition::Formula(formula), _) => self.formula(formula),
+            (Definition::Blocks(blocks), _) => self.nested_blocks(blocks, reading),
+            _ => unreachable!("a field is a formula or nested blocks"),
+        }
+    }
+
+    pub(super) fn nested_blocks(&mut self, blocks: &'db [NestedBlock], reading: Reading) -> Result<Value, Halt> {
+        let groups = all(blocks.iter().map(|block| match &block.dynamic {
+            Some(dynamic) => self.dynamic_blocks(block, dynamic, reading),
+            None => Ok(Some(vec![(block.labels.first().cloned(), self.block_body(block, reading)?)])),
+        }))?;
+        let made = groups.into_iter().collect::<Option<Vec<_>>>().map(|groups| groups.concat());
+        Ok(match (made, reading) {
+            (Some(made), Reading::Schema(field)) => field.gather(made),
+            (Some(made), _) => Value::tuple(made.into_iter().map(|(_, body)| body)),
+            (None, Reading::Schema(field)) => Value::unknown(field.ty()),
+            (None, _) => Value::dynamic(),
+        })
+    }
+
+    pub(super) fn block_body(&mut self, block: &'db NestedBlock, reading: Reading) -> Result<Value, Halt> {
+        let schema = match reading {
+            // The static checks report a block where the schema has a plain argument.
+            Reading::Schema(field) => Some(field.block_schema().ok_or(Halt::Failed)?),
+            _ => None,
+        };
+        let fields = all(block.fields.iter().map(|(name, definition)| {
+            let inner = match &schema {
+                Some(schema) => Reading::Schema(schema.field(name).ok_or(Halt::Failed)?),
+                None => reading,
+            };
+            Ok((name.clone(), self.field(name, definition, inner)?))
+        }))?;
+        Ok(match (schema, reading) {
+            (Some(schema), _) => schema.configured(fields),
+            (None, Reading::Open) => Value::open(fields),
+            (None, _) => Value::object(fields),
+        })
+    }
+
+    /// `None` if the number of blocks is unknown.
+    fn dynamic_blocks(
+        &mut self,
+        block: &'db NestedBlock,
+        dynamic: &'db Dynamic,
+        reading: Reading,
+    ) -> Result<Option<Vec<Labelled>>, Halt> {
+        let collection = self.formula(&dynamic.for_each)?;
+        let site = dynamic.for_each.site;
+        if collection.is_null() || matches!(collection.ty(), Type::Bool | Type::Number | Type::String) {
+            let summary = "a `dynamic` block's `for_each` must be a collection, and not null";
+            return self.fail(self.problem(site, "invalid-for-each", summary));
+        }
+        let Some(elements) = elements_of(collection.unmarked()) else {
+            // Any error would be one for every block, but there may be none, so only a check counts it.
+            if self.is_checking() {
+                self.iterate(block, dynamic, reading, (Value::dynamic(), Value::dynamic()), Marks::NONE)?;
+            }
+            return Ok(None);
+        };
+        self.dynamic_blocks += elements.len();
+        if self.dynamic_blocks > MAX_DYNAMIC_BLOCKS {
+            let summary = format!("this is past the limit of {MAX_DYNAMIC_BLOCKS} dynamic blocks in one argument");
+            return self.fail(self.problem(site, "limit", summary));
+        }
+        let marks = collection.marks();
+        let made = elements.into_iter().map(|element| self.iterate(block, dynamic, reading, element, marks));
+        made.collect::<Result<_, _>>().map(Some)
+    }
+
+    fn iterate(
+        &mut self,
+        block: &'db NestedBlock,
+        dynamic: &'db Dynamic,
+        reading: Reading,
+        (key, value): (Value, Value),
+        marks: Marks,
+    ) -> Result<Labelled, Halt> {
+        self.iterations.push(Iteration {
+            iterator: &dynamic.iterator,
+            element: Value::object([("key".into(), key), ("value".into(), value)]).with_marks(marks),
+            formulas: &dynamic.locals,
+            locals: vec![Local::Waiting; dynamic.locals.len()],
+            defining: None,
+        });
+        let level = self.iterations.len() - 1;
+        let made = all((0..dynamic.locals.len()).map(|index| self.force(level, index)))
+            .and_then(|_| Ok((self.label(dynamic)?, self.block_body(block, reading)?.with_marks(marks))));
+        self.iterations.pop();
+        made
+    }
+
+    fn label(&mut self, dynamic: &Dynamic) -> Result<Option<Name>, Halt> {
+        let Some(formula) = &dynamic.labels else { return Ok(None) };
+        let labels = convert(&self.formula(formula)?, &Type::list(Type::String));
+        match labels.as_ref().ok().filter(|labels| labels.is_wholly_known() && !labels.has_marks()) {
+            Some(labels) => Ok(labels.items().and_then(|items| items.first()?.as_str()).map(Name::new)),
+            None if self.is_checking() => Ok(None),
+            None => {
+                let summary = "`labels` must be a list of known strings that are not sensitive";
+                self.fail(self.problem(formula.site, "invalid-argument-value", summary))
+            }
+        }
+    }
+
+    /// The innermost local of that name among the enclosing `dynamic` blocks.
+    pub(super) fn iteration_local(&mut self, name: &Name) -> Result<Option<Value>, Halt> {
+        let mut own = None;
+        for level in (0..self.iterations.len()).rev() {
+            let iteration = &self.iterations[level];
+            match iteration.formulas.iter().position(|(known, _)| known == name) {
+                Some(index) if iteration.defining == Some(index) => own = Some((level, index)),
+                Some(index) => return self.force(level, index).map(Some),
+                None => {}
+            }
+        }
+        match own {
+            Some((level, index)) if !self.has_outer_local(name) => self.force(level, index).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn has_outer_local(&mut self, name: &Name) -> bool {
+        let unit = self.instance.scope.unit(self.db, &Symbol::Local(name.clone()));
+        self.record(Target::Shape(unit));
+        self.shape.part(&PartName::Local(name.clone())).is_some() || self.shape_of(unit).is_ok()
+    }
+
+    fn force(&mut self, level: usize, index: usize) -> Result<Value, Halt> {
+        let iteration = &mut self.iterations[level];
+        match &iteration.locals[index] {
+            Local::Known(value) => return Ok(value.clone()),
+            Local::Failed => return Err(Halt::Failed),
+            Local::Waiting => iteration.locals[index] = Local::Failed,
+        }
+        let formula = &iteration.formulas[index].1;
+        let outer = iteration.defining.replace(index);
+        // All locals of a turn are evaluated before its content, so no deeper turn is under way.
+        let value = stacker::maybe_grow(super::STACK_PER_NODE, super::STACK_SEGMENT, || self.formula(formula));
+        let iteration = &mut self.iterations[level];
+        iteration.defining = outer;
+        iteration.locals[index] = value.clone().map_or(Local::Failed, Local::Known);
+        value
+    }
+}
+
+/// Keys and values, or `None` if they cannot be listed.
+fn elements_of(collection: &Value) -> Option<Vec<(Value, Value)>> {
+    let items = collection.items().unwrap_or_default().iter().cloned();
+    let entries = collection.entries().unwrap_or_default().iter().cloned();
+    match collection {
+        Value::Set(..) => Some(items.map(|item| (item.clone(), item)).collect()),
+        Value::List(..) | Value::Tuple(..) => Some(items.enumerate().map(|(at, item)| (at.into(), item)).collect()),
+        Value::Map(..) | Value::Object(..) => Some(entries.map(|(key, item)| (Value::String(key), item)).collect()),
+        _ => None,
+    }
+}

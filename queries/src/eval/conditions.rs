@@ -1,0 +1,63 @@
+//! Validations, preconditions, postconditions and the assertions of `check` blocks.
+
+use tflive_engine::{Halt, Type, Value, convert};
+
+use super::evaluator::all;
+use super::{Evaluator, Problem};
+use crate::config::{Condition, ConditionKind};
+use crate::finding::Level;
+
+pub(crate) const FAILED_PRECONDITION: &str = "failed-precondition";
+
+impl Evaluator<'_> {
+    /// A tuple of each condition's result.
+    pub(super) fn conditions(&mut self, conditions: &[Condition]) -> Result<Value, Halt> {
+        all(conditions.iter().map(|condition| self.condition(condition))).map(Value::tuple)
+    }
+
+    fn condition(&mut self, rule: &Condition) -> Result<Value, Halt> {
+        self.self_is_created = rule.kind == ConditionKind::Postcondition;
+        let [holds, message] = <[Value; 2]>::try_from(all([&rule.condition, &rule.message]
+            .into_iter()
+            .map(|formula| self.formula(formula)))?)
+        .expect("two formulas give two values");
+        let Some(holds) = convert(&holds, &Type::Bool).ok().filter(|holds| !holds.is_null()) else {
+            let summary = "a condition must be true or false";
+            return self.fail(self.problem(rule.condition.site, "invalid-condition", summary));
+        };
+        // A check only knows that the block might have an instance, but a variable is always set.
+        let is_judged = !self.is_checking() || rule.kind == ConditionKind::Validation;
+        if is_judged && holds.as_bool() == Some(false) {
+            let problem = self.failure(rule).detail(explanation(&message));
+            self.report(problem);
+        }
+        Ok(holds)
+    }
+
+    fn failure(&self, rule: &Condition) -> Problem {
+        let symbol = self.symbol;
+        let at_rule = |code, summary: String| self.problem(rule.condition.site, code, summary);
+        match rule.kind {
+            ConditionKind::Validation => {
+                let summary = format!("the value of `{symbol}` fails its validation");
+                Problem::error("failed-validation", summary, self.assignment_spot())
+                    .because(self.spot(rule.condition.site, None))
+            }
+            ConditionKind::Precondition => at_rule(FAILED_PRECONDITION, format!("a precondition of `{symbol}` fails")),
+            ConditionKind::Postcondition => {
+                at_rule("failed-postcondition", format!("a postcondition of `{symbol}` fails"))
+            }
+            ConditionKind::Assertion => {
+                at_rule("failed-check", format!("an assertion of `{symbol}` fails")).level(Level::Warning)
+            }
+        }
+    }
+}
+
+fn explanation(message: &Value) -> String {
+    if message.has_marks() {
+        return "Its message is hidden, because it holds a sensitive value.".to_owned();
+    }
+    let text = convert(message, &Type::String).ok();
+    text.as_ref().and_then(Value::as_str).unwrap_or_default().trim().to_owned()
+}

@@ -1,0 +1,123 @@
+//! What must happen before an instance has results: its dependencies, and whether a read is deferred.
+
+use tflive_engine::{Halt, Value};
+use tflive_syntax::Name;
+
+use super::{Evaluator, Target, child_scope, keys_of};
+use crate::address::InstanceKey;
+use crate::config::{KnotId, Mode, Symbol};
+use crate::db::{Db, Kind, Phase, Scope, ScopeKey, Shape, Unit};
+
+/// Whether the instances of a block have a `Given` node.
+pub(crate) fn takes_results(db: &dyn Db, symbol: &Symbol, shape: &Shape, scope: &ScopeKey) -> bool {
+    match symbol {
+        _ if scope.phase == Phase::Check || shape.outline.broken => false,
+        Symbol::Resource { mode: Mode::Data, .. } => true,
+        Symbol::Resource { .. } => !db.environment().results.is_empty(),
+        _ => false,
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn given(&mut self) -> Result<Value, Halt> {
+        let Symbol::Resource { mode, kind, .. } = self.symbol else { return Err(Halt::Failed) };
+        if *mode == Mode::Data && self.is_deferred()? {
+            return Ok(Value::dynamic());
+        }
+        let results = &self.db.environment().results;
+        if results.is_empty() {
+            return Ok(Value::null());
+        }
+        let given = results.instance(*mode, kind, &self.instance.address(self.db), self.shape.schema.as_deref());
+        Ok(given.map_or_else(Value::null, |given| given.values))
+    }
+
+    fn is_deferred(&mut self) -> Result<bool, Halt> {
+        for (calls, symbol) in self.shape.link(self.scope.module).map_or(&[][..], |link| &link.waits_for) {
+            if self.is_pending(calls, symbol)? {
+                return Ok(true);
+            }
+        }
+        Ok(self.arguments_as_written()?.iter().any(|(_, value)| !value.is_wholly_known()))
+    }
+
+    /// Whether the plan creates an instance of a resource. In the data source's own module, only that
+    /// instance of the module counts.
+    fn is_pending(&mut self, calls: &[Name], symbol: &Symbol) -> Result<bool, Halt> {
+        let results = &self.db.environment().results;
+        let module: String = calls.iter().map(|call| format!("module.{call}.")).collect();
+        if results.exists(&format!("{module}{symbol}")) {
+            return Ok(false);
+        }
+        let own = self.instance.scope;
+        if own.address(self.db).calls().iter().map(|(call, _)| call).eq(calls) {
+            return self.has_instances(own, &[], symbol);
+        }
+        let outward = std::iter::successors(Some(own), |scope| Some(scope.key(self.db).caller.as_ref()?.scope));
+        self.has_instances(outward.last().unwrap_or(own), calls, symbol)
+    }
+
+    fn has_instances(&mut self, scope: Scope, calls: &[Name], symbol: &Symbol) -> Result<bool, Halt> {
+        let Some((call, deeper)) = calls.split_first() else {
+            return Ok(!self.instance_keys(scope.unit(self.db, symbol))?.is_empty());
+        };
+        for child in self.children(scope.unit(self.db, &Symbol::Module(call.clone())))? {
+            if self.has_instances(child, deeper, symbol)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn instance_keys(&mut self, unit: Unit) -> Result<Vec<InstanceKey>, Halt> {
+        let shape = self.shape_of(unit)?;
+        self.record(Target::Shape(unit));
+        Ok(keys_of(&self.expansion_of(unit, shape)?))
+    }
+
+    fn children(&mut self, call: Unit) -> Result<Vec<Scope>, Halt> {
+        let shape = self.shape_of(call)?;
+        let keys = self.instance_keys(call)?.into_iter();
+        Ok(keys.filter_map(|key| child_scope(self.db, call.instance(key), shape)).collect())
+    }
+
+    pub(super) fn exists(&mut self) -> Result<Value, Halt> {
+        let knot = self.shape.knot(self.scope.module).ok_or(Halt::Failed)?;
+        self.arguments_as_written()?;
+        let db = self.db;
+        for dependent in std::iter::successors(Some(self.instance), |inner| inner.scope.key(db).caller.as_ref()) {
+            let shape = self.shape_of(dependent.unit())?;
+            self.record(Target::Shape(dependent.unit()));
+            for symbol in &shape.outline.depends_on {
+                self.wait_for(dependent.scope, symbol, knot)?;
+            }
+        }
+        Ok(Value::from(true))
+    }
+
+    /// Only members of the same knot can lead back here.
+    fn wait_for(&mut self, scope: Scope, symbol: &Symbol, knot: &KnotId) -> Result<(), Halt> {
+        let unit = scope.unit(self.db, symbol);
+        let shape = self.shape_of(unit)?;
+        self.record(Target::Shape(unit));
+        match symbol {
+            _ if shape.knot(scope.key(self.db).module) != Some(knot) => {}
+            Symbol::Resource { .. } => {
+                for key in self.instance_keys(unit)? {
+                    self.read(unit.instance(key).node(self.db, Kind::Exists))?;
+                }
+            }
+            Symbol::Module(_) => {
+                for child in self.children(unit)? {
+                    let folder = child.key(self.db).folder;
+                    self.record(Target::Listing(folder));
+                    for inner in &self.db.listing(folder).knotted {
+                        self.wait_for(child, inner, knot)?;
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

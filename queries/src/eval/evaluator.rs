@@ -1,0 +1,262 @@
+//! The state of one node's evaluation, and its answers to the engine.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value};
+use tflive_syntax::{ExprId, Name};
+
+use super::blocks::Iteration;
+use super::{Evaluated, Found, Gap, Notes, Problem, Read, Spot, Stop, Target, value};
+use crate::config::{Definition, Formula, PartName, SiteId, Symbol};
+use crate::db::{Aspect, Db, Def, FileFact, Instance, Node, Phase, ScopeKey, Shape, Unit};
+
+/// Up to this many reads, a scan finds a repeated one sooner than a set does.
+const FEW_READS: usize = 24;
+
+pub(crate) struct Evaluator<'db> {
+    pub(super) db: &'db dyn Db,
+    pub(super) instance: &'db Instance,
+    pub(super) scope: &'db ScopeKey,
+    pub(super) symbol: &'db Symbol,
+    pub(super) shape: &'db Shape,
+    /// The part, attribute and reference being evaluated.
+    pub(super) part: Option<&'db PartName>,
+    pub(super) site: SiteId,
+    pub(super) reference: Option<ExprId>,
+    /// `self` is the instance as Terraform knows it after creation, not its arguments as written.
+    pub(super) self_is_created: bool,
+    /// The enclosing `dynamic` blocks, outermost first.
+    pub(super) iterations: Vec<Iteration<'db>>,
+    pub(super) dynamic_blocks: usize,
+    /// For hover: a subexpression, and each value it has taken.
+    pub(crate) observed: Option<(SiteId, ExprId, Vec<Value>)>,
+    pub(super) notes: Notes,
+    reads: Vec<Read>,
+    many_reads: FxHashSet<Target>,
+}
+
+impl<'db> Evaluator<'db> {
+    pub fn new(db: &'db dyn Db, instance: &'db Instance) -> Option<Self> {
+        Some(Self::with_shape(db, instance, instance.slot.shape(db).as_ref()?))
+    }
+
+    pub fn with_shape(db: &'db dyn Db, instance: &'db Instance, shape: &'db Shape) -> Self {
+        Self {
+            db,
+            instance,
+            scope: instance.scope.key(db),
+            symbol: instance.slot.symbol(db),
+            shape,
+            part: None,
+            site: SiteId::default(),
+            reference: None,
+            self_is_created: false,
+            iterations: Vec::new(),
+            dynamic_blocks: 0,
+            observed: None,
+            notes: Notes::default(),
+            reads: Vec::new(),
+            many_reads: FxHashSet::default(),
+        }
+    }
+
+    pub fn finish(mut self, found: Result<Found, Halt>) -> Evaluated {
+        let outcome = found.map_err(|halt| match self.absorb(halt) {
+            Halt::Poison => Stop::Poison,
+            _ => Stop::Failed,
+        });
+        let has_notes = !self.notes.problems.is_empty() || !self.notes.gaps.is_empty();
+        Evaluated { outcome, reads: self.reads.into(), notes: has_notes.then(|| Box::new(self.notes)) }
+    }
+
+    pub(super) fn is_checking(&self) -> bool {
+        self.scope.phase == Phase::Check
+    }
+
+    pub(super) fn enter(&mut self, def: Def) -> &'db Definition {
+        self.part = Some(def.name(self.db));
+        def.definition(self.db)
+    }
+
+    pub(super) fn formula(&mut self, formula: &Formula) -> Result<Value, Halt> {
+        self.subexpression(formula, formula.expression.root())
+    }
+
+    pub(super) fn subexpression(&mut self, formula: &Formula, id: ExprId) -> Result<Value, Halt> {
+        self.within(formula, |this| tflive_engine::evaluate(&formula.expression, id, this))
+    }
+
+    /// Runs the engine on a formula, and turns its errors into problems at that formula.
+    pub(super) fn within<T>(
+        &mut self,
+        formula: &Formula,
+        run: impl FnOnce(&mut Self) -> Result<T, Halt>,
+    ) -> Result<T, Halt> {
+        let outer = std::mem::replace(&mut self.site, formula.site);
+        let result = run(self).map_err(|halt| self.absorb(halt));
+        self.site = outer;
+        result
+    }
+
+    fn absorb(&mut self, halt: Halt) -> Halt {
+        let Halt::Errors(errors) = halt else { return halt };
+        for error in errors {
+            let spot = self.spot(self.site, Some(error.at));
+            self.report(Problem::error(error.code, error.summary, spot).detail(error.detail));
+        }
+        Halt::Failed
+    }
+
+    pub(super) fn spot(&self, site: SiteId, expr: Option<ExprId>) -> Spot {
+        match self.part {
+            Some(part) => Spot::Site { slot: self.instance.slot, part: part.clone(), site, expr },
+            None => Spot::Header(self.instance.slot),
+        }
+    }
+
+    pub(super) fn problem(&self, site: SiteId, code: &'static str, summary: impl Into<String>) -> Problem {
+        Problem::error(code, summary, self.spot(site, None))
+    }
+
+    pub(super) fn report(&mut self, problem: Problem) {
+        if !self.notes.problems.iter().any(|known| known.repeats(&problem)) {
+            self.notes.problems.push(problem);
+        }
+    }
+
+    pub(super) fn fail<T>(&mut self, problem: Problem) -> Result<T, Halt> {
+        self.report(problem);
+        Err(Halt::Failed)
+    }
+
+    pub(super) fn gap(&mut self, gap: Gap) {
+        if !self.notes.gaps.contains(&gap) {
+            self.notes.gaps.push(gap);
+        }
+    }
+
+    pub(super) fn record(&mut self, target: Target) {
+        let is_new = if self.reads.len() < FEW_READS {
+            self.reads.iter().all(|read| read.target != target)
+        } else {
+            if self.many_reads.is_empty() {
+                self.many_reads.extend(self.reads.iter().map(|read| read.target));
+            }
+            self.many_reads.insert(target)
+        };
+        if is_new {
+            self.reads.push(Read { target, at: self.reference.map(|expr| (self.site, expr)) });
+        }
+    }
+
+    pub(super) fn find(&mut self, node: Node) -> Result<Found, Halt> {
+        self.record(Target::Node(node));
+        value(self.db, node).outcome.clone().map_err(Halt::from)
+    }
+
+    pub(super) fn read(&mut self, node: Node) -> Result<Value, Halt> {
+        self.find(node).map(|found| found.value)
+    }
+
+    /// Fails quietly for an undeclared name, which the static checks report.
+    ///
+    /// The caller must go on to read a node of the unit, or else record `Target::Shape`.
+    pub(super) fn shape_of(&mut self, unit: Unit) -> Result<&'db Shape, Halt> {
+        unit.slot.shape(self.db).as_ref().ok_or_else(|| {
+            self.record(Target::Shape(unit));
+            Halt::Failed
+        })
+    }
+
+    fn file_fact(&mut self, path: &Path, aspect: Aspect) -> &'db FileFact {
+        let input = self.db.file_input(path, aspect);
+        self.record(Target::File(input));
+        input.fact(self.db)
+    }
+}
+
+/// Gathers results, going on after a failure to find further mistakes, but stopping at poison.
+pub(super) fn all<T>(results: impl Iterator<Item = Result<T, Halt>>) -> Result<Vec<T>, Halt> {
+    let (mut values, mut failed) = (Vec::with_capacity(results.size_hint().0), false);
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(Halt::Poison) => return Err(Halt::Poison),
+            Err(_) => failed = true,
+        }
+    }
+    if failed { Err(Halt::Failed) } else { Ok(values) }
+}
+
+impl Host for Evaluator<'_> {
+    fn reference(&mut self, root: &Name, at: ExprId, steps: &[Step]) -> Result<Value, Halt> {
+        self.reference = Some(steps.last().map_or(at, |step| step.at));
+        let result = self.resolve(root, at, steps);
+        self.reference = None;
+        result
+    }
+
+    /// Outside a cycle the whole value is there to be had, and with it Terraform's exact result.
+    fn looks_up_by_member(&mut self, root: &Name) -> bool {
+        root == "self"
+            || self.shape.knot(self.scope.module).is_some()
+            || root == "local" && self.shape.parts.iter().any(|part| matches!(part.name, PartName::Local(_)))
+    }
+
+    fn block_name(&mut self) -> Option<Name> {
+        matches!(self.symbol, Symbol::Resource { .. } | Symbol::Module(_)).then(|| self.symbol.name().clone())
+    }
+
+    fn dialect(&self) -> Dialect {
+        self.db.environment().dialect
+    }
+
+    fn working_folder(&self) -> &Path {
+        &self.db.tables().root
+    }
+
+    fn home_folder(&self) -> Option<&Path> {
+        self.db.environment().home.as_deref()
+    }
+
+    fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+        match self.file_fact(path, Aspect::Contents) {
+            FileFact::Contents(contents) => contents.clone(),
+            _ => unreachable!("an input keeps its aspect"),
+        }
+    }
+
+    fn file_kind(&mut self, path: &Path) -> Option<FileKind> {
+        match self.file_fact(path, Aspect::Kind) {
+            FileFact::Kind(kind) => *kind,
+            _ => unreachable!("an input keeps its aspect"),
+        }
+    }
+
+    fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
+        match self.file_fact(path, Aspect::Listing) {
+            FileFact::Listing(entries) => entries.clone(),
+            _ => unreachable!("an input keeps its aspect"),
+        }
+    }
+
+    fn deferred_call(&mut self, name: &Name) {
+        self.gap(Gap::Function(name.clone()));
+    }
+
+    fn tick(&mut self) {
+        self.db.unwind_if_revision_cancelled();
+    }
+
+    fn observed(&self) -> Option<ExprId> {
+        self.observed.as_ref().filter(|(site, ..)| *site == self.site).map(|(_, expr, _)| *expr)
+    }
+
+    fn observe(&mut self, value: &Value) {
+        if let Some((.., values)) = &mut self.observed {
+            values.push(value.clone());
+        }
+    }
+}

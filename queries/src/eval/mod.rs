@@ -1,0 +1,102 @@
+//! The one query, `value`, and what it returns.
+//!
+//! Each variable, local, argument and output of each instance is a node, and so is each member of
+//! one that a reference names. Subexpressions are not: a memo costs more than most of them do.
+//!
+//! Invariant: poison always propagates. Evaluation stops at the first poisoned read, so the members
+//! of a cycle have the same results whichever of them is asked first.
+
+mod blocks;
+mod conditions;
+mod creation;
+mod evaluator;
+mod expansion;
+mod member;
+mod module;
+mod providers;
+mod provisioning;
+mod reference;
+mod resource;
+mod result;
+mod variable;
+
+use tflive_engine::{Halt, Value};
+
+pub(crate) use self::conditions::FAILED_PRECONDITION;
+pub(crate) use self::creation::takes_results;
+pub(crate) use self::evaluator::Evaluator;
+pub use self::expansion::MAX_INSTANCES;
+pub(crate) use self::expansion::{LIST_FOR_EACH, UNKNOWN_INSTANCES, keys_of};
+pub(crate) use self::module::child_scope;
+pub(crate) use self::providers::resolved_provider;
+pub(crate) use self::resource::{attributes, part_node};
+pub use self::result::Gap;
+pub(crate) use self::result::*;
+use crate::config::{Definition, PartName, Symbol};
+use crate::db::{Db, Def, Kind, Node, NodeKey};
+
+/// The stack that one node may need for its own expression, and the size of the next segment.
+const STACK_PER_NODE: usize = 8 << 20;
+const STACK_SEGMENT: usize = 256 << 20;
+
+#[salsa::tracked(cycle_initial = in_cycle)]
+pub(crate) fn value(db: &dyn Db, node: Node) -> Evaluated {
+    db.tables().executions.record(node);
+    stacker::maybe_grow(STACK_PER_NODE, STACK_SEGMENT, || {
+        let key = node.key(db);
+        let Some(mut evaluator) = Evaluator::new(db, &key.instance) else {
+            return Evaluated::stopped(Stop::Failed);
+        };
+        let found = evaluator.run(key);
+        evaluator.finish(found)
+    })
+}
+
+fn in_cycle(_: &dyn Db, _: salsa::Id, _: Option<&Evaluated>, _: Node) -> Evaluated {
+    Evaluated::stopped(Stop::Poison)
+}
+
+impl<'db> Evaluator<'db> {
+    pub(crate) fn run(&mut self, key: &NodeKey) -> Result<Found, Halt> {
+        let value = match (key.kind, key.path()) {
+            (Kind::Unwritten, path) => self.unwritten(path),
+            (Kind::Whole, [_, ..]) => return self.splat_of_instances(key.path()),
+            (Kind::Variable, [_, ..]) => return self.variable_member(key),
+            (Kind::Part(def) | Kind::Written(def), [_, ..]) => return self.part_member(key, def),
+            (Kind::Part(def), []) => self.part(def),
+            (Kind::Written(def), []) => self.written(def),
+            (Kind::Variable, []) => self.variable(),
+            (Kind::Expansion, _) => self.expansion(),
+            (Kind::EachValue, _) => self.each_value(),
+            (Kind::Given, _) => self.given(),
+            (Kind::Exists, _) => self.exists(),
+            (Kind::Object, _) if matches!(self.symbol, Symbol::Module(_)) => self.module_object(),
+            (Kind::Object, _) => self.resource_object(),
+            (Kind::Whole, []) => self.all_instances(),
+        };
+        value.map(Found::whole)
+    }
+
+    fn part(&mut self, def: Def) -> Result<Value, Halt> {
+        match (self.enter(def), def.name(self.db), self.symbol) {
+            (Definition::Conditions(conditions), ..) => self.conditions(conditions),
+            (Definition::Connection(connection), ..) => self.connection(connection),
+            (Definition::Provisioners(provisioners), ..) => self.provisioners(provisioners),
+            (Definition::Formula(formula), PartName::Count, _) => self.count(formula),
+            (Definition::Formula(formula), PartName::ForEach, _) => self.for_each(formula),
+            (Definition::Formula(formula), PartName::Enabled, _) => self.enabled(formula),
+            (Definition::Formula(formula), PartName::Providers, _) => self.providers(formula),
+            (Definition::Formula(formula), _, Symbol::Output(_)) => self.output(formula),
+            (definition, PartName::Argument(name), Symbol::Resource { .. }) => self.argument(name, definition),
+            (Definition::Formula(formula), ..) => self.formula(formula),
+            (Definition::Blocks(blocks), ..) => self.nested_blocks(blocks, blocks::Reading::Open),
+        }
+    }
+}
+
+/// A cause from the engine as a sentence of a diagnostic's detail.
+fn sentence(cause: impl std::fmt::Display) -> String {
+    let cause = cause.to_string();
+    let mut letters = cause.trim_end_matches('.').chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}

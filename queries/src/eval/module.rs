@@ -1,0 +1,151 @@
+//! Module calls as their callers see them, and outputs.
+
+use tflive_engine::{Halt, Marks, Step, Type, Value};
+use tflive_syntax::Name;
+
+use super::evaluator::all;
+use super::expansion::Selection;
+use super::reference::key_of;
+use super::{Evaluator, Found, Gap, Problem, Spot, Target};
+use crate::address::{InstanceKey, Key};
+use crate::config::{FolderId, Formula, Source, Symbol};
+use crate::db::{Db, Instance, Kind, NodeKey, Phase, Scope, ScopeKey, Shape, Unit};
+use crate::finding::Level;
+
+/// The module instance that an instance of a call makes, if its source is at hand.
+pub(crate) fn child_scope(db: &dyn Db, call: Instance, shape: &Shape) -> Option<Scope> {
+    let outer = call.scope.key(db);
+    let (module, Source::Folder { folder, path, .. }) = shape.link(outer.module)?.child.as_ref()? else {
+        return None;
+    };
+    let phase = match (outer.phase, &call.key) {
+        (Phase::Plan, InstanceKey::Placeholder) => Phase::Speculative,
+        (phase, _) => phase,
+    };
+    Some(Scope::new(db, ScopeKey { module: *module, folder: *folder, path: path.clone(), phase, caller: Some(call) }))
+}
+
+impl<'db> Evaluator<'db> {
+    fn source(&self, shape: &'db Shape) -> Option<&'db Source> {
+        shape.link(self.scope.module)?.child.as_ref().map(|(_, source)| source)
+    }
+
+    pub(super) fn locate_in_module(&mut self, unit: Unit, steps: &[Step]) -> Result<Found, Halt> {
+        let shape = self.shape_of(unit)?;
+        self.record(Target::Shape(unit));
+        let Some(Source::Folder { folder, .. }) = self.source(shape) else {
+            return self.find(unit.shared().node(self.db, Kind::Whole));
+        };
+        if self.is_checking() {
+            let outputs = shape.repetition().is_none().then(|| self.output_outline(*folder));
+            return Ok(Found::whole(outputs.unwrap_or_else(Value::dynamic)));
+        }
+        let (call, used) = match self.select(unit, shape, steps)? {
+            Selection::Instance(key, used) => (unit.instance(key), used),
+            Selection::Other(found) => return Ok(found),
+        };
+        let found = match steps.get(used).and_then(key_of) {
+            Some(Key::Name(name)) if self.overridden_outputs(&call).is_none() => {
+                let child = child_scope(self.db, call, shape).ok_or(Halt::Failed)?;
+                self.locate_output(child, name, &steps[used..])?
+            }
+            Some(Key::Outline) => Found::outline(self.output_outline(*folder)),
+            _ => self.find(call.node(self.db, Kind::Object))?,
+        };
+        Ok(found.below(used))
+    }
+
+    /// The first step is the output's name.
+    fn locate_output(&mut self, child: Scope, name: Name, steps: &[Step]) -> Result<Found, Halt> {
+        let output = child.unit(self.db, &Symbol::Output(name.clone()));
+        let Ok(shape) = self.shape_of(output) else {
+            return Ok(Found::outline(self.output_outline(child.key(self.db).folder)));
+        };
+        if let Some(advice) = &shape.outline.deprecated {
+            let spot = self.spot(self.site, self.reference);
+            let problem = Problem::error("deprecated", format!("the output `{name}` is deprecated"), spot);
+            self.report(problem.detail(advice.as_str()).level(Level::Warning));
+        }
+        let part = self.value_part(output)?;
+        let whole = NodeKey { instance: output.shared(), kind: Kind::Part(part.def), path: None };
+        Ok(self.narrow(whole, part.splits, &steps[1..])?.below(1))
+    }
+
+    fn output_names(&mut self, folder: FolderId) -> &'db [Name] {
+        self.record(Target::Listing(folder));
+        &self.db.listing(folder).outputs
+    }
+
+    fn output_outline(&mut self, folder: FolderId) -> Value {
+        Value::object(self.output_names(folder).iter().map(|name| (name.clone(), Value::dynamic())))
+    }
+
+    fn overridden_outputs(&self, call: &Instance) -> Option<Value> {
+        let results = &self.db.environment().results;
+        if results.is_empty() { None } else { results.module(&call.address(self.db)).map(|given| given.values) }
+    }
+
+    /// What this block stands for, if it calls a module whose source is not at hand.
+    pub(super) fn unavailable_module(&mut self) -> Option<Result<Value, Halt>> {
+        match (self.symbol, self.source(self.shape)) {
+            (Symbol::Module(_), Some(Source::NotInstalled)) => {
+                self.gap(Gap::ModuleNotInstalled);
+                Some(Ok(Value::dynamic()))
+            }
+            (Symbol::Module(_), None | Some(Source::Invalid)) => Some(Err(Halt::Failed)),
+            _ => None,
+        }
+    }
+
+    /// The type that all instances of this module call share, if every output declares its own in full.
+    pub(super) fn instance_type(&mut self) -> Option<Type> {
+        let Source::Folder { folder, .. } = self.source(self.shape)? else { return None };
+        let outputs = &self.db.listing(*folder).typed_outputs;
+        self.record(Target::Listing(*folder));
+        outputs.clone()
+    }
+
+    pub(super) fn module_object(&mut self) -> Result<Value, Halt> {
+        let child = child_scope(self.db, self.instance.clone(), self.shape).ok_or(Halt::Failed)?;
+        let overridden = self.overridden_outputs(self.instance);
+        let outputs = self.output_names(child.key(self.db).folder).iter().map(|name| {
+            let output = child.unit(self.db, &Symbol::Output(name.clone()));
+            let value = match &overridden {
+                Some(given) => given.get(name).cloned().unwrap_or_else(Value::null),
+                None => {
+                    let part = self.value_part(output)?;
+                    self.read(output.shared().node(self.db, Kind::Part(part.def)))?
+                }
+            };
+            Ok((name.clone(), value))
+        });
+        Ok(Value::object(all(outputs)?))
+    }
+
+    pub(super) fn output(&mut self, formula: &Formula) -> Result<Value, Halt> {
+        let (symbol, outline) = (self.symbol, &*self.shape.outline);
+        let written = self.formula(formula)?;
+        let marks = written.deep_marks();
+        let value = written.with_marks(self.declared_marks());
+        let value = match outline.constraint.as_ref().map(|constraint| constraint.apply(&value)) {
+            None => value,
+            Some(Ok(converted)) => converted,
+            Some(Err(error)) => {
+                let summary = format!("the value does not fit the type of `{symbol}`");
+                let problem = self.problem(formula.site, "invalid-output-value", summary);
+                return self.fail(problem.detail(super::sentence(error)));
+            }
+        };
+        if marks.contains(Marks::EPHEMERAL) && !outline.ephemeral {
+            let summary = format!("`{symbol}` is not ephemeral, but its value is");
+            return self.fail(self.problem(formula.site, "ephemeral-value", summary));
+        }
+        let is_root = self.scope.caller.is_none() && !self.is_checking();
+        if is_root && value.deep_marks().contains(Marks::SENSITIVE) && !outline.sensitive {
+            let summary = format!("`{symbol}` would reveal a sensitive value");
+            let problem = Problem::error("sensitive-output", summary, Spot::Header(self.instance.slot));
+            self.report(problem.detail("Add `sensitive = true` to the output if that is intended."));
+        }
+        Ok(value)
+    }
+}

@@ -1,0 +1,211 @@
+//! Resolves a reference to the narrowest node on its path.
+
+use smallvec::SmallVec;
+use tflive_engine::{Dialect, Halt, Marks, Step, StepKind, Type, Value, traverse};
+use tflive_syntax::{ExprId, Name};
+
+use super::{Evaluator, Found, Gap, Target};
+use crate::address::{InstanceKey, Key};
+use crate::config::{Mode, PartName, Symbol};
+use crate::db::{Instance, Kind, NodeKey, PartShape, Unit};
+
+pub(super) type Path = SmallVec<[Key; 4]>;
+
+/// The member that a step names. A sensitive key names none, so that it never shows in an address.
+pub(super) fn key_of(step: &Step) -> Option<Key> {
+    match &step.kind {
+        StepKind::Attribute(name) | StepKind::Index(Value::String(name)) => Some(Key::Name(name.clone())),
+        StepKind::Index(key) if !key.is_known() => Some(Key::Outline),
+        StepKind::Index(key @ Value::Number(_)) => Some(Key::Index(key.as_i64()?.try_into().ok()?)),
+        StepKind::Index(_) | StepKind::Splat(_) => None,
+    }
+}
+
+pub(super) fn path_of(steps: &[Step]) -> Path {
+    let mut path: Path = steps.iter().map_while(key_of).collect();
+    if let Some(outline) = path.iter().position(|key| *key == Key::Outline) {
+        path.truncate(outline + 1);
+    }
+    path
+}
+
+/// An index step, which tells it from an attribute that the user wrote.
+pub(super) fn step_of(key: &Key, at: ExprId) -> Step {
+    Step { at, kind: StepKind::Index(key.to_value()) }
+}
+
+/// The node of a part, which all instances share if it cannot differ between them.
+pub(super) fn shared_if_possible(instance: &Instance, part: &PartShape, kind: Kind) -> NodeKey {
+    let instance = if part.varies { instance.clone() } else { instance.unit().shared() };
+    NodeKey { instance, kind, path: None }
+}
+
+fn name_at(steps: &[Step], position: usize) -> Result<&Name, Halt> {
+    match steps.get(position).map(|step| &step.kind) {
+        Some(StepKind::Attribute(name)) => Ok(name),
+        // The static checks report a malformed reference.
+        _ => Err(Halt::Failed),
+    }
+}
+
+/// The resource or module call that a reference starts with, and the number of steps that name it.
+pub(super) fn block_named(root: &Name, steps: &[Step]) -> Result<(Symbol, usize), Halt> {
+    let (mode, kind, used) = match root.as_str() {
+        "module" => return Ok((Symbol::Module(name_at(steps, 0)?.clone()), 1)),
+        "data" => (Mode::Data, name_at(steps, 0)?, 1),
+        "ephemeral" => (Mode::Ephemeral, name_at(steps, 0)?, 1),
+        "resource" => (Mode::Managed, name_at(steps, 0)?, 1),
+        _ => (Mode::Managed, root, 0),
+    };
+    Ok((Symbol::Resource { mode, kind: kind.clone(), name: name_at(steps, used)?.clone() }, used + 1))
+}
+
+impl Evaluator<'_> {
+    pub(super) fn resolve(&mut self, root: &Name, at: ExprId, steps: &[Step]) -> Result<Value, Halt> {
+        let splat = steps.iter().enumerate().find_map(|(position, step)| match &step.kind {
+            StepKind::Splat(each) => Some((position, each)),
+            _ => None,
+        });
+        let Some((position, each)) = splat else {
+            let found = self.locate(root, at, steps)?;
+            return finish(found, steps);
+        };
+        let (before, after) = (&steps[..position], &steps[position + 1..]);
+        if let Some(all) = self.memoized_splat(root, before, each)? {
+            return Ok(traverse(&all, after)?);
+        }
+        let mut path = before.to_vec();
+        path.push(step_of(&Key::Outline, steps[position].at));
+        let source = self.locate(root, at, &path)?;
+        if !source.is_outline || source.depth() < position || source.value.items().is_some_and(<[_]>::is_empty) {
+            return finish(source, steps);
+        }
+        let mut element = |index: Option<usize>| {
+            path.truncate(position);
+            path.extend(index.map(|index| step_of(&Key::Index(index as u32), steps[position].at)));
+            path.extend_from_slice(each);
+            self.resolve(root, at, &path)
+        };
+        let elements = match source.value.items() {
+            Some(items) => (0..items.len()).map(|index| element(Some(index))).collect::<Result<_, _>>()?,
+            None => vec![element(None)?],
+        };
+        Ok(traverse(&like(&source.value, elements), after)?)
+    }
+
+    /// Follows the steps as far as nodes reach. It never consumes a splat or an unknown key.
+    pub(super) fn locate(&mut self, root: &Name, at: ExprId, steps: &[Step]) -> Result<Found, Halt> {
+        if let Some(iteration) = self.iterations.iter().rfind(|iteration| iteration.iterator == root) {
+            return Ok(Found::whole(iteration.element.clone()));
+        }
+        let found = match root.as_str() {
+            "var" => self.locate_variable(name_at(steps, 0)?, &steps[1..])?,
+            "local" => self.locate_local(name_at(steps, 0)?, &steps[1..])?,
+            "count" | "each" => Found::whole(self.repetition_value(root, name_at(steps, 0)?)?),
+            "path" => Found::whole(self.path_value(name_at(steps, 0)?)?),
+            "terraform" => Found::whole(self.terraform_value(name_at(steps, 0)?)?),
+            "tofu" if self.db.environment().dialect == Dialect::OpenTofu => {
+                Found::whole(self.terraform_value(name_at(steps, 0)?)?)
+            }
+            "self" => return self.locate_self(at, steps),
+            _ => {
+                let (symbol, used) = block_named(root, steps)?;
+                let unit = self.instance.scope.unit(self.db, &symbol);
+                let found = match symbol {
+                    Symbol::Module(_) => self.locate_in_module(unit, &steps[used..]),
+                    _ => self.locate_in_resource(unit, &steps[used..]),
+                };
+                return Ok(found?.below(used));
+            }
+        };
+        Ok(found.below(1))
+    }
+
+    pub(super) fn narrow(&mut self, whole: NodeKey, splits: bool, steps: &[Step]) -> Result<Found, Halt> {
+        let path = if splits { path_of(steps) } else { Path::new() };
+        self.find(whole.member(self.db, &path))
+    }
+
+    fn locate_local(&mut self, name: &Name, steps: &[Step]) -> Result<Found, Halt> {
+        if let Some(value) = self.iteration_local(name)? {
+            return Ok(Found::whole(value));
+        }
+        let outer = || self.instance.scope.unit(self.db, &Symbol::Local(name.clone()));
+        let scoped = PartName::Local(name.clone());
+        if let Some(part) = self.shape.part(&scoped) {
+            let shadowed = (self.part == Some(&scoped)).then(outer);
+            if shadowed.is_none_or(|unit| self.shape_of(unit).is_err()) {
+                let whole = shared_if_possible(self.instance, part, Kind::Part(part.def));
+                return self.narrow(whole, part.splits, steps);
+            }
+        }
+        let unit = self.instance.scope.unit(self.db, &Symbol::Local(name.clone()));
+        let part = self.value_part(unit)?;
+        self.narrow(NodeKey { instance: unit.shared(), kind: Kind::Part(part.def), path: None }, part.splits, steps)
+    }
+
+    fn repetition_value(&mut self, root: &Name, name: &Name) -> Result<Value, Halt> {
+        let repetition = self.shape.repetition().map(|part| &part.name);
+        let ty = match (repetition, root.as_str(), name.as_str()) {
+            (Some(PartName::Count), "count", "index") => Type::Number,
+            (Some(PartName::ForEach), "each", "key") => Type::String,
+            (Some(PartName::ForEach), "each", "value") => Type::Dynamic,
+            _ => return Err(Halt::Failed),
+        };
+        match &self.instance.key {
+            InstanceKey::None => Err(Halt::Failed),
+            InstanceKey::Placeholder => {
+                self.gap(Gap::UnknownInstance);
+                Ok(Value::unknown(ty))
+            }
+            InstanceKey::Index(index) => Ok(Value::from(i64::from(*index))),
+            InstanceKey::Key(key) if name == "key" => Ok(Value::String(key.clone())),
+            InstanceKey::Key(_) => self.read(self.instance.clone().node(self.db, Kind::EachValue)),
+        }
+    }
+
+    fn path_value(&self, name: &Name) -> Result<Value, Halt> {
+        match name.as_str() {
+            "module" => Ok(Value::String(self.scope.path.clone())),
+            "root" => Ok(Value::string(".")),
+            "cwd" => Ok(Value::string(self.db.tables().root.to_string_lossy().replace('\\', "/"))),
+            _ => Err(Halt::Failed),
+        }
+    }
+
+    fn terraform_value(&self, name: &Name) -> Result<Value, Halt> {
+        match name.as_str() {
+            "workspace" if self.is_checking() => Ok(Value::unknown(Type::String)),
+            "workspace" => Ok(Value::String(self.db.environment().workspace.clone())),
+            "applying" => Ok(Value::from(false).with_marks(Marks::EPHEMERAL)),
+            _ => Err(Halt::Failed),
+        }
+    }
+}
+
+impl<'db> Evaluator<'db> {
+    /// The expression of a local or an output.
+    pub(super) fn value_part(&mut self, unit: Unit) -> Result<&'db PartShape, Halt> {
+        self.shape_of(unit)?.part(&PartName::Value).ok_or_else(|| {
+            self.record(Target::Shape(unit));
+            Halt::Failed
+        })
+    }
+}
+
+pub(super) fn finish(found: Found, steps: &[Step]) -> Result<Value, Halt> {
+    match &steps[found.depth()..] {
+        [] => Ok(found.value),
+        rest => Ok(traverse(&found.value, rest)?),
+    }
+}
+
+/// The result of a splat: a list if its source was one, and otherwise a tuple.
+pub(super) fn like(source: &Value, elements: Vec<Value>) -> Value {
+    let element_type = elements.first().filter(|_| matches!(source.unmarked(), Value::List(..))).map(Value::ty);
+    let result = match element_type {
+        Some(ty) if elements.iter().all(|element| element.ty() == ty) => Value::list(ty, elements),
+        _ => Value::tuple(elements),
+    };
+    result.with_marks(source.marks())
+}

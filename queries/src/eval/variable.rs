@@ -1,0 +1,130 @@
+//! Input variables: where the value comes from, and its conversion.
+
+use tflive_engine::{Halt, Marks, Step, Type, Value};
+use tflive_syntax::Name;
+
+use super::member::{convert_member, convertible_prefix};
+use super::reference::shared_if_possible;
+use super::{Evaluator, Found, Gap, Problem, Spot, Target};
+use crate::config::{Outline, PartName, Symbol};
+use crate::db::{Kind, NodeKey};
+use crate::finding::Level;
+
+pub(super) fn declared_type(outline: &Outline) -> Type {
+    outline.constraint.as_ref().map_or(Type::Dynamic, |constraint| constraint.ty().clone())
+}
+
+pub(super) fn declared_marks(outline: &Outline) -> Marks {
+    let mark = |declared, mark| if declared { mark } else { Marks::NONE };
+    mark(outline.sensitive, Marks::SENSITIVE) | mark(outline.ephemeral, Marks::EPHEMERAL)
+}
+
+impl Evaluator<'_> {
+    pub(super) fn declared_marks(&self) -> Marks {
+        declared_marks(&self.shape.outline)
+    }
+
+    pub(super) fn locate_variable(&mut self, name: &Name, steps: &[Step]) -> Result<Found, Halt> {
+        let unit = self.instance.scope.unit(self.db, &Symbol::Variable(name.clone()));
+        let outline = &self.shape_of(unit)?.outline;
+        // Even when checking, a variable's own validations see a constant that its caller passes.
+        let validates_argument = unit == self.instance.unit() && self.scope.caller.is_some();
+        if self.is_checking() && !validates_argument {
+            self.record(Target::Shape(unit));
+            return Ok(Found::whole(Value::unknown(declared_type(outline)).with_marks(declared_marks(outline))));
+        }
+        let splits = !steps.is_empty() && self.argument_for(name).is_some_and(|(_, splits)| splits);
+        self.narrow(NodeKey { instance: unit.shared(), kind: Kind::Variable, path: None }, splits, steps)
+    }
+
+    /// The caller's argument for a variable, and whether it splits.
+    fn argument_for(&self, name: &Name) -> Option<(NodeKey, bool)> {
+        let call = self.scope.caller.as_ref()?;
+        let part = call.slot.shape(self.db).as_ref()?.argument(name)?;
+        Some((shared_if_possible(call, part, Kind::Part(part.def)), part.splits))
+    }
+
+    /// Where the value of this variable was given.
+    pub(super) fn assignment_spot(&self) -> Spot {
+        let name = self.symbol.name();
+        match (&self.scope.caller, self.argument_for(name)) {
+            (Some(call), Some(_)) => Spot::part(call.slot, PartName::Argument(name.clone())),
+            (Some(_), None) => Spot::Header(self.instance.slot),
+            (None, _) => Spot::Assignment(self.instance.slot),
+        }
+    }
+
+    pub(super) fn variable(&mut self) -> Result<Value, Halt> {
+        let outline = &*self.shape.outline;
+        let value = match (self.given_value()?, &outline.default) {
+            _ if outline.broken => return Err(Halt::Failed),
+            (Some(given), _) => self.converted(given)?,
+            (None, Some(default)) => default.clone(),
+            // The static checks report the missing argument.
+            (None, None) if self.scope.caller.is_some() => return Err(Halt::Failed),
+            (None, None) => {
+                self.gap(Gap::UnsetVariable);
+                let summary = format!("`{}` has no value", self.symbol);
+                let problem = Problem::error("unset-variable", summary, Spot::Header(self.instance.slot));
+                let detail = "Set it with --var or in a .tfvars file, or give it a default.";
+                self.report(problem.detail(detail).level(Level::Extension));
+                Value::unknown(declared_type(outline))
+            }
+        };
+        Ok(value.with_marks(self.declared_marks()))
+    }
+
+    fn given_value(&mut self) -> Result<Option<Value>, Halt> {
+        let Some(call) = &self.scope.caller else {
+            return self.instance.slot.assigned(self.db).clone().transpose().map_err(|()| Halt::Failed);
+        };
+        match self.argument_for(self.symbol.name()) {
+            Some((argument, _)) => self.read(argument.member(self.db, &[])).map(Some),
+            None => {
+                self.record(Target::Shape(call.unit()));
+                let may_be_lost = call.slot.shape(self.db).as_ref().is_none_or(|shape| shape.outline.broken);
+                if may_be_lost { Err(Halt::Failed) } else { Ok(None) }
+            }
+        }
+    }
+
+    fn converted(&mut self, given: Value) -> Result<Value, Halt> {
+        let (symbol, outline) = (self.symbol, &*self.shape.outline);
+        // Marked first, so that an error names none of a secret's keys.
+        let given = given.with_marks(self.declared_marks());
+        let refusal = if given.deep_marks().contains(Marks::EPHEMERAL) && !outline.ephemeral {
+            ("ephemeral-value", format!("`{symbol}` is not ephemeral, but its value is"), String::new())
+        } else if given.is_null() && outline.not_nullable {
+            match &outline.default {
+                Some(default) => return Ok(default.clone()),
+                None => ("invalid-variable-value", format!("`{symbol}` must not be null"), String::new()),
+            }
+        } else {
+            match outline.constraint.as_ref().map_or(Ok(given.clone()), |constraint| constraint.apply(&given)) {
+                Ok(value) => return Ok(value),
+                Err(error) => {
+                    let summary = format!("the value does not fit the type of `{symbol}`");
+                    ("invalid-variable-value", summary, super::sentence(error))
+                }
+            }
+        };
+        let (code, summary, detail) = refusal;
+        self.fail(Problem::error(code, summary, self.assignment_spot()).detail(detail))
+    }
+
+    pub(super) fn variable_member(&mut self, node: &NodeKey) -> Result<Found, Halt> {
+        let (outline, path) = (&*self.shape.outline, node.path());
+        let usable = convertible_prefix(outline.constraint.as_ref(), path);
+        let argument = self.argument_for(self.symbol.name()).filter(|(_, splits)| *splits && !outline.broken);
+        let Some((argument, _)) = argument else { return self.find(node.member(self.db, &[])) };
+        if usable < path.len() {
+            return self.find(node.member(self.db, &path[..usable]));
+        }
+        let found = self.find(argument.member(self.db, path))?;
+        if found.depth == 0 && !found.is_outline {
+            return self.find(node.member(self.db, &[]));
+        }
+        let found = convert_member(outline.constraint.as_ref(), path, found)?;
+        Ok(found.map(|value| value.with_marks(self.declared_marks())))
+    }
+}

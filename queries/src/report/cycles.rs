@@ -1,0 +1,114 @@
+//! Finds the cycles behind poisoned nodes, and tells real ones from those that only Terraform sees.
+
+use rustc_hash::FxHashSet;
+
+use super::Reporter;
+use crate::config::Knot;
+use crate::db::{Node, Phase};
+use crate::eval::{Spot, Target, value};
+use crate::finding::{Finding, Level};
+
+/// A member of a cycle, and the reference by which it needs the next.
+struct Step {
+    node: Node,
+    address: String,
+    reference: Option<Spot>,
+}
+
+impl Reporter<'_> {
+    pub(super) fn cycles(&self, troubled: impl Iterator<Item = Node>) -> Vec<Finding> {
+        let db = self.db;
+        let (mut visited, mut reported) = (FxHashSet::default(), FxHashSet::default());
+        let (mut findings, mut real_knots) = (Vec::new(), FxHashSet::default());
+        for start in troubled.filter(|node| value(db, *node).is_poisoned()) {
+            let Some(members) = self.cycle_behind(start, &mut visited) else { continue };
+            let steps = self.steps(members);
+            real_knots.extend(steps.iter().filter_map(|step| {
+                let instance = &step.node.key(db).instance;
+                let scope = instance.scope.key(db);
+                instance.slot.shape(db).as_ref()?.knot(scope.module).filter(|_| scope.phase != Phase::Check)
+            }));
+            // The instances of a block, and of its module, go round the same references.
+            let spots: Vec<_> = steps.iter().map(|step| self.spot_of(step)).collect();
+            if !spots.iter().all(|spot| reported.contains(spot)) {
+                findings.push(self.cycle_finding(&steps));
+                reported.extend(spots);
+            }
+        }
+        let mut knots = self.sources.config.knots();
+        knots.retain(|knot| !knot.own_address && !real_knots.contains(&knot.id));
+        findings.extend(knots.iter().map(|knot| self.knot_finding(knot)));
+        findings
+    }
+
+    /// Follows last reads from a poisoned node. `None` if they lead to a cycle that was found before.
+    fn cycle_behind(&self, start: Node, visited: &mut FxHashSet<Node>) -> Option<Vec<Node>> {
+        let (mut trail, mut node) = (Vec::new(), start);
+        while visited.insert(node) {
+            trail.push(node);
+            node = self.poisoned_read(node)?.0;
+        }
+        let first = trail.iter().position(|member| *member == node)?;
+        Some(trail.split_off(first))
+    }
+
+    fn poisoned_read(&self, node: Node) -> Option<(Node, Option<Spot>)> {
+        let read = value(self.db, node).reads.last()?;
+        let Target::Node(next) = read.target else { return None };
+        let key = node.key(self.db);
+        let spot = key.part(self.db).zip(read.at).map(|(part, (site, expr))| Spot::Site {
+            slot: key.instance.slot,
+            part: part.clone(),
+            site,
+            expr: Some(expr),
+        });
+        Some((next, spot))
+    }
+
+    /// Starts at the smallest address, so that the report is the same wherever the cycle was entered.
+    fn steps(&self, members: Vec<Node>) -> Vec<Step> {
+        let step = |node: Node| Step {
+            node,
+            address: node.key(self.db).address(self.db),
+            reference: self.poisoned_read(node).and_then(|(_, spot)| spot),
+        };
+        let mut steps: Vec<_> = members.into_iter().map(step).collect();
+        let first = (0..steps.len()).min_by_key(|index| (steps[*index].reference.is_none(), &steps[*index].address));
+        steps.rotate_left(first.unwrap_or_default());
+        steps
+    }
+
+    fn spot_of(&self, step: &Step) -> Spot {
+        step.reference.clone().unwrap_or_else(|| Spot::Header(step.node.key(self.db).instance.slot))
+    }
+
+    fn cycle_finding(&self, steps: &[Step]) -> Finding {
+        let next = steps.iter().cycle().skip(1);
+        let lines: Vec<_> = (steps.iter().zip(next))
+            .map(|(step, next)| format!("`{}` needs `{}`", step.address, next.address))
+            .collect();
+        let mut finding = Finding::error("cycle", format!("`{}` depends on itself", steps[0].address))
+            .detail(lines.join(".\n") + ".")
+            .at(self.place(&self.spot_of(&steps[0])));
+        let references = steps.iter().zip(lines).filter_map(|(step, line)| Some((step.reference.as_ref()?, line)));
+        finding.related = references.filter_map(|(spot, line)| Some((self.place(spot)?, line))).collect();
+        finding
+    }
+
+    fn knot_finding(&self, knot: &Knot) -> Finding {
+        let addresses: Vec<_> = (knot.path.iter())
+            .map(|(module, symbol, _)| {
+                let calls: String = self.sources.calls_to(*module).iter().map(|call| format!("module.{call}.")).collect();
+                format!("{calls}{symbol}")
+            })
+            .collect();
+        let next = addresses.iter().cycle().skip(1);
+        let lines: Vec<_> = addresses.iter().zip(next).map(|(from, to)| format!("`{from}` refers to `{to}`")).collect();
+        let related = knot.path.iter().zip(&lines).filter_map(|((.., place), line)| Some((place.clone()?, line.clone())));
+        let related: Vec<_> = related.collect();
+        let summary = format!("Terraform sees a cycle through `{}`, though no value needs itself", addresses[0]);
+        let detail = format!("{}.\n`tflive lower` writes this without the cycle.", lines.join(".\n"));
+        let place = related.first().map(|(place, _)| place.clone());
+        Finding { related, ..Finding::new(Level::Extension, "false-cycle", summary).detail(detail).at(place) }
+    }
+}

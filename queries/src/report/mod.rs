@@ -1,0 +1,119 @@
+//! Gives the problems that nodes return their places, and gathers every diagnostic of a revision.
+//!
+//! Invariant: the result depends on the files alone, never on the order of evaluation or earlier edits.
+
+mod causes;
+mod cycles;
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use self::causes::causes;
+use crate::config::Symbol;
+use crate::db::{Db, Node, Phase, Sources};
+use crate::eval::{LIST_FOR_EACH, Problem, Spot, UNKNOWN_INSTANCES, value};
+use crate::finding::{Finding, Level, Place};
+use crate::store::{Store, Summary};
+use crate::supplied::Origin;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Reporter<'a> {
+    pub db: &'a dyn Db,
+    pub sources: Sources<'a>,
+}
+
+/// One mistake, however many instances meet it.
+struct Mistake<'a> {
+    problem: &'a Problem,
+    node: Node,
+    others: usize,
+}
+
+impl Reporter<'_> {
+    /// `findings` are those found without evaluating. The result is sorted by place.
+    pub fn report(self, store: &Store, mut findings: Vec<Finding>) -> Vec<Finding> {
+        let mut summaries: Vec<_> = store.troubled.iter().filter_map(|unit| store.results.get(*unit)).collect();
+        summaries.sort_by(|a, b| (a.order(), self.folder_path(a)).cmp(&(b.order(), self.folder_path(b))));
+        let troubled = || summaries.iter().flat_map(|summary| summary.troubled.iter().copied());
+        findings.extend(self.mistakes(troubled()).into_iter().map(|mistake| self.finding(&mistake)));
+        findings.extend(self.cycles(troubled()));
+        for finding in findings.iter_mut().filter(|finding| finding.level == Level::Extension) {
+            finding.level = if self.sources.supplied.strict { Level::Error } else { Level::Notice };
+        }
+        findings.sort_by(|a, b| order(a).cmp(&order(b)));
+        findings.dedup_by(|a, b| order(a) == order(b));
+        findings
+    }
+
+    fn folder_path(&self, summary: &Summary) -> &Path {
+        self.sources.config.folder_path(summary.folder)
+    }
+
+    fn mistakes(&self, troubled: impl Iterator<Item = Node>) -> Vec<Mistake<'_>> {
+        let mut mistakes: Vec<Mistake> = Vec::new();
+        let (mut by_spot, mut seen) = (FxHashMap::default(), FxHashSet::default());
+        for node in troubled.filter(|node| seen.insert(*node)) {
+            let phase = node.key(self.db).instance.scope.key(self.db).phase;
+            for problem in value(self.db, node).problems().iter().filter(|_| phase != Phase::Speculative) {
+                let index = *by_spot.entry((problem.code, &problem.spot, &problem.rule)).or_insert(mistakes.len());
+                match mistakes.get_mut(index) {
+                    None => mistakes.push(Mistake { problem, node, others: 0 }),
+                    Some(first) if problem.level < first.problem.level => *first = Mistake { problem, node, others: 0 },
+                    Some(first) => first.others += usize::from(phase == Phase::Plan),
+                }
+            }
+        }
+        mistakes
+    }
+
+    fn finding(&self, &Mistake { problem, node, others }: &Mistake) -> Finding {
+        let mut finding = Finding::new(problem.level, problem.code, &problem.summary)
+            .detail(&problem.detail)
+            .at(self.place(&problem.spot));
+        let rule = problem.rule.as_ref().and_then(|rule| self.place(rule));
+        finding.related.extend(rule.map(|place| (place, "this condition does not hold".to_owned())));
+        match problem.code {
+            UNKNOWN_INSTANCES => self.explain_unknown(node, &mut finding),
+            LIST_FOR_EACH => self.excuse_list(node, &mut finding),
+            _ => {}
+        }
+        let instance = &node.key(self.db).instance;
+        let address = instance.address(self.db);
+        let is_checked = instance.scope.key(self.db).phase == Phase::Check;
+        if !is_checked && address != instance.slot.symbol(self.db).to_string() {
+            let whose = match others {
+                0 => format!("This is in `{address}`."),
+                1 => format!("This is in `{address}` and 1 other instance."),
+                _ => format!("This is in `{address}` and {others} other instances."),
+            };
+            finding.detail = format!("{}\n{whose}", finding.detail).trim_start().to_owned();
+        }
+        finding
+    }
+
+    pub fn place(&self, spot: &Spot) -> Option<Place> {
+        let (Spot::Header(slot) | Spot::Assignment(slot) | Spot::Site { slot, .. }) = spot;
+        let (folder, symbol) = (slot.folder(self.db), slot.symbol(self.db));
+        if let (Spot::Assignment(_), Symbol::Variable(name)) = (spot, symbol)
+            && let Some(Origin::File(place)) = self.sources.supplied.variables.origin(name)
+        {
+            return Some(place);
+        }
+        let declaration = self.sources.config.declaration(folder, symbol)?;
+        let span = match spot {
+            Spot::Header(_) | Spot::Assignment(_) => declaration.header,
+            Spot::Site { part, site, expr, .. } => {
+                let site = declaration.parts.iter().find(|known| known.name == *part)?.sites.get(site.0 as usize)?;
+                site.map.as_ref().map_or(site.name, |map| expr.map_or_else(|| map.whole(), |expr| map.span(expr)))
+            }
+        };
+        self.sources.config.place(folder, span)
+    }
+}
+
+fn order(finding: &Finding) -> impl Ord {
+    let place = finding.place.as_ref().map(|place| (&place.path, place.range.start, place.range.end));
+    let related: Vec<_> = finding.related.iter().map(|(place, _)| place.range.start).collect();
+    (place, finding.level, finding.code, &finding.summary, &finding.detail, related)
+}

@@ -1,0 +1,203 @@
+//! One root module, kept evaluated as its files change.
+
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rayon::ThreadPool;
+
+use crate::config::{Changes, Configuration, Context, Symbol};
+use crate::db::{Database, Db, Sources};
+use crate::files::{EntryKind, FileSystem, Overlay};
+use crate::finding::Finding;
+use crate::report::Reporter;
+use crate::store::Store;
+use crate::supplied::{InputError, Settings, Supplied};
+use crate::view::View;
+
+pub struct Session {
+    view: View,
+    settings: Settings,
+    store: Store,
+    /// Mistakes in the assignments to root variables, which cost too much to look for on every edit.
+    assignment_findings: Vec<Finding>,
+    lists_executions: bool,
+    reader: Reader,
+}
+
+/// The work that one revision took.
+pub struct Work {
+    /// The number of nodes that salsa executed.
+    pub evaluated: usize,
+    /// Their addresses, sorted, after `Session::list_executions`.
+    pub executed: Vec<String>,
+}
+
+/// Reads one revision from any thread. It holds the database only while it reads, so an idle reader
+/// never blocks a write.
+#[derive(Clone)]
+pub struct Reader {
+    view: Arc<Mutex<Option<View>>>,
+    pool: Arc<ThreadPool>,
+}
+
+/// A later revision has replaced the one being read.
+#[derive(Clone, Copy, Debug)]
+pub struct Cancelled;
+
+impl Reader {
+    pub fn read<T: Send>(&self, read: impl FnOnce(&View) -> T + Send) -> Result<T, Cancelled> {
+        let view = self.view.lock().clone().ok_or(Cancelled)?;
+        self.pool.install(move || salsa::Cancelled::catch(AssertUnwindSafe(|| read(&view)))).map_err(|_| Cancelled)
+    }
+
+    /// Runs work that needs no database on the session's threads.
+    pub fn in_parallel<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+}
+
+fn context<'a>(files: &'a Overlay, supplied: &'a Supplied) -> Context<'a> {
+    Context {
+        files,
+        dialect: supplied.dialect,
+        data_folder: &supplied.data_folder,
+        schemas: &supplied.schemas,
+        variables: &supplied.variables,
+    }
+}
+
+impl Session {
+    /// `root` is absolute and normalized. Zero `threads` means one for each core.
+    pub fn open(root: &Path, files: Overlay, settings: Settings, threads: usize) -> Result<(Self, Work), InputError> {
+        let failure = |message: String| InputError { path: root.to_owned(), message };
+        if files.kind(root) != Some(EntryKind::Folder) {
+            return Err(failure("it is not a folder".to_owned()));
+        }
+        let pool = crate::threads::pool(threads).map_err(|error| failure(format!("cannot start threads: {error}")))?;
+        let reader = Reader { view: Arc::default(), pool: pool.clone() };
+        Ok(pool.install(|| {
+            let root: Arc<Path> = root.into();
+            let supplied = Arc::new(Supplied::load(&root, &settings, &files));
+            let config = Arc::new(Configuration::load(&root, &context(&files, &supplied)));
+            let db = Database::new(root.clone(), files.clone());
+            let view = View { root, files, config, supplied, results: <_>::default(), findings: <_>::default(), db };
+            let (store, assignment_findings) = <_>::default();
+            let mut session = Self { view, settings, store, assignment_findings, lists_executions: false, reader };
+            session.evaluate_afresh();
+            session.check_assignments();
+            let work = session.publish();
+            (session, work)
+        }))
+    }
+
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn reader(&self) -> Reader {
+        self.reader.clone()
+    }
+
+    /// From now on, `Work` names the nodes that were executed.
+    pub fn list_executions(&mut self) {
+        self.lists_executions = true;
+    }
+
+    /// `paths` are the files and folders that may differ in `files`.
+    pub fn update(&mut self, files: Overlay, paths: &[PathBuf], settings: Option<Settings>) -> Work {
+        self.reader.view.lock().take();
+        self.reader.view = Arc::default();
+        // On the caller's thread, because the readers may be using all of the pool's.
+        self.view.db.exclude_readers();
+        // What readers executed is no part of this edit.
+        self.view.db.tables().executions.take();
+        self.reader.pool.clone().install(|| {
+            self.view.files = files;
+            if let Some(settings) = settings {
+                self.settings = settings;
+            }
+            self.revise(paths);
+            self.publish()
+        })
+    }
+
+    fn revise(&mut self, paths: &[PathBuf]) {
+        let View { root, files, config, supplied, db, .. } = &mut self.view;
+        let before = Supplied::clone(supplied);
+        Arc::make_mut(supplied).update(root, &self.settings, paths, files);
+        let context = context(files, supplied);
+        if (before.dialect, &before.data_folder) != (supplied.dialect, &supplied.data_folder)
+            || !Arc::ptr_eq(&before.schemas, &supplied.schemas)
+        {
+            *config = Arc::new(Configuration::load(root, &context));
+            self.evaluate_afresh();
+            return self.check_assignments();
+        }
+        let mut changes = Arc::make_mut(config).update(paths, &context);
+        let is_reassigned = !Arc::ptr_eq(&before.variables, &supplied.variables);
+        if is_reassigned {
+            let Changes { declarations, modules, ties } = Arc::make_mut(config).recheck(&context);
+            changes.declarations.extend(declarations);
+            changes.modules.extend(modules);
+            changes.ties.extend(ties);
+        }
+        let sources = Sources { config, supplied };
+        if let Some(folder) = sources.folder_of(Configuration::ROOT).filter(|_| is_reassigned) {
+            let names = before.variables.names().chain(supplied.variables.names());
+            changes.declarations.extend(names.map(|name| (folder, Symbol::Variable(name.clone()))));
+        }
+        let has_variables = changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Variable(_)));
+        if self.lists_executions {
+            db.tables().executions.start_listing();
+        }
+        let mut touched = db.sync(sources, changes);
+        touched.files = db.refresh_files(files, paths);
+        if self.store.is_wasteful() {
+            self.evaluate_afresh();
+        } else {
+            self.store.update(db, sources, &touched);
+        }
+        if has_variables || is_reassigned {
+            self.check_assignments();
+        }
+    }
+
+    fn evaluate_afresh(&mut self) {
+        let View { root, files, config, supplied, db, .. } = &mut self.view;
+        *db = Database::new(root.clone(), files.clone());
+        self.store = Store::default();
+        db.load(Sources { config, supplied });
+        self.store = Store::load(db, Sources { config, supplied });
+    }
+
+    fn check_assignments(&mut self) {
+        let sources = self.view.sources();
+        let variables = &sources.supplied.variables;
+        let declared = |name: &str| {
+            sources.config.declaration(sources.folder_of(Configuration::ROOT)?, &Symbol::Variable(name.into()))
+        };
+        let invalid = variables.names().filter_map(|name| {
+            variables.value(name, declared(name)?.outline.constraint.as_ref())?.err().flatten()
+        });
+        self.assignment_findings = invalid.chain(variables.undeclared(&|name| declared(name).is_some())).collect();
+    }
+
+    fn publish(&mut self) -> Work {
+        let (db, sources): (&dyn Db, _) = (&self.view.db, self.view.sources());
+        let known = [sources.config.findings(), sources.supplied.findings(), self.assignment_findings.clone()];
+        let findings = Reporter { db, sources }.report(&self.store, known.concat());
+        let (evaluated, nodes) = db.tables().executions.take();
+        let mut executed: Vec<_> = nodes.iter().map(|node| node.key(db).address(db)).collect();
+        executed.sort_unstable();
+        self.view.findings = findings.into();
+        self.view.results = self.store.results.clone();
+        *self.reader.view.lock() = Some(self.view.clone());
+        Work { evaluated, executed }
+    }
+}

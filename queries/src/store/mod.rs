@@ -1,0 +1,205 @@
+//! Keeps a summary of every unit, and works out which to ask again after an edit.
+//!
+//! Salsa has no reverse edges: finding what changed by asking for everything would verify every memo.
+//! So a reverse index names the readers of each unit, and they are asked only if its values changed.
+
+mod results;
+mod summarize;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::results::{InstanceValues, Results, Summary};
+use self::summarize::summarize;
+use crate::address::ModuleAddress;
+use crate::config::{Configuration, FolderId, ModuleId, Source as ModuleSource};
+use crate::db::{Database, Db, FileInput, Phase, Scope, ScopeKey, Slot, Sources, Touched, Unit};
+
+/// Something that a unit depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    /// Its values and its shape.
+    Unit(Unit),
+    Shape(Slot),
+    /// Its shape and its expressions, for a declaration that is evaluated where it has no summary.
+    Text(Slot),
+    Listing(FolderId),
+    File(FileInput),
+}
+
+/// Fewer units than this are asked on one thread.
+const UNITS_PER_TASK: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Store {
+    pub results: Results,
+    /// The units with problems or poison.
+    pub troubled: FxHashSet<Unit>,
+    readers: FxHashMap<Source, FxHashSet<Unit>>,
+    scopes: FxHashMap<Scope, ModuleAddress>,
+    scopes_by_folder: FxHashMap<FolderId, FxHashSet<Scope>>,
+    /// The scopes that no call makes: the root, and each other folder in the check phase.
+    roots: FxHashSet<Scope>,
+    /// Rough counts of the instances in use, and of the keys that edits have left behind.
+    live: usize,
+    dead: usize,
+}
+
+/// The units waiting to be asked. All inputs are set beforehand, so none needs asking twice.
+#[derive(Default)]
+struct Worklist {
+    waiting: Vec<Unit>,
+    seen: FxHashSet<Unit>,
+}
+
+impl Extend<Unit> for Worklist {
+    fn extend<I: IntoIterator<Item = Unit>>(&mut self, units: I) {
+        self.waiting.extend(units.into_iter().filter(|unit| self.seen.insert(*unit)));
+    }
+}
+
+impl Store {
+    pub fn load(db: &Database, sources: Sources) -> Self {
+        let (mut store, mut worklist) = (Self::default(), Worklist::default());
+        store.set_roots(db, sources, &mut worklist);
+        store.drain(db, worklist);
+        store
+    }
+
+    pub fn update(&mut self, db: &Database, sources: Sources, touched: &Touched) {
+        let mut worklist = Worklist::default();
+        if touched.modules {
+            self.set_roots(db, sources, &mut worklist);
+        }
+        if touched.environment {
+            worklist.extend(self.scopes.keys().flat_map(|scope| units_in(db, *scope)));
+        }
+        for slot in touched.edited.iter().chain(&touched.reshaped) {
+            worklist.extend(self.units_of(db, *slot));
+            worklist.extend(self.readers_of(Source::Text(*slot)));
+        }
+        for slot in &touched.reshaped {
+            worklist.extend(self.readers_of(Source::Shape(*slot)));
+            worklist.extend(self.units_of(db, *slot).flat_map(|unit| self.readers_of(Source::Unit(unit))));
+        }
+        worklist.extend(touched.listings.iter().flat_map(|folder| self.readers_of(Source::Listing(*folder))));
+        worklist.extend(touched.files.iter().flat_map(|file| self.readers_of(Source::File(*file))));
+        self.dead += touched.edited.len() + touched.reshaped.len();
+        self.drain(db, worklist);
+    }
+
+    /// Whether a new database would free more memory than it is worth keeping the memos for.
+    pub fn is_wasteful(&self) -> bool {
+        self.dead > self.live / 2 + 1000
+    }
+
+    fn readers_of(&self, source: Source) -> impl Iterator<Item = Unit> {
+        self.readers.get(&source).into_iter().flatten().copied()
+    }
+
+    fn units_of(&self, db: &dyn Db, slot: Slot) -> impl Iterator<Item = Unit> {
+        self.scopes_by_folder.get(&slot.folder(db)).into_iter().flatten().map(move |&scope| Unit { scope, slot })
+    }
+
+    fn set_roots(&mut self, db: &dyn Db, sources: Sources, worklist: &mut Worklist) {
+        // Any module that uses a folder can stand for it; the choice only has to be repeatable.
+        let mut chosen: FxHashMap<FolderId, (Vec<_>, ModuleId, _)> = FxHashMap::default();
+        for (id, module) in sources.config.modules() {
+            let ModuleSource::Folder { folder, path, .. } = &module.source else { continue };
+            let calls = sources.calls_to(id);
+            if chosen.get(folder).is_none_or(|(first, ..)| calls < *first) {
+                chosen.insert(*folder, (calls, id, path.clone()));
+            }
+        }
+        let roots = chosen.into_iter().map(|(folder, (_, module, path))| {
+            let phase = if module == Configuration::ROOT { Phase::Plan } else { Phase::Check };
+            Scope::new(db, ScopeKey { module, folder, path, phase, caller: None })
+        });
+        let old = std::mem::replace(&mut self.roots, roots.collect());
+        let (old, new): (Vec<_>, Vec<_>) = (old.into_iter().collect(), self.roots.iter().copied().collect());
+        self.replace_scopes(db, &old, &new, worklist);
+    }
+
+    fn drain(&mut self, db: &Database, mut worklist: Worklist) {
+        while !worklist.waiting.is_empty() {
+            let scopes = &self.scopes;
+            let wave: Vec<_> = worklist.waiting.drain(..).filter_map(|unit| Some((unit, scopes.get(&unit.scope)?))).collect();
+            let ask = |db: &Database, (unit, module)| (unit, summarize(db, unit, module).map(Arc::new));
+            let summaries: Vec<_> = if wave.len() < UNITS_PER_TASK {
+                wave.into_iter().map(|unit| ask(db, unit)).collect()
+            } else {
+                wave.into_par_iter().map_with(db.clone(), |db, unit| ask(db, unit)).collect()
+            };
+            for (unit, summary) in summaries {
+                // An earlier member of the wave may have removed its module instance.
+                if self.scopes.contains_key(&unit.scope) {
+                    self.replace(db, unit, summary, &mut worklist);
+                }
+            }
+        }
+    }
+
+    fn replace(&mut self, db: &dyn Db, unit: Unit, new: Option<Arc<Summary>>, worklist: &mut Worklist) {
+        let old = match &new {
+            Some(new) => self.results.insert(new.clone()),
+            None => self.results.remove(unit),
+        };
+        let (old, new) = (old.as_deref(), new.as_deref());
+        self.reindex(unit, old, new);
+        // The readers of a unit that came or went are already waiting, since a shape or a call changed.
+        if old.zip(new).is_some_and(|(old, new)| old.is_opaque || new.is_opaque || !old.has_same_values(new)) {
+            worklist.extend(self.readers_of(Source::Unit(unit)));
+        }
+        let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.children));
+        self.replace_scopes(db, old, new, worklist);
+    }
+
+    fn reindex(&mut self, unit: Unit, old: Option<&Summary>, new: Option<&Summary>) {
+        let [old_sources, new_sources] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.sources));
+        if old_sources != new_sources {
+            for source in old_sources {
+                if self.readers.get_mut(source).is_some_and(|readers| readers.remove(&unit) && readers.is_empty()) {
+                    self.readers.remove(source);
+                }
+            }
+            for source in new_sources {
+                self.readers.entry(*source).or_default().insert(unit);
+            }
+        }
+        if new.is_some_and(|summary| !summary.troubled.is_empty()) {
+            self.troubled.insert(unit);
+        } else if old.is_some() {
+            self.troubled.remove(&unit);
+        }
+        let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.instances));
+        let is_gone = |key| new.binary_search_by(|kept: &InstanceValues| kept.key.cmp(key)).is_err();
+        self.dead += old.iter().filter(|instance| is_gone(&instance.key)).count();
+        self.live = self.live + new.len() - old.len();
+    }
+
+    fn replace_scopes(&mut self, db: &dyn Db, old: &[Scope], new: &[Scope], worklist: &mut Worklist) {
+        if old == new {
+            return;
+        }
+        let kept: FxHashSet<_> = new.iter().collect();
+        for &scope in old.iter().filter(|scope| !kept.contains(scope)) {
+            self.scopes.remove(&scope);
+            self.scopes_by_folder.entry(scope.key(db).folder).or_default().remove(&scope);
+            for slot in db.slots(scope.key(db).folder) {
+                self.replace(db, Unit { scope, slot: *slot }, None, worklist);
+            }
+        }
+        for &scope in new {
+            if self.scopes.insert(scope, scope.address(db)).is_none() {
+                self.scopes_by_folder.entry(scope.key(db).folder).or_default().insert(scope);
+                worklist.extend(units_in(db, scope));
+            }
+        }
+    }
+}
+
+fn units_in(db: &dyn Db, scope: Scope) -> impl Iterator<Item = Unit> {
+    db.slots(scope.key(db).folder).iter().map(move |&slot| Unit { scope, slot })
+}

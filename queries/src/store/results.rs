@@ -1,0 +1,153 @@
+//! The values of one revision. They hold nothing of the database, so they outlive it.
+
+use std::sync::Arc;
+
+use im::ordmap::DiffItem;
+use rayon::prelude::*;
+use salsa::plumbing::AsId;
+use tflive_engine::Value;
+use tflive_syntax::Name;
+
+use crate::address::{InstanceKey, ModuleAddress};
+use crate::config::{FolderId, Outline, PartName, Symbol};
+use crate::db::{Node, Phase, Scope, Unit};
+use crate::eval::attributes;
+use crate::supplied::BlockSchema;
+
+use super::Source;
+
+/// One declaration in one module instance, with the values of all its instances.
+#[derive(Debug)]
+pub struct Summary {
+    pub module: ModuleAddress,
+    pub folder: FolderId,
+    pub symbol: Symbol,
+    pub outline: Arc<Outline>,
+    pub schema: Option<Arc<BlockSchema>>,
+    /// What each instance has a value for, sorted.
+    pub parts: Box<[PartName]>,
+    /// Sorted by key.
+    pub instances: Box<[InstanceValues]>,
+    /// Its `count`, `for_each` or `enabled`, unless that is absent or failed.
+    pub repetition: Option<Value>,
+    /// It is not known which instances it has, because of an error.
+    pub expansion_failed: bool,
+    pub(crate) unit: Unit,
+    pub(crate) phase: Phase,
+    /// Its values do not tell all that others can read from it, so it always counts as changed.
+    pub(crate) is_opaque: bool,
+    /// The nodes with problems or poison.
+    pub(crate) troubled: Box<[Node]>,
+    /// The results that it reads of data sources that nothing has supplied.
+    pub(crate) unread: Box<[Node]>,
+    pub(crate) sources: Box<[Source]>,
+    pub(crate) children: Box<[Scope]>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct InstanceValues {
+    pub key: InstanceKey,
+    /// In the order of `Summary::parts`. `None` is a failure.
+    pub values: Box<[Option<Value>]>,
+    /// What mocks or state give: an object, null for nothing, or unknown for a deferred read.
+    pub given: Option<Value>,
+}
+
+impl Summary {
+    pub fn address(&self, instance: &InstanceValues) -> String {
+        self.module.instance(&self.symbol, &instance.key)
+    }
+
+    /// Whether the instance stands for an unknown number of them.
+    pub fn is_placeholder(&self, instance: &InstanceValues) -> bool {
+        self.phase == Phase::Speculative || instance.key == InstanceKey::Placeholder
+    }
+
+    pub fn parts<'a>(&'a self, instance: &'a InstanceValues) -> impl Iterator<Item = (&'a PartName, Option<&'a Value>)> {
+        self.parts.iter().zip(instance.values.iter().map(Option::as_ref))
+    }
+
+    /// `None` if it has no such part, and `Some(None)` if the part failed.
+    pub fn part<'a>(&self, instance: &'a InstanceValues, name: &PartName) -> Option<Option<&'a Value>> {
+        self.parts.binary_search(name).ok().map(|index| instance.values[index].as_ref())
+    }
+
+    /// A resource's attributes, written or not, or another block's arguments. A failed one is unknown here.
+    pub fn attributes(&self, instance: &InstanceValues) -> Vec<(Name, Value)> {
+        let written = self.parts(instance).filter_map(|(part, value)| match part {
+            PartName::Argument(name) => Some((name.clone(), value.cloned().unwrap_or_else(Value::dynamic))),
+            _ => None,
+        });
+        let given = instance.given.clone().unwrap_or_else(Value::dynamic);
+        attributes(&self.symbol, self.schema.as_deref(), written.collect(), &given)
+    }
+
+    pub(crate) fn has_same_values(&self, other: &Self) -> bool {
+        (&self.repetition, self.expansion_failed, &self.parts, &self.instances)
+            == (&other.repetition, other.expansion_failed, &other.parts, &other.instances)
+    }
+
+    pub(crate) fn order(&self) -> (Phase, &ModuleAddress, &Symbol) {
+        (self.phase, &self.module, &self.symbol)
+    }
+}
+
+/// Compares by identity, so that a diff never looks inside.
+#[derive(Clone)]
+struct Shared(Arc<Summary>);
+
+impl PartialEq for Shared {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// All summaries. A copy is free, and shares whatever later edits leave alone.
+#[derive(Clone, Default)]
+pub struct Results(im::OrdMap<(u32, u32), Shared>);
+
+fn key_of(unit: Unit) -> (u32, u32) {
+    (unit.scope.as_id().index(), unit.slot.as_id().index())
+}
+
+impl Results {
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<Summary>> {
+        self.0.values().map(|shared| &shared.0).filter(|summary| summary.phase != Phase::Check)
+    }
+
+    /// By module, then by name.
+    pub fn sorted(&self) -> Vec<&Arc<Summary>> {
+        let mut summaries: Vec<_> = self.iter().collect();
+        summaries.par_sort_unstable_by(|a, b| (&a.module, &a.symbol).cmp(&(&b.module, &b.symbol)));
+        summaries
+    }
+
+    /// The summaries that only `self` has, and those that only `later` has. Within one session this
+    /// costs what the edits between the two changed.
+    pub fn diff<'a>(&'a self, later: &'a Self) -> [Vec<&'a Arc<Summary>>; 2] {
+        let mut sides = [Vec::new(), Vec::new()];
+        for item in self.0.diff(&later.0) {
+            let pair = match item {
+                DiffItem::Add(_, new) => [None, Some(new)],
+                DiffItem::Update { old, new } => [Some(old.1), Some(new.1)],
+                DiffItem::Remove(_, old) => [Some(old), None],
+            };
+            for (side, shared) in sides.iter_mut().zip(pair) {
+                side.extend(shared.map(|shared| &shared.0).filter(|summary| summary.phase != Phase::Check));
+            }
+        }
+        sides
+    }
+
+    pub(crate) fn get(&self, unit: Unit) -> Option<&Arc<Summary>> {
+        self.0.get(&key_of(unit)).map(|shared| &shared.0)
+    }
+
+    pub(super) fn insert(&mut self, summary: Arc<Summary>) -> Option<Arc<Summary>> {
+        self.0.insert(key_of(summary.unit), Shared(summary)).map(|shared| shared.0)
+    }
+
+    pub(super) fn remove(&mut self, unit: Unit) -> Option<Arc<Summary>> {
+        self.0.remove(&key_of(unit)).map(|shared| shared.0)
+    }
+}

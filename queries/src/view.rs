@@ -1,0 +1,84 @@
+//! Everything about one revision, for as long as no write has begun.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tflive_engine::Type;
+use tflive_syntax::Name;
+
+use crate::address::Key;
+use crate::config::{Configuration, Mode, Source, Symbol};
+use crate::db::{Database, Db, Sources};
+use crate::eval::resolved_provider;
+use crate::files::Overlay;
+use crate::finding::Finding;
+use crate::store::{Results, Summary};
+use crate::supplied::Supplied;
+
+#[derive(Clone)]
+pub struct View {
+    pub root: Arc<Path>,
+    pub files: Overlay,
+    pub config: Arc<Configuration>,
+    pub supplied: Arc<Supplied>,
+    pub results: Results,
+    /// Sorted by place. None has `Level::Extension` any more.
+    pub findings: Arc<[Finding]>,
+    // Dropped last, so that a writer that has waited for the database owns the rest alone.
+    pub(crate) db: Database,
+}
+
+/// Something that would make more values known if it were supplied.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Variable(Name),
+    /// The address of a module call, without instance keys.
+    Module(String),
+    /// A type of data source, and an attribute of it unless the whole is used.
+    Data { kind: Name, attribute: Option<Name> },
+}
+
+impl View {
+    pub(crate) fn sources(&self) -> Sources<'_> {
+        Sources { config: &self.config, supplied: &self.supplied }
+    }
+
+    /// The address of the provider configuration that a resource uses, unless that is unknown.
+    pub fn provider(&self, resource: &Summary) -> Option<String> {
+        resolved_provider(&self.db, resource.unit.scope, resource.outline.provider.as_ref()?)
+    }
+
+    /// Every file and folder that was looked at or for.
+    pub fn watched(&self) -> BTreeSet<PathBuf> {
+        [self.config.watched(), self.supplied.watched(), self.db.tables().paths_read()].concat().into_iter().collect()
+    }
+
+    pub fn needs(&self) -> BTreeSet<Need> {
+        let (db, sources): (&dyn Db, _) = (&self.db, self.sources());
+        let root = sources.folder_of(Configuration::ROOT).into_iter();
+        let variables = root.flat_map(|folder| self.config.declarations(folder)).filter_map(|declaration| {
+            let Symbol::Variable(name) = &declaration.symbol else { return None };
+            let is_set = declaration.outline.default.is_some() || self.supplied.variables.origin(name).is_some();
+            (!is_set && !declaration.outline.broken).then(|| Need::Variable(name.clone()))
+        });
+        let modules = self.config.modules().filter(|(_, module)| module.source == Source::NotInstalled).map(|(id, _)| {
+            Need::Module(sources.calls_to(id).iter().map(|call| format!("module.{call}")).collect::<Vec<_>>().join("."))
+        });
+        let data = self.results.iter().flat_map(|summary| &summary.unread).filter_map(|node| {
+            let key = node.key(db);
+            let Symbol::Resource { kind, .. } = key.instance.slot.symbol(db) else { return None };
+            let attribute = match key.path() {
+                [Key::Name(name)] => Some(name.clone()),
+                _ => None,
+            };
+            Some(Need::Data { kind: kind.clone(), attribute })
+        });
+        variables.chain(modules).chain(data).collect()
+    }
+
+    /// The type of a data source's attribute, if a schema gives it.
+    pub fn data_attribute_type(&self, kind: &str, attribute: &str) -> Option<Type> {
+        Some(self.supplied.schemas.resource(Mode::Data, kind)?.field(attribute)?.ty())
+    }
+}

@@ -1,1 +1,40 @@
 //! Evaluates the Terraform language incrementally.
+//!
+//! A [`Project`] is one root module. It shows Terraform's exact value, or an honest unknown, at any
+//! address, and after an [`Edit`] it evaluates only what changed. A [`Snapshot`] reads one revision.
+//!
+//! ```
+//! use tflive::{Edit, Options, Project};
+//!
+//! let text = |size| format!("locals {{\n  size = {size}\n  name = \"pool-${{local.size * 2}}\"\n}}");
+//! let mut project = Project::in_memory([("main.tf", text(2))], Options::new())?;
+//! assert_eq!(project.snapshot().value_at("local.name")?.as_str(), Some("pool-4"));
+//!
+//! let revision = project.apply(Edit::new().write("main.tf", text(5)))?;
+//! assert_eq!(revision.evaluated(), 2);
+//! assert_eq!(project.snapshot().value_at("local.name")?.as_str(), Some("pool-10"));
+//! # Ok::<(), tflive::Error>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod diagnostic;
+mod edit;
+mod entry;
+mod error;
+mod need;
+mod options;
+mod plan;
+mod project;
+mod snapshot;
+mod value;
+
+pub use diagnostic::{Diagnostic, Location, Position, Severity};
+pub use edit::Edit;
+pub use entry::{Entry, EntryKind, Filter};
+pub use error::{Error, ErrorKind};
+pub use need::Need;
+pub use options::{Dialect, Options};
+pub use project::{Project, Revision};
+pub use snapshot::Snapshot;
+pub use value::Value;

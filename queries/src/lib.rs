@@ -6,6 +6,7 @@ mod db;
 mod eval;
 pub mod files;
 pub mod finding;
+mod probe;
 mod report;
 mod session;
 mod store;
@@ -14,6 +15,7 @@ mod threads;
 mod view;
 
 pub use eval::{Gap, MAX_INSTANCES};
+pub use probe::Refusal;
 pub use session::{Cancelled, Reader, Session, Work};
 pub use store::{InstanceValues, Results, Summary};
 pub use view::{Need, View};

@@ -10,7 +10,7 @@ use crate::config::{Definition, KnotId, ModuleId, Outline, PartName, Source, Sym
 use crate::supplied::{BlockSchema, Field};
 
 /// Editing an expression leaves it equal, so that edit reaches only the readers whose values change.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Shape {
     pub outline: Arc<Outline>,
     /// Sorted by name.

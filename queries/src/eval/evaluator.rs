@@ -26,7 +26,7 @@ pub(crate) struct Evaluator<'db> {
     pub(super) site: SiteId,
     pub(super) reference: Option<ExprId>,
     /// `self` is the instance as Terraform knows it after creation, not its arguments as written.
-    pub(super) self_is_created: bool,
+    pub(crate) self_is_created: bool,
     /// The enclosing `dynamic` blocks, outermost first.
     pub(super) iterations: Vec<Iteration<'db>>,
     pub(super) dynamic_blocks: usize,

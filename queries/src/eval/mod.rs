@@ -29,6 +29,7 @@ pub use self::expansion::MAX_INSTANCES;
 pub(crate) use self::expansion::{LIST_FOR_EACH, UNKNOWN_INSTANCES, keys_of};
 pub(crate) use self::module::child_scope;
 pub(crate) use self::providers::resolved_provider;
+pub(crate) use self::reference::{block_named, finish, key_of};
 pub(crate) use self::resource::{attributes, part_node};
 pub use self::result::Gap;
 pub(crate) use self::result::*;

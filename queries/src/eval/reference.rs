@@ -12,7 +12,7 @@ use crate::db::{Instance, Kind, NodeKey, PartShape, Unit};
 pub(super) type Path = SmallVec<[Key; 4]>;
 
 /// The member that a step names. A sensitive key names none, so that it never shows in an address.
-pub(super) fn key_of(step: &Step) -> Option<Key> {
+pub(crate) fn key_of(step: &Step) -> Option<Key> {
     match &step.kind {
         StepKind::Attribute(name) | StepKind::Index(Value::String(name)) => Some(Key::Name(name.clone())),
         StepKind::Index(key) if !key.is_known() => Some(Key::Outline),
@@ -49,7 +49,7 @@ fn name_at(steps: &[Step], position: usize) -> Result<&Name, Halt> {
 }
 
 /// The resource or module call that a reference starts with, and the number of steps that name it.
-pub(super) fn block_named(root: &Name, steps: &[Step]) -> Result<(Symbol, usize), Halt> {
+pub(crate) fn block_named(root: &Name, steps: &[Step]) -> Result<(Symbol, usize), Halt> {
     let (mode, kind, used) = match root.as_str() {
         "module" => return Ok((Symbol::Module(name_at(steps, 0)?.clone()), 1)),
         "data" => (Mode::Data, name_at(steps, 0)?, 1),
@@ -121,7 +121,7 @@ impl Evaluator<'_> {
         Ok(found.below(1))
     }
 
-    pub(super) fn narrow(&mut self, whole: NodeKey, splits: bool, steps: &[Step]) -> Result<Found, Halt> {
+    pub(crate) fn narrow(&mut self, whole: NodeKey, splits: bool, steps: &[Step]) -> Result<Found, Halt> {
         let path = if splits { path_of(steps) } else { Path::new() };
         self.find(whole.member(self.db, &path))
     }
@@ -193,7 +193,7 @@ impl<'db> Evaluator<'db> {
     }
 }
 
-pub(super) fn finish(found: Found, steps: &[Step]) -> Result<Value, Halt> {
+pub(crate) fn finish(found: Found, steps: &[Step]) -> Result<Value, Halt> {
     match &steps[found.depth()..] {
         [] => Ok(found.value),
         rest => Ok(traverse(&found.value, rest)?),

@@ -1,0 +1,58 @@
+//! `tflive eval`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use tflive::{ErrorKind, Filter, Snapshot};
+
+use crate::arguments::Common;
+use crate::{Outcome, Verdict, render};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The root module
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// Print only what lies at or under this address
+    #[arg(long, value_name = "ADDRESS")]
+    only: Vec<String>,
+    /// Print Terraform's plan representation, with sensitive values in clear
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
+    let snapshot = super::open(common, &arguments.dir)?.snapshot();
+    if arguments.json {
+        snapshot.write_plan_json(&Filter::only(&arguments.only), io::stdout().lock())?;
+        return Ok(Verdict::fail_if(snapshot.has_errors()));
+    }
+    let mut out = BufWriter::new(anstream::stdout().lock());
+    if arguments.only.is_empty() {
+        render::values::entries(&mut out, common, &snapshot.entries(&Filter::all()))?;
+    }
+    let printed = arguments.only.iter().try_for_each(|address| print_address(&mut out, common, &snapshot, address));
+    out.flush()?;
+    render::diagnostics::print(common, &snapshot.diagnostics())?;
+    printed?;
+    render::needs::print(&snapshot.needs()?)?;
+    Ok(Verdict::fail_if(snapshot.has_errors()))
+}
+
+fn print_address(
+    out: &mut impl Write,
+    common: &Common,
+    snapshot: &Snapshot,
+    address: &str,
+) -> Result<(), Box<dyn std::error::Error>> {
+    let mut entries = snapshot.entries(&Filter::only([address]));
+    entries.retain(|entry| entry.address().starts_with(address));
+    if !entries.is_empty() {
+        return Ok(render::values::entries(out, common, &entries)?);
+    }
+    let value = match snapshot.value_at(address) {
+        Err(error) if error.kind() != ErrorKind::Failed => return Err(error.into()),
+        found => found.ok().map(|value| common.shown(value)),
+    };
+    Ok(render::values::assignment(out, "", address, value.as_ref())?)
+}

@@ -1,0 +1,16 @@
+//! One module for each command.
+
+pub mod check;
+pub mod eval;
+
+use std::mem::ManuallyDrop;
+use std::path::Path;
+
+use tflive::Project;
+
+use crate::arguments::Common;
+
+/// Opens a project for a command that ends the process, which frees memory faster than dropping it would.
+fn open(common: &Common, folder: &Path) -> Result<ManuallyDrop<Project>, Box<dyn std::error::Error>> {
+    Ok(ManuallyDrop::new(Project::open(folder, common.options()?)?))
+}

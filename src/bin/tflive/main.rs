@@ -1,0 +1,53 @@
+//! The `tflive` command. It uses nothing but the public library.
+
+mod arguments;
+mod commands;
+mod render;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::arguments::{Cli, Command, with_terraform_spellings};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// How a command that ran to its end came out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Pass,
+    /// The configuration has errors, or what was to be checked does not hold.
+    Fail,
+}
+
+impl Verdict {
+    fn fail_if(failed: bool) -> Self {
+        if failed { Self::Fail } else { Self::Pass }
+    }
+}
+
+/// An error is wrong usage, or an input that cannot be read.
+type Outcome = Result<Verdict, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    let Cli { common, command } = Cli::parse_from(with_terraform_spellings(std::env::args_os()));
+    common.color.write_global();
+    let outcome = match command {
+        Command::Eval(arguments) => commands::eval::run(&common, &arguments),
+        Command::Check(arguments) => commands::check::run(&common, &arguments),
+    };
+    match outcome {
+        Ok(Verdict::Pass) => ExitCode::SUCCESS,
+        Ok(Verdict::Fail) => ExitCode::from(1),
+        // Whoever was reading has seen enough.
+        Err(error) if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            render::failure(&*error);
+            ExitCode::from(2)
+        }
+    }
+}

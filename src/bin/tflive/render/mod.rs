@@ -1,0 +1,32 @@
+//! Text for a terminal. Colours are always written, and `anstream` strips them where they are unwanted.
+
+pub mod diagnostics;
+pub mod needs;
+pub mod values;
+
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+
+pub const BOLD: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const ERROR: Style = AnsiColor::BrightRed.on_default().bold();
+
+/// Text from a file or an argument, with nothing in it that a terminal would act on.
+pub fn inert(text: &str) -> String {
+    let escaped = |letter: char| match letter {
+        _ if letter.is_control() && letter != '\n' => letter.escape_default().to_string(),
+        _ => letter.to_string(),
+    };
+    text.chars().map(escaped).collect()
+}
+
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Says why a command could not do its work.
+pub fn failure(error: &dyn std::error::Error) {
+    // If standard error is closed, there is nowhere left to say it.
+    let _ = writeln!(anstream::stderr(), "{ERROR}error{ERROR:#}: {}", inert(&error.to_string()));
+}

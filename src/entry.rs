@@ -1,0 +1,141 @@
+//! The things in a configuration that have values.
+
+use std::sync::Arc;
+
+use tflive_queries::config::{Mode, PartName, Symbol};
+use tflive_queries::{InstanceValues, Summary};
+
+use crate::Value;
+
+/// The sorts of [`Entry`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EntryKind {
+    /// An input variable.
+    Variable,
+    /// A module-level local.
+    Local,
+    /// An instance of a managed resource.
+    Resource,
+    /// An instance of a data source.
+    Data,
+    /// An instance of an ephemeral resource.
+    Ephemeral,
+    /// An output.
+    Output,
+}
+
+/// A variable, local or output of one module instance, or one instance of a resource or data source.
+#[derive(Clone)]
+pub struct Entry {
+    pub(crate) summary: Arc<Summary>,
+    index: usize,
+    kind: EntryKind,
+}
+
+pub(crate) fn kind_of(symbol: &Symbol) -> Option<EntryKind> {
+    match symbol {
+        Symbol::Variable(_) => Some(EntryKind::Variable),
+        Symbol::Local(_) => Some(EntryKind::Local),
+        Symbol::Resource { mode: Mode::Managed, .. } => Some(EntryKind::Resource),
+        Symbol::Resource { mode: Mode::Data, .. } => Some(EntryKind::Data),
+        Symbol::Resource { mode: Mode::Ephemeral, .. } => Some(EntryKind::Ephemeral),
+        Symbol::Output(_) => Some(EntryKind::Output),
+        _ => None,
+    }
+}
+
+impl Entry {
+    pub(crate) fn all_of(summary: &Arc<Summary>) -> impl Iterator<Item = Self> {
+        kind_of(&summary.symbol).into_iter().flat_map(|kind| {
+            (0..summary.instances.len()).map(move |index| Self { summary: Arc::clone(summary), index, kind })
+        })
+    }
+
+    pub(crate) fn planned_in(summary: &Arc<Summary>) -> usize {
+        let is_planned = kind_of(&summary.symbol) == Some(EntryKind::Resource)
+            && summary.instances.first().is_some_and(|first| !summary.is_placeholder(first));
+        if is_planned { summary.instances.len() } else { 0 }
+    }
+
+    pub(crate) fn instance(&self) -> &InstanceValues {
+        &self.summary.instances[self.index]
+    }
+
+    pub(crate) fn part(&self, name: &PartName) -> Option<Option<&tflive_engine::Value>> {
+        self.summary.part(self.instance(), name)
+    }
+
+    /// What sort of thing it is.
+    pub fn kind(&self) -> EntryKind {
+        self.kind
+    }
+
+    /// Its full address, such as `module.net["blue"].aws_subnet.private[2]` or `output.vpc_id`.
+    pub fn address(&self) -> String {
+        self.summary.address(self.instance())
+    }
+
+    /// Whether it stands for the instances of an unknown `count` or `for_each`, its own or its module's.
+    pub fn is_placeholder(&self) -> bool {
+        self.summary.is_placeholder(self.instance())
+    }
+
+    /// Its value, or `None` after an error. That of an instance is an object of its attributes, where
+    /// one that has an error is unknown.
+    pub fn value(&self) -> Option<Value> {
+        match self.kind {
+            EntryKind::Variable | EntryKind::Local | EntryKind::Output => self.part(&PartName::Value)?.cloned(),
+            _ => Some(self.summary.object(self.instance())),
+        }
+        .map(Value)
+    }
+
+    /// The members of an instance by their address within it: `local.NAME` for its scoped locals, then its
+    /// attributes, then `connection` and `provisioner` if it has them. `None` is the value after an error.
+    pub fn members(&self) -> Vec<(String, Option<Value>)> {
+        let (summary, instance) = (&self.summary, self.instance());
+        let locals = summary.parts(instance).filter_map(|(part, value)| match part {
+            PartName::Local(name) => Some((format!("local.{name}"), value.cloned())),
+            _ => None,
+        });
+        let attributes = summary.attributes(instance).into_iter().map(|(name, value)| {
+            let has_failed = self.part(&PartName::Argument(name.clone())) == Some(None);
+            (name.to_string(), Some(value).filter(|_| !has_failed))
+        });
+        let provisioning = [("connection", PartName::Connection), ("provisioner", PartName::Provisioners)]
+            .into_iter()
+            .filter_map(|(name, part)| Some((name.to_owned(), self.part(&part)?.cloned())));
+        locals.chain(attributes).chain(provisioning).map(|(name, value)| (name, value.map(Value))).collect()
+    }
+}
+
+/// Chooses entries by address.
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    addresses: Vec<String>,
+}
+
+impl Filter {
+    /// Takes everything.
+    pub fn all() -> Self {
+        Self::default()
+    }
+
+    /// Takes what lies at or under one of the addresses, and the entries that they lead into.
+    /// With no addresses, it takes everything.
+    pub fn only(addresses: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { addresses: addresses.into_iter().map(Into::into).collect() }
+    }
+
+    pub(crate) fn takes(&self, entry: &Entry) -> bool {
+        self.addresses.is_empty() || {
+            let own = entry.address();
+            self.addresses.iter().any(|wanted| leads_to(wanted, &own) || leads_to(&own, wanted))
+        }
+    }
+}
+
+fn leads_to(outer: &str, inner: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}

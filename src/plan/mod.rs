@@ -1,0 +1,141 @@
+//! Terraform's plan representation, with this project's additions.
+
+pub(crate) mod json;
+mod resource;
+
+use std::io::{self, BufWriter, Write};
+
+use rayon::prelude::*;
+use tflive_engine::{Marks, Value};
+use tflive_queries::View;
+use tflive_queries::address::ModuleAddress;
+use tflive_queries::config::PartName;
+
+use self::resource::{Batch, masked};
+use crate::{Entry, EntryKind, Filter, Snapshot};
+
+const INSTANCES_PER_BATCH: usize = 256;
+
+pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io::Result<()> {
+    let entries = snapshot.entries(filter);
+    let those = |kind, is_placeholder| -> Vec<_> {
+        entries.iter().filter(|entry| entry.kind() == kind && entry.is_placeholder() == is_placeholder).collect()
+    };
+    let in_root = |kind| those(kind, false).into_iter().filter(|entry| entry.summary.module.is_root()).collect::<Vec<_>>();
+    let (planned, outputs) = (those(EntryKind::Resource, false), in_root(EntryKind::Output));
+    let (changes, deferred, data) = snapshot
+        .read(|view| {
+            let deferred = batches(view, &those(EntryKind::Resource, true), 1);
+            let data = batches(view, &those(EntryKind::Data, false), INSTANCES_PER_BATCH);
+            (batches(view, &planned, INSTANCES_PER_BATCH), deferred, data)
+        })
+        .map_err(io::Error::other)?;
+
+    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let variables = by_name(&in_root(EntryKind::Variable), variable);
+    write!(out, "{{\"format_version\":\"1.2\",\"variables\":{variables},")?;
+    write!(out, "\"planned_values\":{{\"outputs\":{},\"root_module\":", by_name(&outputs, planned_output))?;
+    module_tree(&mut out, &planned, &changes)?;
+    out.write_all(b"},\"resource_changes\":")?;
+    list(&mut out, &changes, ["", ""])?;
+    out.write_all(b",\"deferred_changes\":")?;
+    list(&mut out, &deferred, ["{\"reason\":\"instance_count_unknown\",\"resource_change\":", "}"])?;
+    out.write_all(b",\"data_sources\":")?;
+    list(&mut out, &data, ["", ""])?;
+    write!(out, ",\"output_changes\":{}", by_name(&outputs, output_change))?;
+    write!(out, ",\"locals\":{},\"diagnostics\":", locals(&those(EntryKind::Local, false)))?;
+    serde_json::to_writer(&mut out, &snapshot.diagnostics())?;
+    writeln!(out, ",\"errored\":{}}}", snapshot.has_errors())?;
+    out.flush()
+}
+
+fn batches(view: &View, entries: &[&Entry], size: usize) -> Vec<Batch> {
+    entries.par_chunks(size).map_with(view.clone(), |view, entries| Batch::of(view, entries)).collect()
+}
+
+fn list(out: &mut impl Write, batches: &[Batch], [before, after]: [&str; 2]) -> io::Result<()> {
+    out.write_all(b"[")?;
+    for (position, batch) in batches.iter().enumerate() {
+        write!(out, "{}{before}{}{after}", if position > 0 { "," } else { "" }, batch.text)?;
+    }
+    out.write_all(b"]")
+}
+
+/// Instances are sorted by module, so a module's own come first and its descendants follow at once.
+fn module_tree(out: &mut impl Write, entries: &[&Entry], batches: &[Batch]) -> io::Result<()> {
+    const CHILDREN: &str = "],\"child_modules\":[";
+    let mut texts = batches.iter().flat_map(Batch::planned_values);
+    let mut open = vec![(ModuleAddress::default(), false)];
+    out.write_all(b"{\"resources\":[")?;
+    for group in entries.chunk_by(|a, b| a.summary.module == b.summary.module) {
+        let calls = group[0].summary.module.calls();
+        while open.pop_if(|(module, _)| !calls.starts_with(module.calls())).is_some() {
+            out.write_all(b"]}")?;
+        }
+        for (call, key) in &calls[open.len() - 1..] {
+            let (parent, has_children) = open.last_mut().expect("the root is never closed");
+            let (child, mut address) = (parent.child(call.clone(), key.clone()), String::new());
+            json::string(&mut address, &child.to_string());
+            let separator = if std::mem::replace(has_children, true) { "," } else { CHILDREN };
+            write!(out, "{separator}{{\"address\":{address},\"resources\":[")?;
+            open.push((child, false));
+        }
+        for (position, pieces) in texts.by_ref().take(group.len()).enumerate() {
+            out.write_all(if position > 0 { b"," } else { b"" })?;
+            pieces.iter().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+        }
+    }
+    open.iter().try_for_each(|_| out.write_all(b"]}"))
+}
+
+fn value_of(entry: &Entry) -> Option<&Value> {
+    entry.part(&PartName::Value).flatten()
+}
+
+fn by_name(entries: &[&Entry], write: fn(&mut String, &Value)) -> String {
+    let (mut out, failed) = (String::new(), Value::dynamic());
+    let named = entries.iter().map(|entry| (entry.summary.symbol.name().as_str(), value_of(entry).unwrap_or(&failed)));
+    json::object(&mut out, named, write);
+    out
+}
+
+fn variable(out: &mut String, value: &Value) {
+    out.push('{');
+    if value.is_wholly_known() {
+        out.push_str("\"value\":");
+        json::after(out, value);
+    }
+    out.push('}');
+}
+
+fn is_secret(output: &Value) -> bool {
+    output.deep_marks().contains(Marks::SENSITIVE)
+}
+
+fn planned_output(out: &mut String, value: &Value) {
+    out.push_str(&format!("{{\"sensitive\":{}", is_secret(value)));
+    if value.is_wholly_known() {
+        out.push_str(&format!(",\"type\":{},\"value\":", serde_json::json!(value.ty())));
+        json::after(out, value);
+    }
+    out.push('}');
+}
+
+fn output_change(out: &mut String, value: &Value) {
+    out.push_str("{\"actions\":[\"create\"],\"before\":null,\"after\":");
+    json::after(out, value);
+    out.push_str(",\"after_unknown\":");
+    if value.is_wholly_known() {
+        out.push_str("false");
+    } else {
+        json::unknown(out, value);
+    }
+    out.push_str(&format!(",\"before_sensitive\":false,\"after_sensitive\":{}}}", is_secret(value)));
+}
+
+fn locals(entries: &[&Entry]) -> String {
+    let addresses: Vec<_> = entries.iter().map(|entry| entry.address()).collect();
+    let mut out = String::new();
+    json::object(&mut out, addresses.iter().map(String::as_str).zip(entries.iter().map(|entry| value_of(entry))), masked);
+    out
+}

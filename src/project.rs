@@ -1,0 +1,129 @@
+//! The handle that owns an evaluation and edits it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tflive_queries::files::{Disk, Overlay, normalized};
+use tflive_queries::{Session, Work};
+
+use crate::{Edit, Error, ErrorKind, Options, Snapshot};
+
+/// Where the files of an in-memory project seem to be.
+const MEMORY_ROOT: &str = "/project";
+
+/// A root module and all that it reads, kept evaluated.
+pub struct Project {
+    session: Session,
+    revision: Revision,
+}
+
+/// What opening a project, or one edit of it, took.
+#[derive(Clone, Debug)]
+pub struct Revision {
+    number: u64,
+    evaluated: usize,
+    executed: Vec<String>,
+    elapsed: Duration,
+}
+
+impl Project {
+    /// Evaluates the module in a folder, as if Terraform ran there.
+    ///
+    /// # Errors
+    /// If the folder, or a file that the options or `.tflive.hcl` name, cannot be read.
+    pub fn open(folder: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
+        let folder = folder.as_ref();
+        let root = std::path::absolute(folder)
+            .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", folder.display())))?;
+        Self::over(&normalized(&root), Overlay::over(Arc::new(Disk)), &options)
+    }
+
+    /// Evaluates files held in memory, named relative to the root module. The disk is never read.
+    ///
+    /// # Errors
+    /// If a file that the options or `.tflive.hcl` name is not among them or cannot be read.
+    pub fn in_memory<P: Into<PathBuf>, C: AsRef<[u8]>>(
+        files: impl IntoIterator<Item = (P, C)>,
+        options: Options,
+    ) -> Result<Self, Error> {
+        let edit = files.into_iter().fold(Edit::new(), |edit, (path, contents)| edit.write(path, contents));
+        let (root, mut files) = (Path::new(MEMORY_ROOT), Overlay::only(MEMORY_ROOT.into()));
+        edit.lay_over(root, &mut files)?;
+        Self::over(root, files, &options)
+    }
+
+    pub(crate) fn over(root: &Path, files: Overlay, options: &Options) -> Result<Self, Error> {
+        let start = Instant::now();
+        let (session, work) =
+            Session::open(root, files, options.settings_for(root), options.threads).map_err(Error::input)?;
+        match session.view().supplied.errors().into_iter().next() {
+            Some(error) => Err(Error::input(error)),
+            None => Ok(Self { session, revision: Revision::new(0, work, start) }),
+        }
+    }
+
+    /// Makes a batch of changes and evaluates what they affect. It cancels what earlier snapshots are
+    /// working out on other threads.
+    ///
+    /// An input that can no longer be read, such as a half-written state file, becomes a diagnostic.
+    ///
+    /// # Errors
+    /// If a file to rename does not exist. Nothing is changed then.
+    pub fn apply(&mut self, edit: Edit) -> Result<Revision, Error> {
+        let start = Instant::now();
+        let view = self.session.view();
+        let mut files = view.files.clone();
+        let paths = edit.lay_over(&view.root, &mut files)?;
+        let settings = edit.options.map(|options| options.settings_for(&view.root));
+        let work = self.session.update(files, &paths, settings);
+        self.revision = Revision::new(self.revision.number + 1, work, start);
+        Ok(self.revision.clone())
+    }
+
+    /// The current revision's values. This costs almost nothing.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::of(&self.session)
+    }
+
+    /// What the latest edit, or else opening the project, took.
+    pub fn revision(&self) -> &Revision {
+        &self.revision
+    }
+
+    /// The root module's absolute path.
+    pub fn root(&self) -> &Path {
+        &self.session.view().root
+    }
+
+    /// Makes later revisions list [`Revision::executed`], at some cost in speed.
+    pub fn trace(&mut self) {
+        self.session.list_executions();
+    }
+}
+
+impl Revision {
+    fn new(number: u64, work: Work, start: Instant) -> Self {
+        Self { number, evaluated: work.evaluated, executed: work.executed, elapsed: start.elapsed() }
+    }
+
+    /// Zero when the project was opened, and one more for each edit.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// How many queries were executed rather than remembered.
+    pub fn evaluated(&self) -> usize {
+        self.evaluated
+    }
+
+    /// Descriptions of those queries, sorted. Empty unless [`Project::trace`] was called.
+    pub fn executed(&self) -> impl Iterator<Item = &str> {
+        self.executed.iter().map(String::as_str)
+    }
+
+    /// The time from before any file was read until values and diagnostics were ready.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+}

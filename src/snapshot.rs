@@ -1,0 +1,90 @@
+//! Reads one revision of a project.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use tflive_queries::finding::{Finding, Level};
+use tflive_queries::{Reader, Results, Session, View};
+
+use crate::{Diagnostic, Entry, Error, Filter, Need, Value, plan};
+
+/// One revision of a [`Project`](crate::Project), to read from any thread.
+///
+/// Its entries and diagnostics stay as they are for as long as it is kept. The methods that return a
+/// `Result` work things out on demand, and fail with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled)
+/// once the project is edited. Keeping a snapshot never blocks an edit.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub(crate) root: Arc<Path>,
+    pub(crate) results: Results,
+    pub(crate) findings: Arc<[Finding]>,
+    pub(crate) reader: Reader,
+}
+
+impl Snapshot {
+    pub(crate) fn of(session: &Session) -> Self {
+        let View { root, results, findings, .. } = session.view();
+        Self { root: root.clone(), results: results.clone(), findings: findings.clone(), reader: session.reader() }
+    }
+
+    pub(crate) fn read<T: Send>(&self, read: impl FnOnce(&View) -> T + Send) -> Result<T, Error> {
+        self.reader.read(read).map_err(Error::cancelled)
+    }
+
+    /// Errors, warnings and notices, sorted by file and position.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        Diagnostic::all(&self.root, &self.findings)
+    }
+
+    /// Whether any diagnostic is an error.
+    pub fn has_errors(&self) -> bool {
+        self.findings.iter().any(|finding| finding.level == Level::Error)
+    }
+
+    /// The variables, locals, instances and outputs that the filter takes, module by module.
+    pub fn entries(&self, filter: &Filter) -> Vec<Entry> {
+        let summaries = self.reader.in_parallel(|| self.results.sorted());
+        summaries.into_iter().flat_map(Entry::all_of).filter(|entry| filter.takes(entry)).collect()
+    }
+
+    /// The number of managed resource instances, placeholders aside.
+    pub fn instance_count(&self) -> usize {
+        self.results.iter().map(Entry::planned_in).sum()
+    }
+
+    /// The value at an address such as `module.net["blue"].aws_subnet.private[2].tags["a.b"]`,
+    /// `module.net["blue"].local.label` or `output.vpc_id`.
+    ///
+    /// # Errors
+    /// If the address names nothing, or its value depends on an error.
+    pub fn value_at(&self, address: &str) -> Result<Value, Error> {
+        self.read(|view| view.value_at(address))?.map(Value).map_err(Error::refused)
+    }
+
+    /// The value of an expression. `scope` is empty for the root module, or else the address of a module
+    /// instance or of a resource instance, whose `self`, `count`, `each` and scoped locals it can then use.
+    ///
+    /// # Errors
+    /// If the scope or the expression is wrong, or the value depends on an error.
+    pub fn evaluate(&self, scope: &str, expression: &str) -> Result<Value, Error> {
+        self.read(|view| view.evaluate(scope, expression))?.map(Value).map_err(Error::refused)
+    }
+
+    /// What could be supplied to make more values known.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled.
+    pub fn needs(&self) -> Result<Vec<Need>, Error> {
+        self.read(Need::all)
+    }
+
+    /// Writes the values that the filter takes, and all diagnostics, in Terraform's plan representation.
+    /// Sensitive values are in clear, beside their masks.
+    ///
+    /// # Errors
+    /// If writing fails, or with an [`Error`] inside if the snapshot is cancelled.
+    pub fn write_plan_json(&self, filter: &Filter, out: impl io::Write) -> io::Result<()> {
+        plan::write(self, filter, out)
+    }
+}

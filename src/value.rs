@@ -1,0 +1,111 @@
+//! Values as users of the library see them.
+
+use std::fmt::{self, Debug, Display};
+
+use tflive_engine::{Marks, Style, render};
+
+use crate::plan::json;
+
+/// A Terraform value, perhaps unknown or sensitive in whole or in part. Cloning it is cheap.
+///
+/// It displays in Terraform's notation, with control characters escaped. Sensitive parts are hidden
+/// from every method until [`reveal`](Self::reveal) is called.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Value(pub(crate) tflive_engine::Value);
+
+impl Value {
+    fn visible(&self) -> Option<&tflive_engine::Value> {
+        Some(&self.0).filter(|value| value.marks().is_empty())
+    }
+
+    /// The same value with nothing marked as sensitive or ephemeral.
+    #[must_use]
+    pub fn reveal(&self) -> Self {
+        Self(self.0.deeply_unmarked())
+    }
+
+    /// Whether any part of it is sensitive.
+    pub fn is_sensitive(&self) -> bool {
+        self.0.deep_marks().contains(Marks::SENSITIVE)
+    }
+
+    /// Whether the value itself is known. Its members may still not be.
+    pub fn is_known(&self) -> bool {
+        self.0.is_known()
+    }
+
+    /// Whether it and all its members are known.
+    pub fn is_wholly_known(&self) -> bool {
+        self.0.is_wholly_known()
+    }
+
+    /// Whether it is null, and not sensitive.
+    pub fn is_null(&self) -> bool {
+        self.visible().is_some_and(tflive_engine::Value::is_null)
+    }
+
+    /// The bool that it is.
+    pub fn as_bool(&self) -> Option<bool> {
+        self.visible()?.as_bool()
+    }
+
+    /// The string that it is.
+    pub fn as_str(&self) -> Option<&str> {
+        self.visible()?.as_str()
+    }
+
+    /// The number that it is, if that is whole and fits.
+    pub fn as_i64(&self) -> Option<i64> {
+        self.visible()?.as_i64()
+    }
+
+    /// The nearest `f64` to the number that it is.
+    pub fn as_f64(&self) -> Option<f64> {
+        Some(self.visible()?.as_number()?.to_f64())
+    }
+
+    /// The elements of a list, set or tuple.
+    pub fn items(&self) -> Option<impl ExactSizeIterator<Item = Self>> {
+        Some(self.visible()?.items()?.iter().cloned().map(Self))
+    }
+
+    /// The members of a map or object, sorted by key.
+    pub fn entries(&self) -> Option<impl ExactSizeIterator<Item = (&str, Self)>> {
+        Some(self.visible()?.entries()?.iter().map(|(key, value)| (key.as_str(), Self(value.clone()))))
+    }
+
+    /// One member of a map or object.
+    pub fn get(&self, key: &str) -> Option<Self> {
+        self.visible()?.get(key).cloned().map(Self)
+    }
+
+    /// Its type in Terraform's notation, such as `list(string)`. For a sensitive value, only the kind
+    /// of type, since the names of attributes may be secret too.
+    pub fn type_name(&self) -> String {
+        if self.0.has_marks() { self.0.noun().rsplit(' ').next().unwrap_or_default().to_owned() } else { self.0.ty().to_string() }
+    }
+
+    /// On one line, abridged to about `width` characters.
+    pub fn abridged(&self, width: usize) -> String {
+        render(&self.0, Style { max_width: Some(width), ..Style::default() })
+    }
+
+    /// As JSON with exact numbers. An unknown part is the string `"(unknown)"`, and a hidden one `"(sensitive)"`.
+    pub fn to_json(&self) -> String {
+        let mut text = String::new();
+        json::shown(&mut text, &self.0);
+        text
+    }
+}
+
+impl Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&render(&self.0, Style::default()))
+    }
+}
+
+impl Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}

@@ -67,7 +67,11 @@ impl Diagnostic {
             summary: finding.summary.clone(),
             detail: finding.detail.clone(),
             location: finding.place.as_ref().map(|place| locator.locate(place)),
-            related: finding.related.iter().map(|(place, note)| (locator.locate(place), note.clone())).collect(),
+            related: finding
+                .related
+                .iter()
+                .map(|(place, note)| (locator.locate(place), note.clone()))
+                .collect(),
         };
         findings.iter().map(diagnostic).collect()
     }
@@ -140,6 +144,11 @@ impl Location {
     /// The whole text of the file. It may hold secrets.
     pub fn source(&self) -> &str {
         &self.place.text
+    }
+
+    /// Whether its lines should be kept from view, since they may hold a sensitive value.
+    pub fn may_show_secret(&self) -> bool {
+        self.filename.contains(".tfvars")
     }
 
     /// The bytes of [`source`](Self::source) that it covers.

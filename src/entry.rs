@@ -47,7 +47,7 @@ pub(crate) fn kind_of(symbol: &Symbol) -> Option<EntryKind> {
 
 impl Entry {
     pub(crate) fn all_of(summary: &Arc<Summary>) -> impl Iterator<Item = Self> {
-        kind_of(&summary.symbol).into_iter().flat_map(|kind| {
+        kind_of(&summary.symbol).into_iter().flat_map(move |kind| {
             (0..summary.instances.len()).map(move |index| Self { summary: Arc::clone(summary), index, kind })
         })
     }
@@ -85,7 +85,9 @@ impl Entry {
     /// one that has an error is unknown.
     pub fn value(&self) -> Option<Value> {
         match self.kind {
-            EntryKind::Variable | EntryKind::Local | EntryKind::Output => self.part(&PartName::Value)?.cloned(),
+            EntryKind::Variable | EntryKind::Local | EntryKind::Output => {
+                self.part(&PartName::Value)?.cloned()
+            }
             _ => Some(self.summary.object(self.instance())),
         }
         .map(Value)

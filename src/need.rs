@@ -36,7 +36,10 @@ impl Need {
             Found::Variable(name) => Self::Variable { name: name.into() },
             Found::Module(address) => Self::Module { address },
             Found::Data { kind, attribute } => Self::Data {
-                type_name: attribute.as_ref().and_then(|name| view.data_attribute_type(&kind, name)).map(|ty| ty.to_string()),
+                type_name: attribute
+                    .as_ref()
+                    .and_then(|name| view.data_attribute_type(&kind, name))
+                    .map(|ty| ty.to_string()),
                 kind: kind.into(),
                 attribute: attribute.map(Into::into),
             },

@@ -85,8 +85,13 @@ impl Options {
 
     /// Environment variables, of which `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR` and `HOME` count.
     /// The library never reads those of the process.
-    pub fn environment<K: Into<String>, V: Into<String>>(mut self, variables: impl IntoIterator<Item = (K, V)>) -> Self {
-        self.settings.environment.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
+    pub fn environment<K: Into<String>, V: Into<String>>(
+        mut self,
+        variables: impl IntoIterator<Item = (K, V)>,
+    ) -> Self {
+        self.settings
+            .environment
+            .extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
         self
     }
 
@@ -102,7 +107,9 @@ impl Options {
             Assignment::File(path) => Some(path),
             Assignment::Value(..) => None,
         });
-        for path in var_files.chain(&mut settings.mocks).chain(&mut settings.state).chain(&mut settings.schemas) {
+        for path in
+            var_files.chain(&mut settings.mocks).chain(&mut settings.state).chain(&mut settings.schemas)
+        {
             *path = normalized(&root.join(&*path));
         }
         settings

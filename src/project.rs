@@ -34,8 +34,9 @@ impl Project {
     /// If the folder, or a file that the options or `.tflive.hcl` name, cannot be read.
     pub fn open(folder: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
         let folder = folder.as_ref();
-        let root = std::path::absolute(folder)
-            .map_err(|error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", folder.display())))?;
+        let root = std::path::absolute(folder).map_err(|error| {
+            Error::new(ErrorKind::Io, format!("cannot read {}: {error}", folder.display()))
+        })?;
         Self::over(&normalized(&root), Overlay::over(Arc::new(Disk)), &options)
     }
 

@@ -25,7 +25,12 @@ pub struct Snapshot {
 impl Snapshot {
     pub(crate) fn of(session: &Session) -> Self {
         let View { root, results, findings, .. } = session.view();
-        Self { root: root.clone(), results: results.clone(), findings: findings.clone(), reader: session.reader() }
+        Self {
+            root: root.clone(),
+            results: results.clone(),
+            findings: findings.clone(),
+            reader: session.reader(),
+        }
     }
 
     pub(crate) fn read<T: Send>(&self, read: impl FnOnce(&View) -> T + Send) -> Result<T, Error> {

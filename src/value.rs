@@ -82,7 +82,11 @@ impl Value {
     /// Its type in Terraform's notation, such as `list(string)`. For a sensitive value, only the kind
     /// of type, since the names of attributes may be secret too.
     pub fn type_name(&self) -> String {
-        if self.0.has_marks() { self.0.noun().rsplit(' ').next().unwrap_or_default().to_owned() } else { self.0.ty().to_string() }
+        if self.0.has_marks() {
+            self.0.noun().rsplit(' ').next().unwrap_or_default().to_owned()
+        } else {
+            self.0.ty().to_string()
+        }
     }
 
     /// On one line, abridged to about `width` characters.

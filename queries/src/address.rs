@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use tflive_engine::{Value, quote};
+use tflive_engine::{Number, Value, quote};
 use tflive_syntax::{Name, is_identifier};
 
 use crate::config::Symbol;
@@ -73,6 +73,15 @@ pub enum Key {
 }
 
 impl Key {
+    /// The position that it means in a sequence, where a string converts to a number.
+    pub(crate) fn position(&self) -> Option<usize> {
+        match self {
+            Self::Name(name) => Number::parse(name).ok()?.as_i64()?.try_into().ok(),
+            Self::Index(index) => Some(*index as usize),
+            Self::Splat | Self::Outline => None,
+        }
+    }
+
     pub(crate) fn to_value(&self) -> Value {
         match self {
             Self::Name(name) => Value::String(name.clone()),

@@ -90,6 +90,22 @@ fn kind_of(file_type: std::fs::FileType) -> EntryKind {
     }
 }
 
+struct EmptyFolder(PathBuf);
+
+impl FileSystem for EmptyFolder {
+    fn kind(&self, path: &Path) -> Option<EntryKind> {
+        (path == self.0).then_some(EntryKind::Folder)
+    }
+
+    fn read(&self, _: &Path) -> io::Result<Arc<[u8]>> {
+        Err(ErrorKind::NotFound.into())
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+        self.kind(folder).map(|_| BTreeMap::new()).ok_or(ErrorKind::NotFound.into())
+    }
+}
+
 /// Files held in memory, over another file system or over nothing.
 #[derive(Clone, Default)]
 pub struct Overlay {
@@ -101,6 +117,11 @@ pub struct Overlay {
 impl Overlay {
     pub fn over(below: Arc<dyn FileSystem>) -> Self {
         Self { below: Some(below), files: im::OrdMap::new() }
+    }
+
+    /// Nothing lies below but one empty folder.
+    pub fn only(folder: PathBuf) -> Self {
+        Self::over(Arc::new(EmptyFolder(folder)))
     }
 
     pub fn write(&mut self, path: PathBuf, contents: impl Into<Arc<[u8]>>) {

@@ -7,7 +7,8 @@ use crate::address::{InstanceKey, Key};
 use crate::config::{Configuration, PartName, Source, Symbol};
 use crate::db::{Db, Instance, Kind, NodeKey, Phase, Scope, ScopeKey, Shape, Unit};
 use crate::eval::{
-    Evaluated, Evaluator, Found, Stop, Target, block_named, child_scope, finish, key_of, keys_of, part_node, value,
+    Evaluated, Evaluator, Found, Stop, Target, block_named, child_scope, finish, key_of, keys_of, part_node,
+    value,
 };
 use crate::view::View;
 
@@ -21,12 +22,6 @@ pub enum Refusal {
     Cycle,
 }
 
-/// A value, and what was read to find it.
-pub(crate) struct Probe {
-    pub outcome: Result<Value, Refusal>,
-    pub evaluated: Evaluated,
-}
-
 /// An address with the module instances taken off its front.
 struct LocalAddress {
     scope: Scope,
@@ -37,22 +32,28 @@ struct LocalAddress {
 impl View {
     /// The value at an address such as `module.net["blue"].aws_subnet.a[2].tags`.
     pub fn value_at(&self, address: &str) -> Result<Value, Refusal> {
-        self.probe_address(address)?.outcome
+        self.outcome(&self.probe_address(address)?)
     }
 
     /// `scope` is the address of a module instance or a resource instance, or empty for the root.
     pub fn evaluate(&self, scope: &str, expression: &str) -> Result<Value, Refusal> {
         let parsed = parse_expression(expression).map_err(|error| Refusal::Invalid(error.message))?;
         let expression = &parsed.expression;
-        self.probe(&self.enter(scope)?, |evaluator| evaluate(expression, expression.root(), evaluator)).outcome
+        self.outcome(
+            &self.probe(&self.enter(scope)?, |evaluator| evaluate(expression, expression.root(), evaluator)),
+        )
     }
 
     pub(crate) fn root_scope(&self) -> Result<Scope, Refusal> {
         let module = Configuration::ROOT;
-        let Some(Source::Folder { folder, path, .. }) = self.config.module(module).map(|root| &root.source) else {
+        let Some(Source::Folder { folder, path, .. }) = self.config.module(module).map(|root| &root.source)
+        else {
             return Err(Refusal::Failed);
         };
-        Ok(Scope::new(&self.db, ScopeKey { module, folder: *folder, path: path.clone(), phase: Phase::Plan, caller: None }))
+        Ok(Scope::new(
+            &self.db,
+            ScopeKey { module, folder: *folder, path: path.clone(), phase: Phase::Plan, caller: None },
+        ))
     }
 
     /// An instance that declares nothing, from which a module's names can be read.
@@ -72,7 +73,7 @@ impl View {
         }
     }
 
-    pub(crate) fn probe_address(&self, address: &str) -> Result<Probe, Refusal> {
+    pub(crate) fn probe_address(&self, address: &str) -> Result<Evaluated, Refusal> {
         let db: &dyn Db = &self.db;
         let LocalAddress { scope, reference } = self.localize(address, false)?;
         let (root, steps) = reference.ok_or(Refusal::Failed)?;
@@ -91,23 +92,32 @@ impl View {
             Some((part_node(db, &instance, shape, part), part.splits, rest))
         });
         Ok(self.probe(&self.onlooker(scope), |evaluator| match node {
-            Some((node, splits, rest)) => finish(evaluator.narrow(NodeKey::clone(&node), splits, rest)?, rest),
+            Some((node, splits, rest)) => {
+                finish(evaluator.narrow(NodeKey::clone(&node), splits, rest)?, rest)
+            }
             None => evaluator.reference(&root, ExprId::default(), &steps),
         }))
     }
 
-    pub(crate) fn probe(&self, instance: &Instance, run: impl FnOnce(&mut Evaluator) -> Result<Value, Halt>) -> Probe {
+    pub(crate) fn probe(
+        &self,
+        instance: &Instance,
+        run: impl FnOnce(&mut Evaluator) -> Result<Value, Halt>,
+    ) -> Evaluated {
         let (db, nothing): (&dyn Db, _) = (&self.db, Shape::default());
-        let mut evaluator = Evaluator::with_shape(db, instance, instance.slot.shape(db).as_ref().unwrap_or(&nothing));
+        let mut evaluator =
+            Evaluator::with_shape(db, instance, instance.slot.shape(db).as_ref().unwrap_or(&nothing));
         evaluator.self_is_created = true;
         let result = run(&mut evaluator).map(Found::whole);
-        let evaluated = evaluator.finish(result);
-        let outcome = match &evaluated.outcome {
+        evaluator.finish(result)
+    }
+
+    pub(crate) fn outcome(&self, evaluated: &Evaluated) -> Result<Value, Refusal> {
+        match &evaluated.outcome {
             Ok(found) => Ok(found.value.clone()),
             Err(Stop::Poison) => Err(Refusal::Cycle),
-            Err(Stop::Failed) => Err(self.blame(&evaluated)),
-        };
-        Probe { outcome, evaluated }
+            Err(Stop::Failed) => Err(self.blame(evaluated)),
+        }
     }
 
     /// No static check has seen a probe, so what an evaluation passes over quietly is explained here.
@@ -140,13 +150,20 @@ impl View {
     }
 
     /// The instance that a reference starts with, and the steps after it.
-    fn instance_named<'s>(&self, scope: Scope, root: &Name, steps: &'s [Step]) -> Result<(Instance, &'s [Step]), Refusal> {
+    fn instance_named<'s>(
+        &self,
+        scope: Scope,
+        root: &Name,
+        steps: &'s [Step],
+    ) -> Result<(Instance, &'s [Step]), Refusal> {
         let db: &dyn Db = &self.db;
         let unnamed = |_| Refusal::Invalid("the address names no resource or module call".to_owned());
         let (symbol, used) = block_named(root, steps).map_err(unnamed)?;
         let (unit, shape) = self.declared(scope, symbol)?;
         let keys = match shape.repetition() {
-            Some(_) => keys_of(value(db, unit.shared().node(db, Kind::Expansion)).value().ok_or(Refusal::Failed)?),
+            Some(_) => {
+                keys_of(value(db, unit.shared().node(db, Kind::Expansion)).value().ok_or(Refusal::Failed)?)
+            }
             None => vec![InstanceKey::None],
         };
         let (key, used) = match steps.get(used).map(|step| (&step.kind, key_of(step))) {

@@ -49,7 +49,9 @@ pub struct Cancelled;
 impl Reader {
     pub fn read<T: Send>(&self, read: impl FnOnce(&View) -> T + Send) -> Result<T, Cancelled> {
         let view = self.view.lock().clone().ok_or(Cancelled)?;
-        self.pool.install(move || salsa::Cancelled::catch(AssertUnwindSafe(|| read(&view)))).map_err(|_| Cancelled)
+        self.pool
+            .install(move || salsa::Cancelled::catch(AssertUnwindSafe(|| read(&view))))
+            .map_err(|_| Cancelled)
     }
 
     /// Runs work that needs no database on the session's threads.
@@ -70,21 +72,29 @@ fn context<'a>(files: &'a Overlay, supplied: &'a Supplied) -> Context<'a> {
 
 impl Session {
     /// `root` is absolute and normalized. Zero `threads` means one for each core.
-    pub fn open(root: &Path, files: Overlay, settings: Settings, threads: usize) -> Result<(Self, Work), InputError> {
+    pub fn open(
+        root: &Path,
+        files: Overlay,
+        settings: Settings,
+        threads: usize,
+    ) -> Result<(Self, Work), InputError> {
         let failure = |message: String| InputError { path: root.to_owned(), message };
         if files.kind(root) != Some(EntryKind::Folder) {
             return Err(failure("it is not a folder".to_owned()));
         }
-        let pool = crate::threads::pool(threads).map_err(|error| failure(format!("cannot start threads: {error}")))?;
+        let pool = crate::threads::pool(threads)
+            .map_err(|error| failure(format!("cannot start threads: {error}")))?;
         let reader = Reader { view: Arc::default(), pool: pool.clone() };
         Ok(pool.install(|| {
             let root: Arc<Path> = root.into();
             let supplied = Arc::new(Supplied::load(&root, &settings, &files));
             let config = Arc::new(Configuration::load(&root, &context(&files, &supplied)));
             let db = Database::new(root.clone(), files.clone());
-            let view = View { root, files, config, supplied, results: <_>::default(), findings: <_>::default(), db };
+            let view =
+                View { root, files, config, supplied, results: <_>::default(), findings: <_>::default(), db };
             let (store, assignment_findings) = <_>::default();
-            let mut session = Self { view, settings, store, assignment_findings, lists_executions: false, reader };
+            let mut session =
+                Self { view, settings, store, assignment_findings, lists_executions: false, reader };
             session.evaluate_afresh();
             session.check_assignments();
             let work = session.publish();
@@ -152,7 +162,8 @@ impl Session {
             let names = before.variables.names().chain(supplied.variables.names());
             changes.declarations.extend(names.map(|name| (folder, Symbol::Variable(name.clone()))));
         }
-        let has_variables = changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Variable(_)));
+        let has_variables =
+            changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Variable(_)));
         if self.lists_executions {
             db.tables().executions.start_listing();
         }
@@ -180,17 +191,28 @@ impl Session {
         let sources = self.view.sources();
         let variables = &sources.supplied.variables;
         let declared = |name: &str| {
-            sources.config.declaration(sources.folder_of(Configuration::ROOT)?, &Symbol::Variable(name.into()))
+            sources
+                .config
+                .declaration(sources.folder_of(Configuration::ROOT)?, &Symbol::Variable(name.into()))
         };
         let invalid = variables.names().filter_map(|name| {
             variables.value(name, declared(name)?.outline.constraint.as_ref())?.err().flatten()
         });
-        self.assignment_findings = invalid.chain(variables.undeclared(&|name| declared(name).is_some())).collect();
+        self.assignment_findings =
+            invalid.chain(variables.undeclared(&|name| declared(name).is_some())).collect();
     }
 
     fn publish(&mut self) -> Work {
         let (db, sources): (&dyn Db, _) = (&self.view.db, self.view.sources());
-        let known = [sources.config.findings(), sources.supplied.findings(), self.assignment_findings.clone()];
+        let unreadable = sources.supplied.errors().into_iter();
+        let unreadable =
+            unreadable.map(|error| Finding::error("unreadable-input", error.to_string())).collect();
+        let known = [
+            sources.config.findings(),
+            sources.supplied.findings(),
+            self.assignment_findings.clone(),
+            unreadable,
+        ];
         let findings = Reporter { db, sources }.report(&self.store, known.concat());
         let (evaluated, nodes) = db.tables().executions.take();
         let mut executed: Vec<_> = nodes.iter().map(|node| node.key(db).address(db)).collect();

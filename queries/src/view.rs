@@ -36,7 +36,10 @@ pub enum Need {
     /// The address of a module call, without instance keys.
     Module(String),
     /// A type of data source, and an attribute of it unless the whole is used.
-    Data { kind: Name, attribute: Option<Name> },
+    Data {
+        kind: Name,
+        attribute: Option<Name>,
+    },
 }
 
 impl View {
@@ -49,9 +52,20 @@ impl View {
         resolved_provider(&self.db, resource.unit.scope, resource.outline.provider.as_ref()?)
     }
 
+    /// The full source address of a resource's provider.
+    pub fn provider_source(&self, resource: &Summary) -> String {
+        match resource.outline.provider.as_ref().map_or("terraform", |provider| &provider.name) {
+            "terraform" => "terraform.io/builtin/terraform".to_owned(),
+            name => format!("hashicorp/{name}"),
+        }
+    }
+
     /// Every file and folder that was looked at or for.
     pub fn watched(&self) -> BTreeSet<PathBuf> {
-        [self.config.watched(), self.supplied.watched(), self.db.tables().paths_read()].concat().into_iter().collect()
+        [self.config.watched(), self.supplied.watched(), self.db.tables().paths_read()]
+            .concat()
+            .into_iter()
+            .collect()
     }
 
     pub fn needs(&self) -> BTreeSet<Need> {
@@ -59,12 +73,15 @@ impl View {
         let root = sources.folder_of(Configuration::ROOT).into_iter();
         let variables = root.flat_map(|folder| self.config.declarations(folder)).filter_map(|declaration| {
             let Symbol::Variable(name) = &declaration.symbol else { return None };
-            let is_set = declaration.outline.default.is_some() || self.supplied.variables.origin(name).is_some();
+            let is_set =
+                declaration.outline.default.is_some() || self.supplied.variables.origin(name).is_some();
             (!is_set && !declaration.outline.broken).then(|| Need::Variable(name.clone()))
         });
-        let modules = self.config.modules().filter(|(_, module)| module.source == Source::NotInstalled).map(|(id, _)| {
-            Need::Module(sources.calls_to(id).iter().map(|call| format!("module.{call}")).collect::<Vec<_>>().join("."))
-        });
+        let modules = self
+            .config
+            .modules()
+            .filter(|(_, module)| module.source == Source::NotInstalled)
+            .map(|(id, _)| Need::Module(self.config.prefix(id).trim_end_matches('.').to_owned()));
         let data = self.results.iter().flat_map(|summary| &summary.unread).filter_map(|node| {
             let key = node.key(db);
             let Symbol::Resource { kind, .. } = key.instance.slot.symbol(db) else { return None };

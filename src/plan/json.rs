@@ -24,7 +24,11 @@ pub(crate) fn string(out: &mut String, text: &str) {
     out.push('"');
 }
 
-pub(crate) fn array<T>(out: &mut String, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut String, T)) {
+pub(crate) fn array<T>(
+    out: &mut String,
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(&mut String, T),
+) {
     out.push('[');
     for (position, item) in items.into_iter().enumerate() {
         if position > 0 {
@@ -79,7 +83,10 @@ impl<'a> Members<'a> {
     }
 
     fn those(self, keep: impl Fn(&Value) -> bool) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.entries.iter().filter(move |(_, member)| keep(member)).map(|(key, member)| (key.as_str(), member))
+        self.entries
+            .iter()
+            .filter(move |(_, member)| keep(member))
+            .map(|(key, member)| (key.as_str(), member))
     }
 
     pub fn after(self, out: &mut String) {
@@ -88,7 +95,11 @@ impl<'a> Members<'a> {
 
     pub fn unknown(self, out: &mut String) {
         let members = self.those(|member| self.is_unknown(member) || is_collection(member));
-        object(out, members, |out, member| if member.is_null() { out.push_str("true") } else { unknown(out, member) });
+        object(
+            out,
+            members,
+            |out, member| if member.is_null() { out.push_str("true") } else { unknown(out, member) },
+        );
     }
 
     pub fn sensitive(self, out: &mut String) {

@@ -19,9 +19,14 @@ const INSTANCES_PER_BATCH: usize = 256;
 pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io::Result<()> {
     let entries = snapshot.entries(filter);
     let those = |kind, is_placeholder| -> Vec<_> {
-        entries.iter().filter(|entry| entry.kind() == kind && entry.is_placeholder() == is_placeholder).collect()
+        entries
+            .iter()
+            .filter(|entry| entry.kind() == kind && entry.is_placeholder() == is_placeholder)
+            .collect()
     };
-    let in_root = |kind| those(kind, false).into_iter().filter(|entry| entry.summary.module.is_root()).collect::<Vec<_>>();
+    let in_root = |kind| {
+        those(kind, false).into_iter().filter(|entry| entry.summary.module.is_root()).collect::<Vec<_>>()
+    };
     let (planned, outputs) = (those(EntryKind::Resource, false), in_root(EntryKind::Output));
     let (changes, deferred, data) = snapshot
         .read(|view| {
@@ -94,7 +99,9 @@ fn value_of(entry: &Entry) -> Option<&Value> {
 
 fn by_name(entries: &[&Entry], write: fn(&mut String, &Value)) -> String {
     let (mut out, failed) = (String::new(), Value::dynamic());
-    let named = entries.iter().map(|entry| (entry.summary.symbol.name().as_str(), value_of(entry).unwrap_or(&failed)));
+    let named = entries
+        .iter()
+        .map(|entry| (entry.summary.symbol.name().as_str(), value_of(entry).unwrap_or(&failed)));
     json::object(&mut out, named, write);
     out
 }
@@ -136,6 +143,10 @@ fn output_change(out: &mut String, value: &Value) {
 fn locals(entries: &[&Entry]) -> String {
     let addresses: Vec<_> = entries.iter().map(|entry| entry.address()).collect();
     let mut out = String::new();
-    json::object(&mut out, addresses.iter().map(String::as_str).zip(entries.iter().map(|entry| value_of(entry))), masked);
+    json::object(
+        &mut out,
+        addresses.iter().map(String::as_str).zip(entries.iter().map(|entry| value_of(entry))),
+        masked,
+    );
     out
 }

@@ -54,9 +54,12 @@ impl Batch {
         if !module.is_empty() {
             self.piece(",\"module_address\":", |out| json::string(out, module));
         }
-        let values = self.piece(",\"change\":{\"actions\":[\"create\"],\"before\":null,\"after\":", |out| members.after(out));
+        let values = self.piece(",\"change\":{\"actions\":[\"create\"],\"before\":null,\"after\":", |out| {
+            members.after(out)
+        });
         self.piece(",\"after_unknown\":", |out| members.unknown(out));
-        let sensitive = self.piece(",\"before_sensitive\":false,\"after_sensitive\":", |out| members.sensitive(out));
+        let sensitive =
+            self.piece(",\"before_sensitive\":false,\"after_sensitive\":", |out| members.sensitive(out));
         self.text.push('}');
         if let Some(provider) = provider {
             self.piece(",\"provider\":", |out| json::string(out, provider));
@@ -70,7 +73,8 @@ impl Batch {
     pub fn planned_values(&self) -> impl Iterator<Item = [&str; 7]> {
         self.pieces.iter().map(|pieces| {
             let piece = |range: &Range<usize>| &self.text[range.clone()];
-            let (identity, values, sensitive) = (piece(&pieces.identity), piece(&pieces.values), piece(&pieces.sensitive));
+            let (identity, values, sensitive) =
+                (piece(&pieces.identity), piece(&pieces.values), piece(&pieces.sensitive));
             ["{", identity, ",\"values\":", values, ",\"sensitive_values\":", sensitive, "}"]
         })
     }
@@ -118,7 +122,9 @@ fn additions(out: &mut String, entry: &Entry) {
         out.push_str(",\"locals\":");
         json::object(out, locals, masked);
     }
-    if let Some(connection) = entry.part(&PartName::Connection).filter(|value| !value.is_some_and(Value::is_null)) {
+    if let Some(connection) =
+        entry.part(&PartName::Connection).filter(|value| !value.is_some_and(Value::is_null))
+    {
         out.push_str(",\"connection\":");
         masked(out, connection);
     }

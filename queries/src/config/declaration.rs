@@ -46,6 +46,17 @@ pub enum Symbol {
     Unnamed(Name, Name),
 }
 
+impl Symbol {
+    /// Its last label.
+    pub fn name(&self) -> &Name {
+        match self {
+            Self::Variable(name) | Self::Local(name) | Self::Module(name) | Self::Output(name) => name,
+            Self::Resource { name, .. } | Self::Check(name) | Self::Unnamed(_, name) => name,
+            Self::Provider(provider) => &provider.name,
+        }
+    }
+}
+
 impl fmt::Display for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {

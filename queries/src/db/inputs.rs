@@ -10,7 +10,7 @@ use tflive_engine::{Dialect, Type, Value};
 use tflive_syntax::Name;
 
 use super::Shape;
-use crate::config::{Definition, FolderId, PartName, Symbol};
+use crate::config::{Definition, FolderId, PartName, ProviderName, Symbol};
 use crate::supplied::Results;
 
 /// One name in one module folder, declared or not.
@@ -38,7 +38,7 @@ pub(crate) struct ListingInput {
     pub value: Listing,
 }
 
-/// The names that are needed for a module as a whole. Both lists are sorted.
+/// The names that are needed for a module as a whole. All lists are sorted.
 #[derive(Default, PartialEq)]
 pub(crate) struct Listing {
     pub outputs: Vec<Name>,
@@ -46,6 +46,8 @@ pub(crate) struct Listing {
     pub typed_outputs: Option<Type>,
     /// The resources and module calls that are in a cycle of Terraform's graph.
     pub knotted: Vec<Symbol>,
+    /// The aliased provider configurations that it has or is given.
+    pub provider_aliases: Vec<ProviderName>,
 }
 
 #[salsa::input]

@@ -95,7 +95,9 @@ impl dyn Db + '_ {
         let tables = self.tables();
         tables.declared(folder, symbol).unwrap_or_else(|| {
             let mut absent = tables.absent.lock();
-            *absent.entry((folder, symbol.clone())).or_insert_with(|| self.new_slot(folder, symbol, None, None))
+            *absent
+                .entry((folder, symbol.clone()))
+                .or_insert_with(|| self.new_slot(folder, symbol, None, None))
         })
     }
 

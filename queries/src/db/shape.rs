@@ -108,7 +108,9 @@ fn splits(expression: &Expression) -> bool {
 
 fn varies(expression: &Expression, has_locals: bool) -> bool {
     expression.nodes().any(|(_, node)| match node {
-        Expr::Symbol(name) => matches!(name.as_str(), "count" | "each" | "self") || has_locals && name == "local",
+        Expr::Symbol(name) => {
+            matches!(name.as_str(), "count" | "each" | "self") || has_locals && name == "local"
+        }
         _ => false,
     })
 }

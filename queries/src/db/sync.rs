@@ -12,7 +12,9 @@ use super::{
     Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderTable, Link, Listing,
     ListingInput, PartShape, Shape, Slot,
 };
-use crate::config::{Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Source, Symbol};
+use crate::config::{
+    Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Source, Symbol,
+};
 use crate::supplied::Supplied;
 
 #[derive(Clone, Copy)]
@@ -47,7 +49,8 @@ impl Sources<'_> {
 
     /// The calls that lead to a module from the root.
     pub fn calls_to(&self, module: ModuleId) -> Vec<Name> {
-        let callers = std::iter::successors(self.config.caller(module), |(above, _)| self.config.caller(*above));
+        let callers =
+            std::iter::successors(self.config.caller(module), |(above, _)| self.config.caller(*above));
         let mut calls: Vec<_> = callers.map(|(_, call)| call.clone()).collect();
         calls.reverse();
         calls
@@ -65,7 +68,8 @@ impl Sources<'_> {
             let Some(folder) = self.folder_of(module) else { continue };
             let link = links.entry((folder, symbol.clone())).or_default().entry(module).or_default();
             link.knot.clone_from(&ties.knot);
-            link.waits_for = ties.waits_for.iter().map(|(at, name)| (self.calls_to(*at), name.clone())).collect();
+            link.waits_for =
+                ties.waits_for.iter().map(|(at, name)| (self.calls_to(*at), name.clone())).collect();
         }
         links
     }
@@ -112,12 +116,19 @@ impl Sources<'_> {
                 && matches!(symbol, Symbol::Resource { .. } | Symbol::Module(_))
                 && links.values().any(|link| link.knot.is_some())
         });
+        let configured =
+            self.config.declarations(folder).filter_map(|declaration| match &declaration.symbol {
+                Symbol::Provider(provider) => Some(provider),
+                _ => None,
+            });
         let mut listing = Listing {
+            provider_aliases: configured.chain(self.config.provider_aliases(folder)).cloned().collect(),
             outputs: outputs.iter().map(|output| output.symbol.name().clone()).collect(),
             typed_outputs: types.collect::<Option<Vec<_>>>().map(Type::object),
             knotted: knotted.map(|((_, symbol), _)| symbol.clone()).collect(),
         };
         listing.outputs.sort_unstable();
+        listing.provider_aliases.sort_unstable();
         listing.knotted.sort_unstable();
         listing
     }
@@ -143,16 +154,19 @@ impl Database {
             let mut declarations: Vec<_> = sources.config.declarations(folder).collect();
             // Locals mostly build on those above them, so this order keeps the recursion shallow.
             declarations.sort_by_key(|declaration| declaration.span.start);
-            let slots = declarations.par_iter().with_min_len(256).map_with(self.clone(), |db, declaration| {
-                let db: &dyn Db = db;
-                let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));
-                let key = (folder, declaration.symbol.clone());
-                let shape = sources.shape(declaration, defs, links.get(&key).cloned());
-                let slot = db.new_slot(folder, &key.1, Some(shape), sources.assigned(folder, declaration));
-                (key.1, slot)
-            });
+            let slots =
+                declarations.par_iter().with_min_len(256).map_with(self.clone(), |db, declaration| {
+                    let db: &dyn Db = db;
+                    let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));
+                    let key = (folder, declaration.symbol.clone());
+                    let shape = sources.shape(declaration, defs, links.get(&key).cloned());
+                    let slot =
+                        db.new_slot(folder, &key.1, Some(shape), sources.assigned(folder, declaration));
+                    (key.1, slot)
+                });
             let slots: Vec<_> = slots.collect();
-            let (ordered, slots) = (slots.iter().map(|(_, slot)| *slot).collect(), slots.into_iter().collect());
+            let (ordered, slots) =
+                (slots.iter().map(|(_, slot)| *slot).collect(), slots.into_iter().collect());
             let listing = ListingInput::new(self, sources.listing(folder, &links));
             self.tables_mut().folders.insert(folder, FolderTable { listing, slots, ordered });
         }
@@ -203,7 +217,7 @@ impl Database {
                 }
                 None => {
                     let listing = ListingInput::new(self, listing);
- let table = FolderTable { listing, slots: FxHashMap::default(), ordered: Vec::new() };
+                    let table = FolderTable { listing, slots: FxHashMap::default(), ordered: Vec::new() };
                     self.tables_mut().folders.insert(folder, table);
                 }
             }

@@ -42,7 +42,12 @@ enum Local {
 type Labelled = (Option<Name>, Value);
 
 impl<'db> Evaluator<'db> {
-    pub(super) fn field(&mut self, name: &Name, definition: &'db Definition, reading: Reading) -> Result<Value, Halt> {
+    pub(super) fn field(
+        &mut self,
+        name: &Name,
+        definition: &'db Definition,
+        reading: Reading,
+    ) -> Result<Value, Halt> {
         match (definition, reading) {
             (Definition::Formula(formula), Reading::Schema(field)) => self.configured(name, formula, field),
             (Definition::Formula(formula), _) => self.formula(formula),
@@ -51,7 +56,11 @@ impl<'db> Evaluator<'db> {
         }
     }
 
-    pub(super) fn nested_blocks(&mut self, blocks: &'db [NestedBlock], reading: Reading) -> Result<Value, Halt> {
+    pub(super) fn nested_blocks(
+        &mut self,
+        blocks: &'db [NestedBlock],
+        reading: Reading,
+    ) -> Result<Value, Halt> {
         let groups = all(blocks.iter().map(|block| match &block.dynamic {
             Some(dynamic) => self.dynamic_blocks(block, dynamic, reading),
             None => Ok(Some(vec![(block.labels.first().cloned(), self.block_body(block, reading)?)])),
@@ -107,7 +116,8 @@ impl<'db> Evaluator<'db> {
         };
         self.dynamic_blocks += elements.len();
         if self.dynamic_blocks > MAX_DYNAMIC_BLOCKS {
-            let summary = format!("this is past the limit of {MAX_DYNAMIC_BLOCKS} dynamic blocks in one argument");
+            let summary =
+                format!("this is past the limit of {MAX_DYNAMIC_BLOCKS} dynamic blocks in one argument");
             return self.fail(self.problem(site, "limit", summary));
         }
         let marks = collection.marks();
@@ -183,7 +193,8 @@ impl<'db> Evaluator<'db> {
         let formula = &iteration.formulas[index].1;
         let outer = iteration.defining.replace(index);
         // All locals of a turn are evaluated before its content, so no deeper turn is under way.
-        let value = stacker::maybe_grow(super::STACK_PER_NODE, super::STACK_SEGMENT, || self.formula(formula));
+        let value =
+            stacker::maybe_grow(super::STACK_PER_NODE, super::STACK_SEGMENT, || self.formula(formula));
         let iteration = &mut self.iterations[level];
         iteration.defining = outer;
         iteration.locals[index] = value.clone().map_or(Local::Failed, Local::Known);
@@ -197,8 +208,12 @@ fn elements_of(collection: &Value) -> Option<Vec<(Value, Value)>> {
     let entries = collection.entries().unwrap_or_default().iter().cloned();
     match collection {
         Value::Set(..) => Some(items.map(|item| (item.clone(), item)).collect()),
-        Value::List(..) | Value::Tuple(..) => Some(items.enumerate().map(|(at, item)| (at.into(), item)).collect()),
-        Value::Map(..) | Value::Object(..) => Some(entries.map(|(key, item)| (Value::String(key), item)).collect()),
+        Value::List(..) | Value::Tuple(..) => {
+            Some(items.enumerate().map(|(at, item)| (at.into(), item)).collect())
+        }
+        Value::Map(..) | Value::Object(..) => {
+            Some(entries.map(|(key, item)| (Value::String(key), item)).collect())
+        }
         _ => None,
     }
 }

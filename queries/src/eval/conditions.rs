@@ -43,7 +43,9 @@ impl Evaluator<'_> {
                 Problem::error("failed-validation", summary, self.assignment_spot())
                     .because(self.spot(rule.condition.site, None))
             }
-            ConditionKind::Precondition => at_rule(FAILED_PRECONDITION, format!("a precondition of `{symbol}` fails")),
+            ConditionKind::Precondition => {
+                at_rule(FAILED_PRECONDITION, format!("a precondition of `{symbol}` fails"))
+            }
             ConditionKind::Postcondition => {
                 at_rule("failed-postcondition", format!("a postcondition of `{symbol}` fails"))
             }

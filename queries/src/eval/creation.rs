@@ -28,7 +28,8 @@ impl Evaluator<'_> {
         if results.is_empty() {
             return Ok(Value::null());
         }
-        let given = results.instance(*mode, kind, &self.instance.address(self.db), self.shape.schema.as_deref());
+        let given =
+            results.instance(*mode, kind, &self.instance.address(self.db), self.shape.schema.as_deref());
         Ok(given.map_or_else(Value::null, |given| given.values))
     }
 
@@ -53,7 +54,8 @@ impl Evaluator<'_> {
         if own.address(self.db).calls().iter().map(|(call, _)| call).eq(calls) {
             return self.has_instances(own, &[], symbol);
         }
-        let outward = std::iter::successors(Some(own), |scope| Some(scope.key(self.db).caller.as_ref()?.scope));
+        let outward =
+            std::iter::successors(Some(own), |scope| Some(scope.key(self.db).caller.as_ref()?.scope));
         self.has_instances(outward.last().unwrap_or(own), calls, symbol)
     }
 
@@ -85,7 +87,9 @@ impl Evaluator<'_> {
         let knot = self.shape.knot(self.scope.module).ok_or(Halt::Failed)?;
         self.arguments_as_written()?;
         let db = self.db;
-        for dependent in std::iter::successors(Some(self.instance), |inner| inner.scope.key(db).caller.as_ref()) {
+        for dependent in
+            std::iter::successors(Some(self.instance), |inner| inner.scope.key(db).caller.as_ref())
+        {
             let shape = self.shape_of(dependent.unit())?;
             self.record(Target::Shape(dependent.unit()));
             for symbol in &shape.outline.depends_on {

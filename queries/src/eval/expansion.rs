@@ -43,7 +43,7 @@ impl Evaluator<'_> {
             Ok(count) if count.is_null() => "it is null".to_owned(),
             Ok(count) if !count.is_known() => return Ok(self.unknown_expansion(formula, "count")),
             Ok(count) => match count.as_number() {
-                Some(number) if number.is_integer() && *number >= 0.into() => {
+                Some(number) if number.is_integer() && *number >= 0_i64.into() => {
                     return Ok(count.with_marks(written.marks()));
                 }
                 _ => "it is negative or a fraction".to_owned(),
@@ -68,7 +68,9 @@ impl Evaluator<'_> {
     pub(super) fn for_each(&mut self, formula: &Formula) -> Result<Value, Halt> {
         let value = self.formula(formula)?;
         let reason = match &value {
-            Value::Marked(..) => "it is sensitive or ephemeral, and its keys would show in addresses".to_owned(),
+            Value::Marked(..) => {
+                "it is sensitive or ephemeral, and its keys would show in addresses".to_owned()
+            }
             Value::Null(_) => "it is null".to_owned(),
             Value::Map(..) | Value::Object(..) => return Ok(value),
             Value::List(..) | Value::Tuple(..) if matches!(self.symbol, Symbol::Unnamed(..)) => {
@@ -101,7 +103,8 @@ impl Evaluator<'_> {
 
     fn unknown_expansion(&mut self, formula: &Formula, argument: &str) -> Value {
         if self.scope.phase == Phase::Plan {
-            let summary = format!("`{argument}` is unknown, so `{}` has one placeholder instance", self.symbol);
+            let summary =
+                format!("`{argument}` is unknown, so `{}` has one placeholder instance", self.symbol);
             self.report(self.problem(formula.site, UNKNOWN_INSTANCES, summary).level(Level::Notice));
         }
         Value::dynamic()
@@ -134,7 +137,8 @@ impl Evaluator<'_> {
 
     fn enclosing_instances(&mut self) -> Result<usize, Halt> {
         let db = self.db;
-        let calls = std::iter::successors(self.scope.caller.as_ref(), |call| call.scope.key(db).caller.as_ref());
+        let calls =
+            std::iter::successors(self.scope.caller.as_ref(), |call| call.scope.key(db).caller.as_ref());
         let mut product = 1_usize;
         for call in calls.filter(|call| matches!(call.key, InstanceKey::Index(_) | InstanceKey::Key(_))) {
             let expansion = self.read(call.unit().shared().node(db, Kind::Expansion))?;
@@ -171,9 +175,8 @@ impl Evaluator<'_> {
             (_, Some(Key::Outline)) => None,
             (Value::Object(..) | Value::Map(..), Some(Key::Name(name))) => keyed(name),
             (Value::Object(..) | Value::Map(..), Some(Key::Index(index))) => keyed(index.to_string().into()),
-            (_, Some(Key::Index(index))) => {
-                ((index as usize) < length_of(&expansion)).then_some(InstanceKey::Index(index))
-            }
+            (_, Some(key)) => (key.position().filter(|position| *position < length_of(&expansion)))
+                .map(|position| InstanceKey::Index(position as u32)),
             _ => return self.find(unit.shared().node(self.db, Kind::Whole)).map(Selection::Other),
         };
         Ok(picked.map_or(Selection::Other(Found::outline(expansion)), |key| Selection::Instance(key, 1)))
@@ -185,7 +188,9 @@ impl Evaluator<'_> {
         }
         let unit = self.instance.unit();
         let expansion = self.expansion_of(unit, self.shape)?;
-        let objects = keys_of(&expansion).into_iter().map(|key| self.read(unit.instance(key).node(self.db, Kind::Object)));
+        let objects = keys_of(&expansion)
+            .into_iter()
+            .map(|key| self.read(unit.instance(key).node(self.db, Kind::Object)));
         let objects = all(objects)?;
         let ty = expansion.ty().element().cloned();
         Ok(match expansion.entries() {
@@ -201,8 +206,9 @@ impl Evaluator<'_> {
         before: &[Step],
         each: &[Step],
     ) -> Result<Option<Value>, Halt> {
-        let is_block = !matches!(root.as_str(), "var" | "local" | "self" | "count" | "each" | "path" | "terraform")
-            && self.iterations.iter().all(|iteration| iteration.iterator != root);
+        let is_block =
+            !matches!(root.as_str(), "var" | "local" | "self" | "count" | "each" | "path" | "terraform")
+                && self.iterations.iter().all(|iteration| iteration.iterator != root);
         let named = block_named(root, before).ok().filter(|(_, used)| is_block && *used == before.len());
         let (Some((symbol, _)), mut path) = (named, path_of(each)) else { return Ok(None) };
         if self.is_checking() || path.len() < each.len() || path.contains(&Key::Outline) {

@@ -60,7 +60,8 @@ impl<'db> Evaluator<'db> {
         }
         // Converting a member that is already converted changes nothing.
         let found = self.walk(node, start)?;
-        Ok(convert_member(constraint, node.path(), found)?.map(|value| value.with_marks(self.declared_marks())))
+        Ok(convert_member(constraint, node.path(), found)?
+            .map(|value| value.with_marks(self.declared_marks())))
     }
 
     fn walk(&mut self, node: &NodeKey, mut cursor: Cursor<'db>) -> Result<Found, Halt> {
@@ -135,10 +136,11 @@ impl<'db> Evaluator<'db> {
         if let Some(item) = matching.chain(constant).max_by_key(|item| item.value) {
             return Ok(Descent::Into(Cursor::Expr(formula, item.value)));
         }
-        let constants = object.constant.iter().filter_map(|at| match &expression[object.items[*at as usize].key] {
-            Expr::String(name) => Some(name.clone()),
-            _ => None,
-        });
+        let constants =
+            object.constant.iter().filter_map(|at| match &expression[object.items[*at as usize].key] {
+                Expr::String(name) => Some(name.clone()),
+                _ => None,
+            });
         Ok(object_outline(key, constants.chain(computed.into_iter().filter_map(|(name, _)| name))))
     }
 
@@ -175,12 +177,12 @@ fn attribute_name(key: &Key) -> Option<Name> {
 }
 
 fn element<'db>(length: usize, key: &Key, cursor_at: impl FnOnce(usize) -> Cursor<'db>) -> Descent<'db> {
-    match key {
-        Key::Index(index) if (*index as usize) < length => Descent::Into(cursor_at(*index as usize)),
-        Key::Outline => Descent::Outline(Value::tuple(std::iter::repeat_n(Value::dynamic(), length))),
-        // A string may still convert to an index.
-        Key::Name(_) => Descent::Opaque,
-        Key::Index(_) | Key::Splat => Descent::Absent,
+    match key.position().filter(|position| *position < length) {
+        Some(position) => Descent::Into(cursor_at(position)),
+        None if *key == Key::Outline => {
+            Descent::Outline(Value::tuple(std::iter::repeat_n(Value::dynamic(), length)))
+        }
+        None => Descent::Absent,
     }
 }
 
@@ -208,7 +210,11 @@ pub(super) fn convertible_prefix(mut constraint: Option<&Constraint>, path: &[Ke
 }
 
 /// Converts what was found on a convertible path, as converting the whole would.
-pub(super) fn convert_member(constraint: Option<&Constraint>, path: &[Key], found: Found) -> Result<Found, Halt> {
+pub(super) fn convert_member(
+    constraint: Option<&Constraint>,
+    path: &[Key],
+    found: Found,
+) -> Result<Found, Halt> {
     let Some(mut constraint) = constraint else { return Ok(found) };
     let mut default = None;
     for key in &path[..found.depth()] {

@@ -88,7 +88,9 @@ impl<'db> Evaluator<'db> {
             (Definition::Formula(formula), PartName::Enabled, _) => self.enabled(formula),
             (Definition::Formula(formula), PartName::Providers, _) => self.providers(formula),
             (Definition::Formula(formula), _, Symbol::Output(_)) => self.output(formula),
-            (definition, PartName::Argument(name), Symbol::Resource { .. }) => self.argument(name, definition),
+            (definition, PartName::Argument(name), Symbol::Resource { .. }) => {
+                self.argument(name, definition)
+            }
             (Definition::Formula(formula), ..) => self.formula(formula),
             (Definition::Blocks(blocks), ..) => self.nested_blocks(blocks, blocks::Reading::Open),
         }

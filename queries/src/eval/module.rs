@@ -22,7 +22,10 @@ pub(crate) fn child_scope(db: &dyn Db, call: Instance, shape: &Shape) -> Option<
         (Phase::Plan, InstanceKey::Placeholder) => Phase::Speculative,
         (phase, _) => phase,
     };
-    Some(Scope::new(db, ScopeKey { module: *module, folder: *folder, path: path.clone(), phase, caller: Some(call) }))
+    Some(Scope::new(
+        db,
+        ScopeKey { module: *module, folder: *folder, path: path.clone(), phase, caller: Some(call) },
+    ))
 }
 
 impl<'db> Evaluator<'db> {
@@ -82,7 +85,11 @@ impl<'db> Evaluator<'db> {
 
     fn overridden_outputs(&self, call: &Instance) -> Option<Value> {
         let results = &self.db.environment().results;
-        if results.is_empty() { None } else { results.module(&call.address(self.db)).map(|given| given.values) }
+        if results.is_empty() {
+            None
+        } else {
+            results.module(&call.address(self.db)).map(|given| given.values)
+        }
     }
 
     /// What this block stands for, if it calls a module whose source is not at hand.
@@ -141,6 +148,10 @@ impl<'db> Evaluator<'db> {
             return self.fail(self.problem(formula.site, "ephemeral-value", summary));
         }
         let is_root = self.scope.caller.is_none() && !self.is_checking();
+        if is_root && outline.ephemeral {
+            let summary = "a root module's output cannot be ephemeral";
+            self.report(Problem::error("ephemeral-value", summary, Spot::Header(self.instance.slot)));
+        }
         if is_root && value.deep_marks().contains(Marks::SENSITIVE) && !outline.sensitive {
             let summary = format!("`{symbol}` would reveal a sensitive value");
             let problem = Problem::error("sensitive-output", summary, Spot::Header(self.instance.slot));

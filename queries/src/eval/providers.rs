@@ -8,7 +8,10 @@ use crate::db::{Db, Kind, Scope};
 
 fn parse(text: &str) -> Option<ProviderName> {
     let mut parts = text.split('.').map(|part| tflive_syntax::is_identifier(part).then(|| part.into()));
-    let provider = ProviderName { name: parts.next()??, alias: parts.next().map_or(Some(None), |alias| alias.map(Some))? };
+    let provider = ProviderName {
+        name: parts.next()??,
+        alias: parts.next().map_or(Some(None), |alias| alias.map(Some))?,
+    };
     parts.next().is_none().then_some(provider)
 }
 
@@ -20,7 +23,9 @@ impl Evaluator<'_> {
             Ok(map) if !map.is_wholly_known() => return Ok(Value::dynamic()),
             Ok(map) if !map.is_null() && !map.has_marks() => {
                 let mut entries = map.entries().unwrap_or_default().iter();
-                match entries.find_map(|(inner, outer)| self.mistake(inner, outer.as_str().unwrap_or_default())) {
+                match entries
+                    .find_map(|(inner, outer)| self.mistake(inner, outer.as_str().unwrap_or_default()))
+                {
                     Some(summary) => summary,
                     None => return Ok(map),
                 }
@@ -56,7 +61,9 @@ pub(crate) fn resolved_provider(db: &dyn Db, scope: Scope, provider: &ProviderNa
             map.entries()?;
             map.get(&provider.to_string()).and_then(Value::as_str).and_then(parse)
         }
-        (None, pairs) => pairs.iter().flatten().find(|(inner, _)| inner == provider).map(|(_, outer)| outer.clone()),
+        (None, pairs) => {
+            pairs.iter().flatten().find(|(inner, _)| inner == provider).map(|(_, outer)| outer.clone())
+        }
     };
     match passed {
         None if is_configured => Some(format!("{}.{provider}", scope.address(db))),

@@ -35,12 +35,17 @@ impl Evaluator<'_> {
             }
             Connection::Block { inherit, arguments, .. } => {
                 let own = self.block_arguments(arguments, Some(connection_schema()))?;
-                let inherited = inherit.as_ref().map_or(Ok(Value::null()), |source| self.inherited(source))?;
+                let inherited =
+                    inherit.as_ref().map_or(Ok(Value::null()), |source| self.inherited(source))?;
                 if !inherited.is_known() {
                     return Ok(Value::open(own));
                 }
                 let merged = inherited.entries().unwrap_or_default().iter().cloned().chain(own);
-                Ok(if matches!(inherited, Value::Open(..)) { Value::open(merged) } else { Value::object(merged) })
+                Ok(if matches!(inherited, Value::Open(..)) {
+                    Value::open(merged)
+                } else {
+                    Value::object(merged)
+                })
             }
         }
     }
@@ -88,7 +93,10 @@ impl Evaluator<'_> {
                 Ok(Some(vec![provisioner_value(kind, values, connection)]))
             }
         }))?;
-        Ok(groups.into_iter().collect::<Option<Vec<_>>>().map_or_else(Value::dynamic, |all| Value::tuple(all.concat())))
+        Ok(groups
+            .into_iter()
+            .collect::<Option<Vec<_>>>()
+            .map_or_else(Value::dynamic, |all| Value::tuple(all.concat())))
     }
 
     /// `None` if their number or their types are unknown.
@@ -113,7 +121,8 @@ impl Evaluator<'_> {
             let summary = "a provisioner's `type` must be \"file\", \"local-exec\" or \"remote-exec\"";
             return self.fail(self.problem(site, PROVISIONER.0, summary));
         };
-        for (name, [first, second]) in [("when", ["create", "destroy"]), ("on_failure", ["fail", "continue"])] {
+        for (name, [first, second]) in [("when", ["create", "destroy"]), ("on_failure", ["fail", "continue"])]
+        {
             let set = object.get(name).filter(|value| value.is_known() && !value.is_null());
             if set.is_some_and(|value| value.as_str() != Some(first) && value.as_str() != Some(second)) {
                 let summary = format!("a provisioner's `{name}` must be \"{first}\" or \"{second}\"");
@@ -129,11 +138,20 @@ impl Evaluator<'_> {
         let Some(entries) = object.entries() else {
             return self.fail(self.problem(site, code, format!("{what} must be an object or a map")));
         };
-        Ok(entries.iter().map(|(name, value)| (name.clone(), value.clone().with_marks(object.marks()))).collect())
+        Ok(entries
+            .iter()
+            .map(|(name, value)| (name.clone(), value.clone().with_marks(object.marks())))
+            .collect())
     }
 
     /// Holds the members of a value to the rules of the block that it stands for.
-    fn checked(&mut self, members: Arguments, site: SiteId, schema: &BlockSchema, (code, what): Subject) -> Result<Arguments, Halt> {
+    fn checked(
+        &mut self,
+        members: Arguments,
+        site: SiteId,
+        schema: &BlockSchema,
+        (code, what): Subject,
+    ) -> Result<Arguments, Halt> {
         let mut set = Vec::new();
         for (name, value) in members {
             let (summary, detail) = match schema.field(&name).map(|field| field.convert(&value)) {
@@ -141,8 +159,12 @@ impl Evaluator<'_> {
                     set.extend((!value.is_null()).then_some((name, value)));
                     continue;
                 }
-                Some(Err(error)) => (format!("the value does not fit the type of `{name}`"), super::sentence(error)),
-                None if !value.marks().is_empty() => (format!("{what} has an argument that does not exist"), String::new()),
+                Some(Err(error)) => {
+                    (format!("the value does not fit the type of `{name}`"), super::sentence(error))
+                }
+                None if !value.marks().is_empty() => {
+                    (format!("{what} has an argument that does not exist"), String::new())
+                }
                 None => {
                     let near = closest(&name, schema.fields.iter().map(|(known, _)| known.as_str()));
                     let hint = near.map(|near| format!("Did you mean `{near}`?"));
@@ -151,19 +173,25 @@ impl Evaluator<'_> {
             };
             return self.fail(self.problem(site, code, summary).detail(detail));
         }
-        let mut required = schema.fields.iter().filter(|(_, field)| matches!(field, Field::Attribute(it) if it.required));
+        let mut required =
+            schema.fields.iter().filter(|(_, field)| matches!(field, Field::Attribute(it) if it.required));
         match required.find(|(name, _)| set.iter().all(|(known, _)| known != name)) {
             Some((name, _)) => self.fail(self.problem(site, code, format!("{what} needs `{name}`"))),
             None => Ok(set),
         }
     }
 
-    fn block_arguments(&mut self, arguments: &[(Name, Formula)], schema: Option<&BlockSchema>) -> Result<Arguments, Halt> {
+    fn block_arguments(
+        &mut self,
+        arguments: &[(Name, Formula)],
+        schema: Option<&BlockSchema>,
+    ) -> Result<Arguments, Halt> {
         let known_before = self.notes.problems.len();
-        let values = all(arguments.iter().map(|(name, formula)| match schema.and_then(|schema| schema.field(name)) {
-            Some(field) => Ok((name.clone(), self.configured(name, formula, field)?)),
-            None => Ok((name.clone(), self.formula(formula)?)),
-        }));
+        let values =
+            all(arguments.iter().map(|(name, formula)| match schema.and_then(|schema| schema.field(name)) {
+                Some(field) => Ok((name.clone(), self.configured(name, formula, field)?)),
+                None => Ok((name.clone(), self.formula(formula)?)),
+            }));
         // Terraform plans without evaluating these, so only what its validation finds stops a plan.
         if self.scope.phase == Phase::Plan {
             self.notes.problems[known_before..].iter_mut().for_each(|problem| problem.level = Level::Warning);
@@ -177,6 +205,7 @@ fn is_unknown_index(step: &Step) -> bool {
 }
 
 fn provisioner_value(kind: &str, values: Arguments, connection: Value) -> Value {
-    let fields = [("connection", connection), ("type", Value::string(kind)), ("values", Value::object(values))];
+    let fields =
+        [("connection", connection), ("type", Value::string(kind)), ("values", Value::object(values))];
     Value::object(fields.map(|(name, value)| (name.into(), value)))
 }

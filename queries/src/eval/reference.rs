@@ -16,7 +16,10 @@ pub(crate) fn key_of(step: &Step) -> Option<Key> {
     match &step.kind {
         StepKind::Attribute(name) | StepKind::Index(Value::String(name)) => Some(Key::Name(name.clone())),
         StepKind::Index(key) if !key.is_known() => Some(Key::Outline),
-        StepKind::Index(key @ Value::Number(_)) => Some(Key::Index(key.as_i64()?.try_into().ok()?)),
+        StepKind::Index(key @ Value::Number(number)) => {
+            let index = key.as_i64().and_then(|index| index.try_into().ok());
+            Some(index.map_or_else(|| Key::Name(number.to_string().into()), Key::Index))
+        }
         StepKind::Index(_) | StepKind::Splat(_) => None,
     }
 }
@@ -77,7 +80,10 @@ impl Evaluator<'_> {
         let mut path = before.to_vec();
         path.push(step_of(&Key::Outline, steps[position].at));
         let source = self.locate(root, at, &path)?;
-        if !source.is_outline || source.depth() < position || source.value.items().is_some_and(<[_]>::is_empty) {
+        if !source.is_outline
+            || source.depth() < position
+            || source.value.items().is_some_and(<[_]>::is_empty)
+        {
             return finish(source, steps);
         }
         let mut element = |index: Option<usize>| {
@@ -141,7 +147,11 @@ impl Evaluator<'_> {
         }
         let unit = self.instance.scope.unit(self.db, &Symbol::Local(name.clone()));
         let part = self.value_part(unit)?;
-        self.narrow(NodeKey { instance: unit.shared(), kind: Kind::Part(part.def), path: None }, part.splits, steps)
+        self.narrow(
+            NodeKey { instance: unit.shared(), kind: Kind::Part(part.def), path: None },
+            part.splits,
+            steps,
+        )
     }
 
     fn repetition_value(&mut self, root: &Name, name: &Name) -> Result<Value, Halt> {
@@ -202,7 +212,8 @@ pub(crate) fn finish(found: Found, steps: &[Step]) -> Result<Value, Halt> {
 
 /// The result of a splat: a list if its source was one, and otherwise a tuple.
 pub(super) fn like(source: &Value, elements: Vec<Value>) -> Value {
-    let element_type = elements.first().filter(|_| matches!(source.unmarked(), Value::List(..))).map(Value::ty);
+    let element_type =
+        elements.first().filter(|_| matches!(source.unmarked(), Value::List(..))).map(Value::ty);
     let result = match element_type {
         Some(ty) if elements.iter().all(|element| element.ty() == ty) => Value::list(ty, elements),
         _ => Value::tuple(elements),

@@ -25,7 +25,10 @@ fn may_be_computed(field: &Field) -> bool {
 fn is_verbatim(shape: &Shape, name: &Name, part: &PartShape) -> bool {
     let untouched = |field: &Field| match field {
         Field::Attribute(attribute) => {
-            attribute.ty == Type::Dynamic && !attribute.sensitive && !attribute.write_only && !may_be_computed(field)
+            attribute.ty == Type::Dynamic
+                && !attribute.sensitive
+                && !attribute.write_only
+                && !may_be_computed(field)
         }
         Field::Blocks(_) => false,
     };
@@ -62,26 +65,35 @@ fn unwritten_value(
 ) -> Value {
     let supplied = given.get(name);
     match (name, input.filter(|input| !input.is_null())) {
-        ("id", _) if is_terraform_data(symbol) && supplied.is_none() => Value::unknown(Type::String).not_null(),
-        ("output", None) if is_terraform_data(symbol) => Value::null(),
+        ("id", _) if is_terraform_data(symbol) && supplied.is_none() => {
+            Value::unknown(Type::String).not_null()
+        }
+        ("output", None) if is_terraform_data(symbol) => Value::Null(input.map_or(Type::Dynamic, Value::ty)),
         ("output", Some(input)) if is_terraform_data(symbol) => {
-            let is_current = given.get("input").is_none_or(|old| old.deeply_unmarked() == input.deeply_unmarked());
+            let is_current =
+                given.get("input").is_none_or(|old| old.deeply_unmarked() == input.deeply_unmarked());
             supplied.filter(|_| is_current).cloned().unwrap_or_else(|| Value::unknown(input.ty()))
         }
         _ => match field {
             Some(field) => field.planned(None, supplied),
-            None => supplied.cloned().unwrap_or_else(Value::dynamic),
+            None => supplied.cloned().unwrap_or_else(Value::unwritten),
         },
     }
 }
 
 fn marks_of(symbol: &Symbol) -> Marks {
-    if matches!(symbol, Symbol::Resource { mode: Mode::Ephemeral, .. }) { Marks::EPHEMERAL } else { Marks::NONE }
+    if matches!(symbol, Symbol::Resource { mode: Mode::Ephemeral, .. }) {
+        Marks::EPHEMERAL
+    } else {
+        Marks::NONE
+    }
 }
 
 fn attribute_outline(shape: &Shape) -> Value {
     match &shape.schema {
-        Some(schema) => Value::object(schema.fields.iter().map(|(name, field)| (name.clone(), Value::unknown(field.ty())))),
+        Some(schema) => Value::object(
+            schema.fields.iter().map(|(name, field)| (name.clone(), Value::unknown(field.ty()))),
+        ),
         None => Value::open([]),
     }
 }
@@ -113,7 +125,8 @@ impl<'db> Evaluator<'db> {
     /// A first step that is wrong whatever the values are, so that `try` does not excuse it.
     fn misspelt(&self, symbol: &Symbol, shape: &Shape, step: &Step) -> Option<Problem> {
         let StepKind::Attribute(name) = &step.kind else { return None };
-        let problem = |code, summary: String| Problem::error(code, summary, self.spot(self.site, Some(step.at)));
+        let problem =
+            |code, summary: String| Problem::error(code, summary, self.spot(self.site, Some(step.at)));
         let (argument, key) = match shape.repetition().map(|part| &part.name) {
             Some(PartName::Count) => ("count", "0"),
             Some(PartName::ForEach) => ("for_each", "\"key\""),
@@ -121,10 +134,15 @@ impl<'db> Evaluator<'db> {
                 let schema = shape.schema.as_ref().filter(|schema| schema.field(name).is_none())?;
                 let near = closest(name, schema.fields.iter().map(|(name, _)| name.as_str()));
                 let problem = problem("unknown-attribute", format!("`{symbol}` has no attribute `{name}`"));
-                return Some(problem.detail(near.map(|near| format!("Did you mean `{near}`?")).unwrap_or_default()));
+                return Some(
+                    problem.detail(near.map(|near| format!("Did you mean `{near}`?")).unwrap_or_default()),
+                );
             }
         };
-        let problem = problem("missing-instance-key", format!("`{symbol}` has `{argument}`, so it needs an instance key"));
+        let problem = problem(
+            "missing-instance-key",
+            format!("`{symbol}` has `{argument}`, so it needs an instance key"),
+        );
         Some(problem.detail(format!("Name one instance, as in `{symbol}[{key}].{name}`.")))
     }
 
@@ -158,7 +176,13 @@ impl<'db> Evaluator<'db> {
         }))
     }
 
-    fn attribute(&mut self, instance: Instance, shape: &Shape, as_written: bool, steps: &[Step]) -> Result<Found, Halt> {
+    fn attribute(
+        &mut self,
+        instance: Instance,
+        shape: &Shape,
+        as_written: bool,
+        steps: &[Step],
+    ) -> Result<Found, Halt> {
         let name = match steps.first().and_then(key_of) {
             Some(Key::Name(name)) if shape.schema.is_none() || shape.field(&name).is_some() => name,
             Some(_) => {
@@ -170,13 +194,16 @@ impl<'db> Evaluator<'db> {
         let rest = &steps[1..];
         if let Some(part) = shape.argument(&name) {
             if as_written {
-                return Ok(self.narrow(written_node(&instance, shape, &name, part), part.splits, rest)?.below(1));
+                return Ok(self
+                    .narrow(written_node(&instance, shape, &name, part), part.splits, rest)?
+                    .below(1));
             }
             let splits = part.splits && is_verbatim(shape, &name, part);
             let found = self.narrow(part_node(self.db, &instance, shape, part), splits, rest)?;
             // With no schema to tell, a null may yet be computed, and a nested block may be no list.
             let is_null = found.depth == 0 && found.value.is_null();
-            let is_single_block = part.is_blocks && matches!(rest.first().and_then(key_of), Some(Key::Name(_)));
+            let is_single_block =
+                part.is_blocks && matches!(rest.first().and_then(key_of), Some(Key::Name(_)));
             if shape.schema.is_some() || !is_null && !is_single_block {
                 return Ok(found.below(1));
             }
@@ -213,9 +240,16 @@ impl<'db> Evaluator<'db> {
         Ok(planned)
     }
 
-    pub(super) fn configured(&mut self, name: &Name, formula: &Formula, field: &Field) -> Result<Value, Halt> {
+    pub(super) fn configured(
+        &mut self,
+        name: &Name,
+        formula: &Formula,
+        field: &Field,
+    ) -> Result<Value, Halt> {
         let (summary, detail) = match field.convert(&self.formula(formula)?) {
-            Ok(value) if value.is_null() && matches!(field, Field::Attribute(attribute) if attribute.required) => {
+            Ok(value)
+                if value.is_null() && matches!(field, Field::Attribute(attribute) if attribute.required) =>
+            {
                 (format!("`{name}` is required, so it cannot be null"), String::new())
             }
             Ok(value) => return Ok(value),
@@ -274,11 +308,15 @@ impl<'db> Evaluator<'db> {
 
     pub(super) fn resource_object(&mut self) -> Result<Value, Halt> {
         let given = self.result_after_creation()?;
-        let written = self.shape.arguments().map(|(name, _)| Ok((name.clone(), self.planned_argument(name)?)));
-        let written: Vec<_> = all(written)?.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
+        let written =
+            self.shape.arguments().map(|(name, _)| Ok((name.clone(), self.planned_argument(name)?)));
+        let written: Vec<_> =
+            all(written)?.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
         let attributes = attributes(self.symbol, self.shape.schema.as_deref(), written, &given);
         let is_unwritten = |name: &Name| self.shape.argument(name).is_none();
-        if self.shape.schema.is_none() || attributes.iter().any(|(name, value)| !value.is_wholly_known() && is_unwritten(name)) {
+        if self.shape.schema.is_none()
+            || attributes.iter().any(|(name, value)| !value.is_wholly_known() && is_unwritten(name))
+        {
             self.left_to_provider(&given);
         }
         Ok(if self.shape.schema.is_some() { Value::object(attributes) } else { Value::open(attributes) })
@@ -292,7 +330,9 @@ pub(crate) fn attributes(
     written: Vec<(Name, Value)>,
     given: &Value,
 ) -> Vec<(Name, Value)> {
-    let argument = |name: &str| written.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok().map(|at| &written[at].1);
+    let argument = |name: &str| {
+        written.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok().map(|at| &written[at].1)
+    };
     let Some(schema) = schema else {
         if given.entries().is_none() {
             return written;

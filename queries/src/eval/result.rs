@@ -157,7 +157,12 @@ pub(crate) enum Spot {
     /// Where a root variable is set from outside, or else its header.
     Assignment(Slot),
     /// With no `expr`, an attribute's whole expression or a block's header.
-    Site { slot: Slot, part: PartName, site: SiteId, expr: Option<ExprId> },
+    Site {
+        slot: Slot,
+        part: PartName,
+        site: SiteId,
+        expr: Option<ExprId>,
+    },
 }
 
 impl Spot {

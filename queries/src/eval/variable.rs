@@ -31,7 +31,9 @@ impl Evaluator<'_> {
         let validates_argument = unit == self.instance.unit() && self.scope.caller.is_some();
         if self.is_checking() && !validates_argument {
             self.record(Target::Shape(unit));
-            return Ok(Found::whole(Value::unknown(declared_type(outline)).with_marks(declared_marks(outline))));
+            return Ok(Found::whole(
+                Value::unknown(declared_type(outline)).with_marks(declared_marks(outline)),
+            ));
         }
         let splits = !steps.is_empty() && self.argument_for(name).is_some_and(|(_, splits)| splits);
         self.narrow(NodeKey { instance: unit.shared(), kind: Kind::Variable, path: None }, splits, steps)
@@ -100,7 +102,8 @@ impl Evaluator<'_> {
                 None => ("invalid-variable-value", format!("`{symbol}` must not be null"), String::new()),
             }
         } else {
-            match outline.constraint.as_ref().map_or(Ok(given.clone()), |constraint| constraint.apply(&given)) {
+            match outline.constraint.as_ref().map_or(Ok(given.clone()), |constraint| constraint.apply(&given))
+            {
                 Ok(value) => return Ok(value),
                 Err(error) => {
                     let summary = format!("the value does not fit the type of `{symbol}`");

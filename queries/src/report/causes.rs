@@ -54,7 +54,9 @@ impl Gap {
             Self::Function(name) if name.starts_with("provider::") => {
                 format!("`{address}` calls `{name}`, which only the provider can run.")
             }
-            Self::Function(name) => format!("`{address}` calls `{name}`, whose result is not fixed beforehand."),
+            Self::Function(name) => {
+                format!("`{address}` calls `{name}`, whose result is not fixed beforehand.")
+            }
             Self::UnknownInstance => format!("`{address}` belongs to a placeholder instance."),
             Self::DeferredData => format!("`{address}` is read only during apply."),
             Self::AfterApply => format!("`{address}` is known only after apply."),
@@ -74,7 +76,9 @@ impl Reporter<'_> {
     pub(super) fn explain_unknown(&self, node: Node, finding: &mut Finding) {
         let causes = causes(self.db, node);
         // An unset variable has an error of its own, and setting it may settle the rest.
-        if causes.iter().any(|(_, gap)| gap.stops_terraform()) && causes.iter().all(|(_, gap)| **gap != Gap::UnsetVariable) {
+        if causes.iter().any(|(_, gap)| gap.stops_terraform())
+            && causes.iter().all(|(_, gap)| **gap != Gap::UnsetVariable)
+        {
             finding.level = Level::Extension;
         }
         let mut lines: Vec<_> = (causes.iter().take(CAUSES_SHOWN))
@@ -97,7 +101,8 @@ impl Reporter<'_> {
         };
         if let Some(source) = upstream(db, node, |_| true).into_iter().find(is_unconverted) {
             finding.level = Level::Notice;
-            finding.summary = "`for_each` is a list here, so the block has one placeholder instance".to_owned();
+            finding.summary =
+                "`for_each` is a list here, so the block has one placeholder instance".to_owned();
             finding.detail = format!("A schema may show that `{}` is a set.", source.key(db).address(db));
         }
     }

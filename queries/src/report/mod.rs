@@ -9,7 +9,6 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::causes::causes;
 use crate::config::Symbol;
 use crate::db::{Db, Node, Phase, Sources};
 use crate::eval::{LIST_FOR_EACH, Problem, Spot, UNKNOWN_INSTANCES, value};
@@ -33,10 +32,17 @@ struct Mistake<'a> {
 impl Reporter<'_> {
     /// `findings` are those found without evaluating. The result is sorted by place.
     pub fn report(self, store: &Store, mut findings: Vec<Finding>) -> Vec<Finding> {
-        let mut summaries: Vec<_> = store.troubled.iter().filter_map(|unit| store.results.get(*unit)).collect();
+        let mut summaries: Vec<_> =
+            store.troubled.iter().filter_map(|unit| store.results.get(*unit)).collect();
         summaries.sort_by(|a, b| (a.order(), self.folder_path(a)).cmp(&(b.order(), self.folder_path(b))));
         let troubled = || summaries.iter().flat_map(|summary| summary.troubled.iter().copied());
-        findings.extend(self.mistakes(troubled()).into_iter().map(|mistake| self.finding(&mistake)));
+        // A missing output is found without evaluating too, and better explained there.
+        let end_of =
+            |finding: &Finding| finding.place.as_ref().map(|place| (place.path.clone(), place.range.end));
+        let explained: FxHashSet<_> =
+            findings.iter().filter(|known| known.code == "undeclared-output").map(end_of).collect();
+        let met = self.mistakes(troubled()).into_iter().map(|mistake| self.finding(&mistake));
+        findings.extend(met.filter(|finding| !explained.contains(&end_of(finding))));
         findings.extend(self.cycles(troubled()));
         for finding in findings.iter_mut().filter(|finding| finding.level == Level::Extension) {
             finding.level = if self.sources.supplied.strict { Level::Error } else { Level::Notice };
@@ -56,10 +62,13 @@ impl Reporter<'_> {
         for node in troubled.filter(|node| seen.insert(*node)) {
             let phase = node.key(self.db).instance.scope.key(self.db).phase;
             for problem in value(self.db, node).problems().iter().filter(|_| phase != Phase::Speculative) {
-                let index = *by_spot.entry((problem.code, &problem.spot, &problem.rule)).or_insert(mistakes.len());
+                let index =
+                    *by_spot.entry((problem.code, &problem.spot, &problem.rule)).or_insert(mistakes.len());
                 match mistakes.get_mut(index) {
                     None => mistakes.push(Mistake { problem, node, others: 0 }),
-                    Some(first) if problem.level < first.problem.level => *first = Mistake { problem, node, others: 0 },
+                    Some(first) if problem.level < first.problem.level => {
+                        *first = Mistake { problem, node, others: 0 }
+                    }
                     Some(first) => first.others += usize::from(phase == Phase::Plan),
                 }
             }
@@ -104,8 +113,11 @@ impl Reporter<'_> {
         let span = match spot {
             Spot::Header(_) | Spot::Assignment(_) => declaration.header,
             Spot::Site { part, site, expr, .. } => {
-                let site = declaration.parts.iter().find(|known| known.name == *part)?.sites.get(site.0 as usize)?;
-                site.map.as_ref().map_or(site.name, |map| expr.map_or_else(|| map.whole(), |expr| map.span(expr)))
+                let site =
+                    declaration.parts.iter().find(|known| known.name == *part)?.sites.get(site.0 as usize)?;
+                site.map
+                    .as_ref()
+                    .map_or(site.name, |map| expr.map_or_else(|| map.whole(), |expr| map.span(expr)))
             }
         };
         self.sources.config.place(folder, span)

@@ -100,7 +100,11 @@ impl Store {
     }
 
     fn units_of(&self, db: &dyn Db, slot: Slot) -> impl Iterator<Item = Unit> {
-        self.scopes_by_folder.get(&slot.folder(db)).into_iter().flatten().map(move |&scope| Unit { scope, slot })
+        self.scopes_by_folder
+            .get(&slot.folder(db))
+            .into_iter()
+            .flatten()
+            .map(move |&scope| Unit { scope, slot })
     }
 
     fn set_roots(&mut self, db: &dyn Db, sources: Sources, worklist: &mut Worklist) {
@@ -125,7 +129,11 @@ impl Store {
     fn drain(&mut self, db: &Database, mut worklist: Worklist) {
         while !worklist.waiting.is_empty() {
             let scopes = &self.scopes;
-            let wave: Vec<_> = worklist.waiting.drain(..).filter_map(|unit| Some((unit, scopes.get(&unit.scope)?))).collect();
+            let wave: Vec<_> = worklist
+                .waiting
+                .drain(..)
+                .filter_map(|unit| Some((unit, scopes.get(&unit.scope)?)))
+                .collect();
             let ask = |db: &Database, (unit, module)| (unit, summarize(db, unit, module).map(Arc::new));
             let summaries: Vec<_> = if wave.len() < UNITS_PER_TASK {
                 wave.into_iter().map(|unit| ask(db, unit)).collect()
@@ -149,7 +157,8 @@ impl Store {
         let (old, new) = (old.as_deref(), new.as_deref());
         self.reindex(unit, old, new);
         // The readers of a unit that came or went are already waiting, since a shape or a call changed.
-        if old.zip(new).is_some_and(|(old, new)| old.is_opaque || new.is_opaque || !old.has_same_values(new)) {
+        if old.zip(new).is_some_and(|(old, new)| old.is_opaque || new.is_opaque || !old.has_same_values(new))
+        {
             worklist.extend(self.readers_of(Source::Unit(unit)));
         }
         let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.children));
@@ -157,10 +166,15 @@ impl Store {
     }
 
     fn reindex(&mut self, unit: Unit, old: Option<&Summary>, new: Option<&Summary>) {
-        let [old_sources, new_sources] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.sources));
+        let [old_sources, new_sources] =
+            [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.sources));
         if old_sources != new_sources {
             for source in old_sources {
-                if self.readers.get_mut(source).is_some_and(|readers| readers.remove(&unit) && readers.is_empty()) {
+                if self
+                    .readers
+                    .get_mut(source)
+                    .is_some_and(|readers| readers.remove(&unit) && readers.is_empty())
+                {
                     self.readers.remove(source);
                 }
             }

@@ -63,7 +63,10 @@ impl Summary {
         self.phase == Phase::Speculative || instance.key == InstanceKey::Placeholder
     }
 
-    pub fn parts<'a>(&'a self, instance: &'a InstanceValues) -> impl Iterator<Item = (&'a PartName, Option<&'a Value>)> {
+    pub fn parts<'a>(
+        &'a self,
+        instance: &'a InstanceValues,
+    ) -> impl Iterator<Item = (&'a PartName, Option<&'a Value>)> {
         self.parts.iter().zip(instance.values.iter().map(Option::as_ref))
     }
 
@@ -80,6 +83,12 @@ impl Summary {
         });
         let given = instance.given.clone().unwrap_or_else(Value::dynamic);
         attributes(&self.symbol, self.schema.as_deref(), written.collect(), &given)
+    }
+
+    /// Those attributes as one value, which is open if no schema lists them all.
+    pub fn object(&self, instance: &InstanceValues) -> Value {
+        let attributes = self.attributes(instance);
+        if self.schema.is_some() { Value::object(attributes) } else { Value::open(attributes) }
     }
 
     pub(crate) fn has_same_values(&self, other: &Self) -> bool {

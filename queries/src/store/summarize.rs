@@ -46,7 +46,9 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
     // Every other folder is checked as a whole.
     if scope.caller.is_none() && scope.phase == Phase::Plan {
         let has_no_instance = keys.first().is_none_or(|key| *key == InstanceKey::Placeholder);
-        let is_wanted = |part: &PartName| has_no_instance || matches!(part, PartName::Connection | PartName::Provisioners);
+        let is_wanted = |part: &PartName| {
+            has_no_instance || matches!(part, PartName::Connection | PartName::Provisioners)
+        };
         if shape.parts.iter().any(|part| is_wanted(&part.name)) {
             survey.check(db, Unit { scope: unit.scope.checked(db), ..unit }, shape, is_wanted);
         }
@@ -163,7 +165,9 @@ impl Survey {
     /// Drops the problems of an instance that Terraform might never evaluate: a placeholder, or one
     /// that a precondition guards.
     fn excuse(&mut self, db: &dyn Db, from: usize, is_placeholder: bool) {
-        let guards = |node: &Node| value(db, *node).problems().iter().any(|problem| problem.code == FAILED_PRECONDITION);
+        let guards = |node: &Node| {
+            value(db, *node).problems().iter().any(|problem| problem.code == FAILED_PRECONDITION)
+        };
         if is_placeholder || self.troubled[from..].iter().any(guards) {
             let mut own = self.troubled.split_off(from);
             own.retain(|node| value(db, *node).is_poisoned() || !is_placeholder && guards(node));
@@ -258,7 +262,11 @@ fn is_covered(db: &dyn Db, key: &NodeKey) -> bool {
         // These are made of the child's outputs.
         (Kind::Whole | Kind::Object, _) if matches!(slot.symbol(db), Symbol::Module(_)) => false,
         (Kind::Whole, [_, ..]) => false,
-        (Kind::Part(def), _) if *instance_key == InstanceKey::None && matches!(def.name(db), PartName::Local(_)) => false,
+        (Kind::Part(def), _)
+            if *instance_key == InstanceKey::None && matches!(def.name(db), PartName::Local(_)) =>
+        {
+            false
+        }
         // A whole that stopped early has not read what its other members need.
         (Kind::Part(_) | Kind::Written(_) | Kind::Variable, [_, ..]) => whole_has_value(),
         _ => true,

@@ -69,7 +69,8 @@ enum DialectName {
 impl Common {
     /// Files named here are relative to where the command runs, not to the root module.
     pub fn options(&self) -> std::io::Result<Options> {
-        let text = |(name, value): (OsString, OsString)| Some((name.into_string().ok()?, value.into_string().ok()?));
+        let text =
+            |(name, value): (OsString, OsString)| Some((name.into_string().ok()?, value.into_string().ok()?));
         let mut options = Options::new().environment(std::env::vars_os().filter_map(text));
         for assignment in &self.assignments.0 {
             options = match assignment {
@@ -131,7 +132,8 @@ impl FromArgMatches for Assignments {
         let AssignmentFlags { var, var_file } = AssignmentFlags::from_arg_matches(matches)?;
         let values = var.iter().map(|text| {
             // The text is not repeated, since it may be a secret.
-            let malformed = || clap::Error::raw(clap::error::ErrorKind::InvalidValue, "--var takes NAME=VALUE");
+            let malformed =
+                || clap::Error::raw(clap::error::ErrorKind::InvalidValue, "--var takes NAME=VALUE");
             let (name, value) = text.split_once('=').ok_or_else(malformed)?;
             Ok(Assignment::Value(name.to_owned(), value.to_owned()))
         });
@@ -160,9 +162,13 @@ impl Args for Assignments {
 
 /// Terraform writes its long flags with one dash.
 pub fn with_terraform_spellings(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
-    arguments.map(|argument| match argument.to_str().map(|text| (text, text.split('=').next().unwrap_or(text))) {
-        Some((_, "-no-color")) => "--color=never".into(),
-        Some((text, "-var" | "-var-file" | "-json" | "-state" | "-help" | "-version")) => format!("-{text}").into(),
-        _ => argument,
+    arguments.map(|argument| {
+        match argument.to_str().map(|text| (text, text.split('=').next().unwrap_or(text))) {
+            Some((_, "-no-color")) => "--color=never".into(),
+            Some((text, "-var" | "-var-file" | "-json" | "-state" | "-help" | "-version")) => {
+                format!("-{text}").into()
+            }
+            _ => argument,
+        }
     })
 }

@@ -23,7 +23,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let snapshot = super::open(common, &arguments.dir)?.snapshot();
     let (diagnostics, instances) = (snapshot.diagnostics(), snapshot.instance_count());
     let count = |severity| diagnostics.iter().filter(|diagnostic| diagnostic.severity() == severity).count();
-    let (errors, warnings, notices) = (count(Severity::Error), count(Severity::Warning), count(Severity::Info));
+    let (errors, warnings, notices) =
+        (count(Severity::Error), count(Severity::Warning), count(Severity::Info));
     let totals = if arguments.json {
         let report = serde_json::json!({
             "format_version": "1.0",

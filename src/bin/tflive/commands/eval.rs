@@ -31,7 +31,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     if arguments.only.is_empty() {
         render::values::entries(&mut out, common, &snapshot.entries(&Filter::all()))?;
     }
-    let printed = arguments.only.iter().try_for_each(|address| print_address(&mut out, common, &snapshot, address));
+    let printed =
+        arguments.only.iter().try_for_each(|address| print_address(&mut out, common, &snapshot, address));
     out.flush()?;
     render::diagnostics::print(common, &snapshot.diagnostics())?;
     printed?;

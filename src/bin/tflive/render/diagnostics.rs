@@ -36,7 +36,9 @@ pub fn rendered(common: &Common, diagnostic: &Diagnostic) -> String {
     }
     let snippets = by_file.iter().map(|places| snippet(common, diagnostic, places));
     let title = level.primary_title(inert(diagnostic.summary())).id(diagnostic.code());
-    let detail = Some(detail(diagnostic)).filter(|text| !text.is_empty()).map(|text| Level::NOTE.no_name().message(text));
+    let detail = Some(detail(diagnostic))
+        .filter(|text| !text.is_empty())
+        .map(|text| Level::NOTE.no_name().message(text));
     Renderer::styled().render(&[Group::with_title(title).elements(snippets).elements(detail)])
 }
 
@@ -53,9 +55,14 @@ fn snippet<'a>(common: &Common, diagnostic: &Diagnostic, places: &[(&'a Location
     let start = source[..top.byte].rfind('\n').map_or(0, |at| at + 1);
     let end = source[bottom..].find('\n').map_or(source.len(), |at| bottom + at + 1);
     let annotations = places.iter().map(|(location, note)| {
-        let kind = if diagnostic.location() == Some(*location) { AnnotationKind::Primary } else { AnnotationKind::Context };
+        let kind = if diagnostic.location() == Some(*location) {
+            AnnotationKind::Primary
+        } else {
+            AnnotationKind::Context
+        };
         let range = location.range();
-        kind.span(range.start - start..range.end - start).label(Some(inert(note)).filter(|note| !note.is_empty()))
+        kind.span(range.start - start..range.end - start)
+            .label(Some(inert(note)).filter(|note| !note.is_empty()))
     });
     // The renderer shows the C0 controls as pictures, but not the C1 ones, which are two bytes long too.
     let text = source[start..end].replace(|letter| ('\u{80}'..='\u{9f}').contains(&letter), "¤");

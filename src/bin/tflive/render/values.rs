@@ -49,7 +49,9 @@ pub fn assignment(out: &mut impl Write, indent: &str, name: &str, value: Option<
     let style = if indent.is_empty() { BOLD } else { Style::new() };
     write!(out, "{indent}{style}{}{style:#} = ", inert(name))?;
     match value {
-        Some(value) => writeln!(out, "{}", highlighted(&value.to_string()).replace('\n', &format!("\n{indent}"))),
+        Some(value) => {
+            writeln!(out, "{}", highlighted(&value.to_string()).replace('\n', &format!("\n{indent}")))
+        }
         None => writeln!(out, "{ERROR}(failed){ERROR:#}"),
     }
 }
@@ -59,7 +61,8 @@ pub fn highlighted(mut text: &str) -> String {
     let mut coloured = String::with_capacity(text.len());
     while let Some(start) = text.find(['"', '(']) {
         let (plain, rest) = text.split_at(start);
-        let withheld = ["(unknown)", "(sensitive)", "(ephemeral)"].into_iter().find(|word| rest.starts_with(word));
+        let withheld =
+            ["(unknown)", "(sensitive)", "(ephemeral)"].into_iter().find(|word| rest.starts_with(word));
         let (length, style) = match withheld {
             Some(word) => (word.len(), WITHHELD),
             None if rest.starts_with('"') => (string_length(rest), STRING),
@@ -73,6 +76,11 @@ pub fn highlighted(mut text: &str) -> String {
 
 fn string_length(text: &str) -> usize {
     let mut is_escaped = false;
-    let closes = |byte: u8| !std::mem::replace(&mut is_escaped, false) && { is_escaped = byte == b'\\'; byte == b'"' };
+    let closes = |byte: u8| {
+        !std::mem::replace(&mut is_escaped, false) && {
+            is_escaped = byte == b'\\';
+            byte == b'"'
+        }
+    };
     text.bytes().skip(1).position(closes).map_or(text.len(), |end| end + 2)
 }

@@ -152,10 +152,12 @@ impl Session {
         let mut changes = Arc::make_mut(config).update(paths, &context);
         let is_reassigned = !Arc::ptr_eq(&before.variables, &supplied.variables);
         if is_reassigned {
-            let Changes { declarations, modules, ties } = Arc::make_mut(config).recheck(&context);
+            let Changes { declarations, modules, ties, requirements } =
+                Arc::make_mut(config).recheck(&context);
             changes.declarations.extend(declarations);
             changes.modules.extend(modules);
             changes.ties.extend(ties);
+            changes.requirements.extend(requirements);
         }
         let sources = Sources { config, supplied };
         if let Some(folder) = sources.folder_of(Configuration::ROOT).filter(|_| is_reassigned) {

@@ -184,6 +184,7 @@ impl Database {
         let mut names: FxHashSet<_> = changes.declarations.into_iter().collect();
         let relinks = touched.modules
             || !changes.ties.is_empty()
+            || !changes.requirements.is_empty()
             || names.iter().any(|(folder, symbol)| self.changes_listing(sources, *folder, symbol));
         let links = relinks.then(|| sources.links());
         if let Some(links) = &links {

@@ -1,0 +1,11 @@
+variable "name" {
+  type = string
+}
+
+variable "ranges" {
+  type = set(string)
+}
+
+output "allowed" {
+  value = "${var.name}: ${join(", ", var.ranges)}"
+}

@@ -1,0 +1,4 @@
+//! The one test binary: what users see, recorded cases, and properties that hold for any edit.
+
+mod command;
+mod support;

@@ -7,8 +7,8 @@ use super::Checker;
 use crate::config::names::{Link, Slot, Via};
 use crate::config::problem::{Gap, Problem};
 use crate::config::{
-    ConditionKind, Connection, Declaration, Definition, MentionKind, PartName, Reference, Region, Symbol,
-    Target,
+    AccessKind, ConditionKind, Connection, Declaration, Definition, MentionKind, PartName, Reference, Region,
+    Symbol, Target,
 };
 use crate::finding::Level;
 
@@ -137,8 +137,11 @@ impl<'a> Checker<'a> {
         } else if has_terraform_self(reference.region) {
             return;
         }
-        match reference.steps.first().and_then(|step| Some((step.name()?, step.span))) {
-            Some((name, span)) if self.declaration.part(&PartName::Argument(name.clone())).is_none() => {
+        // Evaluation reports a key that names no argument.
+        match reference.steps.first().map(|step| (step.kind, step.span)) {
+            Some((AccessKind::Attribute(name), span))
+                if self.declaration.part(&PartName::Argument(name.clone())).is_none() =>
+            {
                 let summary =
                     format!("`self.{}` is not an argument that this block sets", name.escape_debug());
                 let problem = Problem::error("unset-self-argument", span, summary)

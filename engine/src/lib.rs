@@ -9,6 +9,8 @@ mod json;
 pub mod limits;
 mod number;
 mod render;
+#[cfg(test)]
+mod tests;
 mod text;
 mod traverse;
 mod types;

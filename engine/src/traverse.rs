@@ -75,6 +75,7 @@ fn attribute(value: &Value, name: &str) -> Option<Value> {
             Type::Map(element) => Value::unknown(Type::clone(element)),
             ty => Value::unknown(ty.attribute(name)?.clone()),
         },
+        _ if value.may_be_block() => Value::unwritten(),
         _ => return None,
     };
     Some(member.with_marks(value.marks()))
@@ -123,7 +124,9 @@ fn element(value: &Value, key: &Value) -> Option<Value> {
         return Some(Value::dynamic_from([value, key]).with_marks(value.marks()));
     }
     let indexed = indexed(value)?;
-    let key = convert(key, indexed.key_type()).ok()?;
+    let Ok(key) = convert(key, indexed.key_type()) else {
+        return value.may_be_block().then(|| Value::unwritten().with_marks(value.marks()));
+    };
     let member = match (indexed, value.unmarked()) {
         (Indexed::List(element) | Indexed::Map(element), _) if !key.is_known() || !value.is_known() => {
             return Some(Value::unknown(element.clone()).with_marks(value.marks()));
@@ -264,7 +267,10 @@ impl Miss<'_> {
     }
 
     fn near(&self, name: &str) -> Option<&str> {
+        // A loop can miss on every turn inside `try`, so a large map is not searched.
+        const MOST_KEYS: usize = 200;
         match &self.from {
+            from if from.length_range().0 > MOST_KEYS => None,
             Value::Object(entries) | Value::Map(entries) => {
                 closest(name, entries.iter().map(|(key, _)| key.as_str()))
             }

@@ -60,6 +60,8 @@ const ANY_SORT: &str = r#"
     try(«T», «T») ¦ try(«a».a, «T») ¦ try(«a»[0], «T») ¦ coalesce(«T», «T») ¦ sensitive(«T») ¦ nonsensitive(«T»)
     [«T», «a»][0] ¦ [«T», «T»][«i»] ¦ { a = «T», b = «a» }.a ¦ { a = «T», b = «T» }[«k»] ¦ "${«T»}"
     tolist([«T», «T»])[«i»] ¦ tomap({ a = «T», b = «T» })[«k»] ¦ lookup({ a = «T» }, «k», «T»)
+    (true ? «T» : «T»[«i»].z) ¦ (false ? [«T», «a».z] : [«T», «T»])[1] ¦ [for x in «L» : «T»][0] ¦ convert(«T», any)
+    (local.ubool ? «T» : sensitive(«T»)) ¦ («b» ? { a = «T» } : {})["a"] ¦ [«T», «T»][*][«i»] ¦ lookup(tomap({ a = «T» }), «k», «T»)
     element([«T», «T»], «i») ¦ one([«T»]) ¦ one(«T»[*]) ¦ jsondecode(jsonencode(«T»)) ¦ ephemeralasnull(«T»)
 "#;
 
@@ -109,6 +111,9 @@ const SORTS: &[Sort] = &[
             («n» < «n») ¦ («n» <= «n») ¦ («n» > «n») ¦ («n» >= «n») ¦ (length(«L») > 0) ¦ (length(«S») <= 3)
             can(«a») ¦ can(«a»[«i»]) ¦ can(«a».a) ¦ contains(«L», «s») ¦ contains(«S», «s») ¦ contains(«X», «a»)
             startswith(«s», «s») ¦ startswith(«s», "p-") ¦ endswith(«s», «s») ¦ strcontains(«s», «s») ¦ tobool(«b»)
+            (tolist(«L») == tolist(«L»)) ¦ ([«s», «n»] == [«s», «n»]) ¦ (toset([«L»]) == toset([«L»])) ¦ («o» == «o») ¦ («O» == «O»)
+            («L» == []) ¦ («L» != null) ¦ («s» == null) ¦ («n» != null) ¦ («M» == null) ¦ («b» == «b») ¦ (length(«M») == «i»)
+            (length(«s») >= «i») ¦ ("a-${«s»}" == «s») ¦ (length(«O»[*].id) < «i») ¦ ((«b» ? «i» : «n») > «n») ¦ can(«L»[0].a)
             alltrue([«b», «b»]) ¦ anytrue([for s in «L» : «b+s»]) ¦ issensitive(«a»)
         "#,
     },

@@ -73,6 +73,7 @@ fn convert_to(value: &Value, target: Target) -> Converted {
         (Value::Map(_) | Value::Object(_) | Value::Open(_), Type::Object(types)) => {
             to_object(value, target, types)
         }
+        (_, Type::Map(_) | Type::Object(_)) if value.may_be_block() => Ok(opaque(value, target.ty)),
         _ => Err(mismatch()),
     }
 }
@@ -110,7 +111,7 @@ fn check_type(from: &Type, target: Target) -> Converted<()> {
 
 /// The result of a conversion that depends on what an open object lacks.
 fn opaque(value: &Value, ty: &Type) -> Value {
-    Value::unknown(ty.clone()).not_null().with_marks(value.deep_marks())
+    Value::unknown(ty.clone()).not_null().into_unwritten().with_marks(value.deep_marks())
 }
 
 /// Keeps the promises that survive the conversion.
@@ -141,11 +142,13 @@ fn to_object(value: &Value, target: Target, types: &[(Name, Type)]) -> Converted
     let mut entries = Vec::with_capacity(types.len());
     for (index, (name, ty)) in types.iter().enumerate() {
         let member = match value.get(name) {
-            None if value.is_open() => Value::unknown(ty.clone()),
+            None if value.is_open() => Value::unknown(ty.clone()).into_unwritten(),
             Some(member) if value.is_open() => {
                 // A schema could give the argument another shape, such as one object for a list of blocks.
                 let converted = convert_to(member, target.part(index, ty)).ok().filter(|_| !member.is_null());
-                converted.unwrap_or_else(|| Value::unknown(ty.clone()).with_marks(member.deep_marks()))
+                converted.unwrap_or_else(|| {
+                    Value::unknown(ty.clone()).into_unwritten().with_marks(member.deep_marks())
+                })
             }
             Some(member) => convert_to(member, target.part(index, ty))
                 .map_err(|error| error.at(Place::Key(name.clone())))?,

@@ -78,6 +78,8 @@ struct Evaluator<'a> {
     quiet: bool,
     /// It read something that had failed.
     failed: bool,
+    /// It met an open object, so a schema might decide any type that is still dynamic.
+    lacks_schema: bool,
     /// The marks of the collections that enclosing loops walk. Their symbols do not carry them.
     loop_marks: Marks,
     observed: Option<ExprId>,
@@ -95,6 +97,7 @@ impl<'a> Evaluator<'a> {
             errors: Vec::new(),
             quiet: false,
             failed: false,
+            lacks_schema: false,
             loop_marks: Marks::NONE,
         }
     }
@@ -139,6 +142,8 @@ impl<'a> Evaluator<'a> {
             }
             Expr::For(each) => self.for_loop(id, each)?,
         };
+        self.lacks_schema |= value.has_open();
+        let value = if self.lacks_schema { value.into_unwritten() } else { value };
         if self.observed == Some(id) && self.errors.len() == errors {
             self.host.observe(&value.clone().with_marks(self.loop_marks));
         }

@@ -32,7 +32,8 @@ impl Evaluator<'_> {
         let result = match value.unmarked() {
             Value::Bool(value) => Value::Bool(!value),
             Value::Number(number) => number.negate().into(),
-            _ => Value::unknown(ty).not_null(),
+            // Terraform drops the marks here.
+            _ => return Ok(Value::unknown(ty).not_null()),
         };
         Ok(result.with_marks(value.marks()))
     }

@@ -37,6 +37,7 @@ impl<'a> Evaluator<'a> {
         let root = root(expression, id);
         if let Some(observed) = self.observed
             && chain(expression, id).skip(1).any(|link| link == observed)
+            && (observed != root || matches!(expression[root], Expr::Symbol(_)))
         {
             self.observe_aside(observed);
         }

@@ -50,15 +50,15 @@ impl Evaluator<'_> {
         Ok(result.not_null().with_marks(marks))
     }
 
-    /// Joins the strings that a `%{for}` made.
+    /// Joins the strings that a `%{for}` made. Terraform gives an unknown result no marks.
     pub(super) fn join(&mut self, id: ExprId, tuple: ExprId) -> Evaluated {
         let parts = self.value(tuple)?;
         let (mut text, mut marks) = (Text::default(), parts.marks());
-        let Some(items) = parts.items() else { return Ok(Value::unknown(Type::String).with_marks(marks)) };
+        let Some(items) = parts.items() else { return Ok(Value::unknown(Type::String)) };
         for part in items {
             marks |= part.marks();
             if !part.is_known() {
-                return Ok(Value::unknown(Type::String).with_marks(marks));
+                return Ok(Value::unknown(Type::String));
             }
             self.append(Some(&mut text), part, id, id)?;
         }

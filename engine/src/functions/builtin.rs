@@ -67,23 +67,20 @@ impl Builtin {
         Builtin { nullable: true, ..self }
     }
 
-    /// Its cost does not grow with its arguments, so a loop can call it freely on large ones.
+    /// Its cost does not grow with the collections it takes, so a loop can call it freely on large ones.
     pub const fn constant_time(self) -> Builtin {
         Builtin { constant_time: true, ..self }
     }
 
     /// The steps that one call counts for.
     pub(crate) fn work(&self, args: &[Value], result: &Value) -> usize {
-        let breadth = |value: &Value| match (value.items(), value.entries()) {
-            (Some(items), _) => items.len(),
-            (_, Some(entries)) => entries.len(),
-            _ => value.as_str().map_or(0, |text| text.len() / CHEAP_STEPS),
+        let size = |value: &Value| match (value.as_str(), self.constant_time) {
+            (Some(_), true) => value.weight(),
+            (Some(text), false) => text.len() / CHEAP_STEPS,
+            (None, true) => 0,
+            (None, false) => value.length_range().0,
         };
-        if self.constant_time {
-            1
-        } else {
-            1 + args.iter().chain([result]).map(breadth).sum::<usize>() / CHEAP_STEPS
-        }
+        1 + args.iter().chain([result]).map(size).sum::<usize>() / CHEAP_STEPS
     }
 
     /// The parameter that takes the argument at this position.

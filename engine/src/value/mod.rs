@@ -203,6 +203,11 @@ impl Value {
         self.facts().open
     }
 
+    /// Whether it may be a lone nested block, which a schema could make an object rather than a list.
+    pub(crate) fn may_be_block(&self) -> bool {
+        matches!(self.items(), Some([only]) if only.is_open())
+    }
+
     pub fn as_bool(&self) -> Option<bool> {
         match self.unmarked() {
             Value::Bool(value) => Some(*value),
@@ -265,7 +270,7 @@ impl Value {
             Value::String(text) => Facts::of_text(text),
             Value::Null(ty) => Facts::of_type(ty),
             Value::Unknown(unknown) => {
-                Facts { unknown: true, open: unknown.is_unwritten(), ..Facts::of_type(unknown.ty()) }
+                Facts { unknown: true, open: unknown.unwritten, ..Facts::of_type(unknown.ty()) }
             }
             Value::List(items) | Value::Set(items) | Value::Tuple(items) => items.facts(),
             Value::Map(entries) | Value::Object(entries) => entries.facts(),

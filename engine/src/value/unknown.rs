@@ -12,6 +12,8 @@ use crate::{Number, Type};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unknown {
     not_null: bool,
+    /// The dynamic parts of its type are only so for lack of a schema.
+    pub(super) unwritten: bool,
     kind: Kind,
     /// Present exactly when the kind is `Detailed`.
     detail: Option<Arc<Detail>>,
@@ -20,7 +22,6 @@ pub struct Unknown {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Kind {
     Dynamic,
-    Unwritten,
     Bool,
     Number,
     String,
@@ -52,7 +53,7 @@ impl Unknown {
             _ => Kind::Detailed,
         };
         let detail = (kind == Kind::Detailed).then(|| Arc::new(Detail { ty, refinement }));
-        Unknown { not_null, kind, detail }
+        Unknown { not_null, unwritten: false, kind, detail }
     }
 
     pub fn ty(&self) -> &Type {
@@ -65,10 +66,6 @@ impl Unknown {
         }
     }
 
-    pub(super) fn is_unwritten(&self) -> bool {
-        self.kind == Kind::Unwritten
-    }
-
     fn refinement(&self) -> &Refinement {
         self.detail.as_ref().map_or(&Refinement::None, |detail| &detail.refinement)
     }
@@ -77,19 +74,29 @@ impl Unknown {
 impl Value {
     /// An unknown of any type.
     pub const fn dynamic() -> Value {
-        Value::Unknown(Unknown { not_null: false, kind: Kind::Dynamic, detail: None })
+        Value::Unknown(Unknown { not_null: false, unwritten: false, kind: Kind::Dynamic, detail: None })
     }
 
     /// An attribute that an open object lacks: an unknown whose type only a provider could tell.
     ///
     /// It acts as [`dynamic`](Value::dynamic), but a type error that the real type could avoid gives an unknown.
     pub const fn unwritten() -> Value {
-        Value::Unknown(Unknown { not_null: false, kind: Kind::Unwritten, detail: None })
+        Value::Unknown(Unknown { not_null: false, unwritten: true, kind: Kind::Dynamic, detail: None })
     }
 
     /// An unknown of any type, which is [`unwritten`](Value::unwritten) if that is why its sources lack one.
     pub fn dynamic_from<'a>(sources: impl IntoIterator<Item = &'a Value>) -> Value {
         if sources.into_iter().any(Value::has_open) { Value::unwritten() } else { Value::dynamic() }
+    }
+
+    /// Makes an unknown whose type is not wholly decided act as [`unwritten`](Value::unwritten).
+    pub(crate) fn into_unwritten(self) -> Value {
+        match self.unmarked() {
+            Value::Unknown(unknown) if unknown.ty().has_dynamic() => {
+                Value::Unknown(Unknown { unwritten: true, ..unknown.clone() }).with_marks(self.marks())
+            }
+            _ => self,
+        }
     }
 
     pub fn unknown(ty: Type) -> Value {

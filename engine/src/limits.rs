@@ -14,7 +14,7 @@ pub const MAX_STRING_BYTES: usize = 64 << 20;
 /// Collections inside one another, in a value or its type.
 pub const MAX_DEPTH: usize = 256;
 /// The power of ten, of either sign, that a number may reach.
-pub const MAX_EXPONENT: usize = 10_000;
+pub const MAX_EXPONENT: usize = 1_000;
 /// Templates that render one another.
 pub const MAX_TEMPLATE_DEPTH: usize = 32;
 /// Folders inside one another that `**` enters. It is below the number of links that a system follows.
@@ -24,6 +24,11 @@ pub const MAX_FOLDER_DEPTH: usize = 32;
 pub const BYTES_PER_WEIGHT: usize = 32;
 /// Copying or comparing this many values counts as one step.
 pub(crate) const CHEAP_STEPS: usize = 4;
+
+/// The steps that an error counts for, caught or not.
+pub(crate) const ERROR_STEPS: usize = 12;
+/// The steps that making a number other than a machine integer counts for.
+pub(crate) const FLOAT_STEPS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {

@@ -121,7 +121,7 @@ fn element(value: &Value, key: &Value) -> Option<Value> {
         return None;
     }
     if untyped(value) || untyped(key) {
-        return Some(Value::dynamic_from([value, key]).with_marks(value.marks()));
+        return Some(Value::dynamic().with_marks(value.marks()));
     }
     let indexed = indexed(value)?;
     let Ok(key) = convert(key, indexed.key_type()) else {
@@ -131,7 +131,7 @@ fn element(value: &Value, key: &Value) -> Option<Value> {
         (Indexed::List(element) | Indexed::Map(element), _) if !key.is_known() || !value.is_known() => {
             return Some(Value::unknown(element.clone()).with_marks(value.marks()));
         }
-        _ if !key.is_known() => return Some(Value::dynamic_from([value]).with_marks(value.marks())),
+        _ if !key.is_known() => return Some(Value::dynamic().with_marks(value.marks())),
         // Terraform drops the key's marks here.
         (Indexed::Object, _) => return attribute(value, key.as_str()?),
         (Indexed::Map(_), _) => value.get(key.as_str()?)?.clone(),

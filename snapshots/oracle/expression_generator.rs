@@ -32,7 +32,8 @@ impl Generator {
             _ if self.rng.usize(..4) == 0 => sort.awkward,
             _ => sort.plain,
         };
-        let forms: Vec<&str> = forms.split(['\n', '¦']).map(str::trim).filter(|form| !form.is_empty()).collect();
+        let forms: Vec<&str> =
+            forms.split(['\n', '¦']).map(str::trim).filter(|form| !form.is_empty()).collect();
         let mut rest = forms[self.rng.usize(..forms.len())];
         while let Some((before, after)) = rest.split_once('«') {
             let (hole, after) = after.split_once('»').expect("a hole is closed");
@@ -72,7 +73,7 @@ const SORTS: &[Sort] = &[
     Sort {
         name: 's',
         plain: r#""a" ¦ "b" ¦ "" ¦ "1" ¦ "true" ¦ "a-b" ¦ " Hello World\n" ¦ "é,ß,İ" ¦ "x/y.z" ¦ "<&\"\\>" ¦ var.region"#,
-        awkward: r#"local.ustr ¦ local.uid ¦ "p-${local.ustr}" ¦ local.sstr ¦ local.sunk ¦ local.nstr ¦ local.udyn ¦ null"#,
+        awkward: r#"local.ustr ¦ local.uid ¦ "p-${local.ustr}" ¦ local.sstr ¦ local.sunk ¦ local.nstr ¦ sensitive(local.nstr) ¦ local.udyn ¦ null"#,
         forms: r#"
             "${«s»}-${«s»}" ¦ "a${«s»}" ¦ "n=${«n»}, ${«b»}" ¦ "%{ if «b» }${«s»}%{ else }b%{ endif }"
             "%{ for s in «L» }${«s+s»},%{ endfor }" ¦ "<%{ for k, s in «M» ~} ${k}=${«s+ks»} %{~ endfor }>"
@@ -198,8 +199,28 @@ const SORTS: &[Sort] = &[
         awkward: r#"{ id = local.uid, n = 1, tags = local.ulist } ¦ { id = local.sstr, n = null, tags = ["a"] } ¦ null"#,
         forms: r#"{ id = «s», n = «n», tags = «L» } ¦ «O»[«i»] ¦ merge(«o», { id = «s» }) ¦ element(«O», «i»)"#,
     },
-    Sort { name: 'i', plain: "0 ¦ 0 ¦ 1 ¦ 1 ¦ 2", awkward: r#"local.unum ¦ sensitive(1) ¦ local.udyn ¦ (-1) ¦ "1""#, forms: "" },
-    Sort { name: 'k', plain: r#""a" ¦ "a" ¦ "b" ¦ "c""#, awkward: r#"local.ustr ¦ sensitive("a") ¦ local.sunk ¦ local.udyn"#, forms: "" },
-    Sort { name: 'c', plain: r#""10.0.0.0/16" ¦ "192.168.1.7/28" ¦ "fd00::/56""#, awkward: r#"local.ustr ¦ sensitive("10.0.0.0/8")"#, forms: "" },
-    Sort { name: 't', plain: r#""2024-02-29T23:30:00Z" ¦ "1999-12-31T01:02:03+05:30""#, awkward: "local.ustr ¦ local.sunk", forms: "" },
+    Sort {
+        name: 'i',
+        plain: "0 ¦ 0 ¦ 1 ¦ 1 ¦ 2",
+        awkward: r#"local.unum ¦ sensitive(1) ¦ local.udyn ¦ (-1) ¦ "1""#,
+        forms: "",
+    },
+    Sort {
+        name: 'k',
+        plain: r#""a" ¦ "a" ¦ "b" ¦ "c""#,
+        awkward: r#"local.ustr ¦ sensitive("a") ¦ local.sunk ¦ local.udyn"#,
+        forms: "",
+    },
+    Sort {
+        name: 'c',
+        plain: r#""10.0.0.0/16" ¦ "192.168.1.7/28" ¦ "fd00::/56""#,
+        awkward: r#"local.ustr ¦ sensitive("10.0.0.0/8")"#,
+        forms: "",
+    },
+    Sort {
+        name: 't',
+        plain: r#""2024-02-29T23:30:00Z" ¦ "1999-12-31T01:02:03+05:30""#,
+        awkward: "local.ustr ¦ local.sunk",
+        forms: "",
+    },
 ];

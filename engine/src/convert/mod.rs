@@ -13,6 +13,7 @@ use target::{Target, filled, sequence_element};
 use tflive_syntax::Name;
 pub use unify::unify;
 
+use crate::limits::{CHEAP_STEPS, FLOAT_STEPS};
 use crate::{Limit, Number, NumberError, Type, Value};
 
 type Converted<T = Value> = Result<T, ConvertError>;
@@ -27,8 +28,20 @@ pub fn is_convertible(from: &Type, to: &Type) -> bool {
     Target::from(to).accepts(from)
 }
 
+/// The steps that a conversion counts for.
+pub(crate) fn conversion_work(value: &Value, to: &Type) -> usize {
+    match value.unmarked() {
+        _ if fits(value, to) => 0,
+        // Its digits are worked out.
+        Value::Number(number) if number.as_i64().is_none() => 16 * FLOAT_STEPS,
+        _ if to.element() == Some(&Type::String) => value.weight() / CHEAP_STEPS,
+        _ => value.weight(),
+    }
+}
+
 fn convert_to(value: &Value, target: Target) -> Converted {
-    if fits(value, target.ty) {
+    let may_lose_marks = || value.has_marks() && *target.ty != Type::Dynamic && !value.has_type(target.ty);
+    if fits(value, target.ty) && !may_lose_marks() {
         return Ok(value.clone());
     }
     let mismatch = || Cause::Kind { wanted: target.ty.noun(), found: value.noun() }.into();
@@ -138,6 +151,11 @@ fn convert_items<'a>(items: &[Value], target: impl Fn(usize) -> Target<'a>) -> C
     Ok(converted)
 }
 
+/// In Terraform, most conversions of a collection take the marks off its null members.
+fn unmarked_if_null(member: Value) -> Value {
+    if member.is_null() { member.unmarked().clone() } else { member }
+}
+
 fn to_object(value: &Value, target: Target, types: &[(Name, Type)]) -> Converted {
     let mut entries = Vec::with_capacity(types.len());
     for (index, (name, ty)) in types.iter().enumerate() {
@@ -155,7 +173,7 @@ fn to_object(value: &Value, target: Target, types: &[(Name, Type)]) -> Converted
             None if target.is_optional(index) => Value::Null(ty.clone()),
             None => return Err(Cause::Missing(name.clone()).into()),
         };
-        entries.push((name.clone(), member));
+        entries.push((name.clone(), unmarked_if_null(member)));
     }
     Ok(Value::object(entries))
 }
@@ -195,10 +213,12 @@ fn to_collection(value: &Value, target: Target, wanted: &Type) -> Converted {
         }
     }
 
+    let keeps_marks = matches!((value, target.ty), (_, Type::Map(_)) | (Value::Tuple(_), Type::List(_)));
     let mut converted = Vec::with_capacity(max);
     for (index, member) in members().enumerate() {
         let place = || entries.get(index).map_or(Place::Position(index), |(key, _)| Place::Key(key.clone()));
-        converted.push(convert_to(member, element).map_err(|error| error.at(place()))?);
+        let member = convert_to(member, element).map_err(|error| error.at(place()))?;
+        converted.push(if keeps_marks { member } else { unmarked_if_null(member) });
     }
     let element = if element.ty.has_dynamic() && !converted.is_empty() {
         let unifies = match target.ty {

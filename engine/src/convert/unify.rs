@@ -50,7 +50,9 @@ fn unify_distinct(types: &[&Type]) -> Option<Type> {
         if let Some(unified @ (Type::List(_) | Type::Map(_))) = unified {
             return Some(unified);
         }
-    } else if tuples > 0 && objects > 0 {
+    } else if (tuples > 0 && objects > 0)
+        || (dynamic == 0 && (1..decided).contains(&count(Type::is_primitive)))
+    {
         return None;
     }
     by_preference(types).into_iter().find(|candidate| all_convert(types, candidate)).cloned()

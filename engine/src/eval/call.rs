@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use tflive_syntax::{Call, Expr, ExprId};
 
 use super::{Evaluated, Evaluator, Stop, reference, within_limits};
+use crate::convert::conversion_work;
 use crate::functions::CallError;
 use crate::limits::CHEAP_STEPS;
 use crate::{
@@ -207,7 +208,7 @@ impl Evaluator<'_> {
             Ok(constraint) => constraint,
             Err(error) => return Ok(self.report_with(ty, || error)),
         };
-        self.spend(id, value.weight())?;
+        self.spend(id, conversion_work(&value, constraint.ty()))?;
         let marks = value.deep_marks();
         if !value.is_known() {
             return Ok(Value::unknown(constraint.ty().clone()).with_marks(marks));

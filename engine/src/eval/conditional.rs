@@ -6,6 +6,7 @@ use std::ops::Bound;
 use tflive_syntax::ExprId;
 
 use super::{Evaluated, Evaluator, within_limits};
+use crate::convert::conversion_work;
 use crate::limits::CHEAP_STEPS;
 use crate::{Error, Number, Type, Value, code, convert, unify};
 
@@ -39,7 +40,7 @@ impl Evaluator<'_> {
             |id, taken| if taken { self.value(id) } else { self.attempt(id).map(|(value, _)| value) };
         let (a, b) = (branch(then, choice == Some(true))?, branch(otherwise, choice == Some(false))?);
         let marks = marks | a.marks() | b.marks();
-        let hidden = || Value::dynamic_from([&a, &b]).with_marks(marks | a.deep_marks() | b.deep_marks());
+        let hidden = || Value::dynamic().with_marks(marks | a.deep_marks() | b.deep_marks());
         // Types that rest on open objects may well agree once a schema gives them.
         let curable = a.has_open() || b.has_open();
 
@@ -55,6 +56,9 @@ impl Evaluator<'_> {
             return Ok(if valid { either(&a, &b, ty).with_marks(marks) } else { Value::unknown(ty) });
         };
         let (chosen, at) = if choice { (&a, then) } else { (&b, otherwise) };
+        if let Meeting::At(ty) = &meeting {
+            self.spend(id, conversion_work(chosen, ty))?;
+        }
         let result = match meeting {
             Meeting::Same | Meeting::Undecided => chosen.clone(),
             Meeting::At(ty) => match convert(chosen, &ty) {
@@ -98,9 +102,6 @@ impl Evaluator<'_> {
 fn either(a: &Value, b: &Value, ty: Type) -> Value {
     if a.is_null() && b.is_null() {
         return Value::Null(ty);
-    }
-    if ty == Type::Dynamic {
-        return Value::dynamic_from([a, b]);
     }
     let (number, collection) = (ty == Type::Number, ty.element().is_some());
     let mut result = Value::unknown(ty);

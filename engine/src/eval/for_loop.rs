@@ -27,7 +27,7 @@ impl<'a> Evaluator<'a> {
                     format_args!("cannot iterate over null"),
                 ));
             }
-            Value::Open(_) => return Ok(Value::unwritten().with_marks(marks)),
+            Value::Open(_) => return Ok(Value::dynamic().with_marks(marks)),
             // Terraform drops the marks here.
             value if value.has_type(&Type::Dynamic) => return Ok(value.clone()),
             value if value.items().is_none() && value.entries().is_none() && value.ty().is_primitive() => {
@@ -81,14 +81,17 @@ impl<'a> Evaluator<'a> {
             (None, None) => harvest.items.reserve_exact(length),
         }
         let value_slot = self.scope.len() - 1;
-        for index in 0..length {
+        let members = items
+            .iter()
+            .map(|item| (None, item))
+            .chain(entries.iter().map(|(key, value)| (Some(key), value)));
+        for (index, (key, member)) in members.enumerate() {
             self.spend(id, 1)?;
-            let entry = entries.get(index);
-            self.scope[value_slot].1 = entry.map_or_else(|| &items[index], |(_, value)| value).clone();
+            self.scope[value_slot].1 = member.clone();
             if each.key_symbol.is_some() {
-                self.scope[value_slot - 1].1 = match (entry, collection) {
-                    (Some((key, _)), _) => Value::String(key.clone()),
-                    (None, Value::Set(_)) => items[index].clone(),
+                self.scope[value_slot - 1].1 = match (key, collection) {
+                    (Some(key), _) => Value::String(key.clone()),
+                    (None, Value::Set(_)) => member.clone(),
                     (None, _) => index.into(),
                 };
             }

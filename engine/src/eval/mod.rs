@@ -15,7 +15,7 @@ mod template;
 pub use constant::evaluate_constant;
 use tflive_syntax::{Expr, ExprId, Expression, Name};
 
-use crate::limits::Budget;
+use crate::limits::{Budget, ERROR_STEPS, FLOAT_STEPS, MAX_WEIGHT};
 use crate::{Error, Halt, Host, Limit, Marks, Number, Step, Type, Value, code, convert};
 
 pub fn evaluate(expression: &Expression, id: ExprId, host: &mut dyn Host) -> Result<Value, Halt> {
@@ -124,7 +124,10 @@ impl<'a> Evaluator<'a> {
             Expr::Null => Value::null(),
             Expr::Bool(value) => Value::Bool(*value),
             Expr::Int(int) => Number::literal(*int).into(),
-            Expr::Number(text) => Number::parse(text).map_err(|_| Stop::Limit(id, Limit::Exponent))?.into(),
+            Expr::Number(text) => {
+                self.budget.work += FLOAT_STEPS;
+                Number::parse(text).map_err(|_| Stop::Limit(id, Limit::Exponent))?.into()
+            }
             Expr::String(text) => Value::String(text.clone()),
             Expr::Parenthesized(inner) | Expr::Interpolation(inner) => self.value(*inner)?,
             Expr::Symbol(_) | Expr::Attribute { .. } | Expr::Index { .. } | Expr::Splat { .. } => {
@@ -163,6 +166,7 @@ impl<'a> Evaluator<'a> {
 
     /// Records an error, and gives the usual placeholder.
     fn report_with(&mut self, at: ExprId, error: impl FnOnce() -> Error) -> Value {
+        self.budget.work += ERROR_STEPS;
         self.errors.push(if self.quiet { Error::new("", at, "") } else { error() });
         Value::dynamic()
     }
@@ -215,6 +219,6 @@ struct Scale(usize);
 impl Scale {
     fn add(&mut self, at: ExprId, member: &Value) -> Evaluated<()> {
         self.0 += member.weight();
-        if self.0 > crate::limits::MAX_WEIGHT { Err(Stop::Limit(at, Limit::Weight)) } else { Ok(()) }
+        if self.0 > MAX_WEIGHT { Err(Stop::Limit(at, Limit::Weight)) } else { Ok(()) }
     }
 }

@@ -7,11 +7,8 @@ use smallvec::SmallVec;
 use tflive_syntax::{BinaryOperator, Expr, ExprId, UnaryOperator};
 
 use super::{Evaluated, Evaluator, Stop};
-use crate::limits::CHEAP_STEPS;
+use crate::limits::{CHEAP_STEPS, FLOAT_STEPS};
 use crate::{Limit, Number, NumberError, Type, Value, code};
-
-/// The steps that an operation on numbers other than machine integers counts for.
-const LONG_ARITHMETIC: usize = 16;
 
 struct Operand {
     at: ExprId,
@@ -149,7 +146,7 @@ impl Evaluator<'_> {
             None => Value::unknown(Type::Number).not_null(),
             Some(Ok(number)) => {
                 if number.as_i64().is_none() {
-                    self.spend(id, LONG_ARITHMETIC)?;
+                    self.spend(id, FLOAT_STEPS)?;
                 }
                 number.into()
             }

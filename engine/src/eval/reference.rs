@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 use tflive_syntax::{Expr, ExprId, Expression, Name};
 
-use super::{Evaluated, Evaluator, Stop};
-use crate::limits::CHEAP_STEPS;
+use super::{Evaluated, Evaluator, Stop, within_limits};
+use crate::limits::{CHEAP_STEPS, ERROR_STEPS};
 use crate::traverse::{is_only_wrong_in_terraform, walk};
 use crate::{Dialect, Error, Halt, Step, StepKind, Value, closest, code};
 
@@ -42,30 +42,37 @@ impl<'a> Evaluator<'a> {
             self.observe_aside(observed);
         }
 
-        let Expr::Symbol(name) = &expression[root] else {
-            let value = self.value(root)?;
-            let steps = self.steps(id)?;
-            return self.take_steps(id, &value, &steps);
+        let start = match &expression[root] {
+            Expr::Symbol(name) => self.bound(name).cloned().ok_or(name),
+            _ => Ok(self.value(root)?),
         };
-        let steps = self.steps(id)?;
-        if let Some(value) = self.bound(name).cloned() {
-            return self.take_steps(id, &value, &steps);
-        }
-        if let Some(variables) = self.variables {
-            let names = variables.iter().map(|(name, _)| name.as_str());
-            return Ok(self.report_with(root, || {
+        let (steps, last_step_errors) = self.steps_and_errors(id)?;
+        let value = match (start, self.variables) {
+            (Ok(value), _) => self.take_steps(&value, &steps),
+            (Err(name), Some(variables)) => self.report_with(root, || {
                 Error::new(
                     code::UNDECLARED_SYMBOL,
                     root,
                     format!("the template has no variable named `{name}`"),
                 )
-                .suggesting(closest(name, names))
-            }));
+                .suggesting(closest(name, variables.iter().map(|(name, _)| name.as_str())))
+            }),
+            (Err(name), None) => {
+                let answer = self.host.reference(name, root, &steps);
+                self.accept(answer)?
+            }
+        };
+        if !steps.iter().any(|step| matches!(step.kind, StepKind::Splat(_))) {
+            return Ok(value);
         }
-        let answer = self.host.reference(name, root, &steps);
-        let value = self.accept(answer)?;
-        self.spend_on_splats(id, &steps, &value)?;
-        Ok(value)
+        // Terraform evaluates the keys in a splat once for each element, so not at all for none.
+        if matches!(expression[id], Expr::Splat { .. })
+            && matches!(value.unmarked(), Value::Tuple(items) if items.is_empty())
+        {
+            self.errors.truncate(last_step_errors);
+        }
+        self.spend(id, splat_work(&value, &steps))?;
+        within_limits(id, value)
     }
 
     /// The middle of a chain has no value of its own, so one is made for the observer alone.
@@ -86,10 +93,16 @@ impl<'a> Evaluator<'a> {
 
     /// The steps from the root of a chain up to `id`.
     pub(super) fn steps(&mut self, id: ExprId) -> Evaluated<Steps> {
+        self.steps_and_errors(id).map(|(steps, _)| steps)
+    }
+
+    /// Also tells where the errors of the last step start.
+    fn steps_and_errors(&mut self, id: ExprId) -> Evaluated<(Steps, usize)> {
         let expression = self.expression;
-        let mut steps = Steps::new();
+        let (mut steps, mut errors) = (Steps::new(), 0);
         let links: SmallVec<[ExprId; 8]> = chain(expression, id).collect();
         for &at in links.iter().rev() {
+            errors = self.errors.len();
             let kind = match &expression[at] {
                 Expr::Attribute { name, .. } => StepKind::Attribute(name.clone()),
                 Expr::Index { key, .. } => StepKind::Index(self.value(*key)?),
@@ -98,27 +111,17 @@ impl<'a> Evaluator<'a> {
             };
             steps.push(Step { at, kind });
         }
-        Ok(steps)
+        Ok((steps, errors))
     }
 
-    fn take_steps(&mut self, id: ExprId, value: &Value, steps: &[Step]) -> Evaluated {
-        let value = walk(value, steps).unwrap_or_else(|miss| {
+    fn take_steps(&mut self, value: &Value, steps: &[Step]) -> Value {
+        walk(value, steps).unwrap_or_else(|miss| {
             if self.host.dialect() == Dialect::OpenTofu && is_only_wrong_in_terraform(&miss.error()) {
                 return Value::dynamic();
             }
             self.report_with(miss.at(), || miss.error());
             Value::unknown(miss.placeholder)
-        });
-        self.spend_on_splats(id, steps, &value)?;
-        Ok(value)
-    }
-
-    fn spend_on_splats(&mut self, id: ExprId, steps: &[Step], result: &Value) -> Evaluated<()> {
-        if steps.iter().any(|step| matches!(step.kind, StepKind::Splat(_))) {
-            self.spend(id, result.items().map_or(0, <[_]>::len) / CHEAP_STEPS)?;
-            super::within_limits(id, result.clone())?;
-        }
-        Ok(())
+        })
     }
 
     /// Takes the host's answer, or records why there is none.
@@ -134,10 +137,22 @@ impl<'a> Evaluator<'a> {
                 if self.host.dialect() == Dialect::OpenTofu {
                     errors.retain(|error| !is_only_wrong_in_terraform(error));
                 }
+                self.budget.work += ERROR_STEPS;
                 self.errors.append(&mut errors);
             }
             Err(_) => self.failed = true,
         }
         Ok(Value::dynamic())
+    }
+}
+
+/// The steps that the splats among these count for, judging by their result.
+fn splat_work(result: &Value, steps: &[Step]) -> usize {
+    let items = result.items().unwrap_or_default();
+    match steps.last().map(|step| &step.kind) {
+        Some(StepKind::Splat(each)) if matches!(each.last(), Some(Step { kind: StepKind::Splat(_), .. })) => {
+            items.iter().map(|item| 1 + splat_work(item, each)).sum()
+        }
+        _ => items.len() / CHEAP_STEPS,
     }
 }

@@ -3,7 +3,8 @@
 use tflive_syntax::{Expression, Name};
 
 use super::{Builtin, Returns};
-use crate::limits::{Budget, MAX_TEMPLATE_DEPTH};
+use crate::convert::conversion_work;
+use crate::limits::{Budget, CHEAP_STEPS, MAX_TEMPLATE_DEPTH};
 use crate::{ConvertError, Dialect, Error, Host, Limit, Marks, Number, NumberError, Type, Value, convert};
 
 pub(crate) type Outcome<T = Value> = Result<T, CallError>;
@@ -142,8 +143,9 @@ impl Builtin {
             if argument.is_open() && !param.open && matches!(param.kind, super::Kind::Any) {
                 *argument = Value::unwritten().with_marks(argument.deep_marks());
             }
-            *argument =
-                convert(argument, &param.kind.ty()).map_err(|error| CallError::conversion(index, error))?;
+            let ty = param.kind.ty();
+            budget.spend(conversion_work(argument, &ty))?;
+            *argument = convert(argument, &ty).map_err(|error| CallError::conversion(index, error))?;
         }
 
         let secret = args.iter().any(Value::has_marks);
@@ -154,14 +156,14 @@ impl Builtin {
             }
             dynamic |= !param.dynamic && !argument.is_open() && argument.has_type(&Type::Dynamic);
             unknown |= !param.unknown && !argument.is_known();
-            if secret && !param.marked {
+            if argument.has_marks() && !param.marked {
+                budget.spend(argument.length_range().0 / CHEAP_STEPS)?;
                 marks |= argument.deep_marks();
                 *argument = argument.deeply_unmarked();
             }
         }
 
-        let result =
-            if dynamic { Ok(Value::dynamic_from(&*args)) } else { self.run(args, unknown, host, budget) };
+        let result = if dynamic { Ok(Value::dynamic()) } else { self.run(args, unknown, host, budget) };
         const WITHHELD: &str = "the reason is hidden, since it could show a sensitive value";
         match result {
             Ok(value) => Ok(if self.nullable { value } else { value.not_null() }.with_marks(marks)),
@@ -179,11 +181,7 @@ impl Builtin {
             _ => Type::Dynamic,
         };
         if unknown {
-            return Ok(if result == Type::Dynamic {
-                Value::dynamic_from(args)
-            } else {
-                Value::unknown(result)
-            });
+            return Ok(Value::unknown(result));
         }
         (self.body)(&mut Call { args, result, host, name: self.name, budget })
     }

@@ -14,13 +14,7 @@ pub(super) static ALL: &[Builtin] = &[
         "Gives the value of the first expression that has no error.",
         &[expression("expression")],
         Returns::Fixed(Kind::Any),
-        |call| {
-            Ok(if call.args[0].is_wholly_known() {
-                call.args[0].clone()
-            } else {
-                Value::dynamic_from(call.args)
-            })
-        },
+        |call| Ok(if call.args[0].is_wholly_known() { call.args[0].clone() } else { Value::dynamic() }),
     )
     .variadic(expression("fallbacks"))
     .nullable()

@@ -1,5 +1,6 @@
 //! The language's `==`, whose answer may be unknown.
 
+use std::hash::{Hash, Hasher};
 use std::ops::RangeBounds;
 
 use super::Value;
@@ -34,6 +35,38 @@ impl Value {
             }
             (a, b) if !a.has_type_of(b) => Some(false),
             (a, b) => members_equal(a, b),
+        }
+    }
+}
+
+/// A wholly known value under the language's equality, which disregards precision and the type of null.
+pub(crate) struct Known<'a>(pub &'a Value);
+
+impl PartialEq for Known<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.equality(other.0) == Some(true)
+    }
+}
+
+impl Eq for Known<'_> {}
+
+impl Hash for Known<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self.0 {
+            Value::String(text) => text.hash(state),
+            Value::Bool(value) => value.hash(state),
+            Value::Number(number) => match number.as_i64() {
+                Some(int) => int.hash(state),
+                None if number.is_integer() => number.to_integer().hash(state),
+                None => number.to_string().hash(state),
+            },
+            other => {
+                let (items, entries) =
+                    (other.items().unwrap_or_default(), other.entries().unwrap_or_default());
+                state.write_usize(items.len() + entries.len());
+                items.iter().for_each(|item| Known(item).hash(state));
+                entries.iter().for_each(|(key, value)| (key, Known(value)).hash(state));
+            }
         }
     }
 }

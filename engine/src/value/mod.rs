@@ -9,6 +9,7 @@ mod unknown;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+pub(crate) use equality::Known;
 pub use marks::Marks;
 pub use members::{Entries, Items, Members};
 pub(crate) use members::{Facts, find, sort_entries};

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use super::{Items, Marks, Value};
+use rustc_hash::FxHashSet;
+
+use super::{Items, Known, Marks, Value};
 use crate::text::is_printable;
 use crate::{Number, Type};
 
@@ -63,14 +65,13 @@ fn sorted_by_spelling(items: Vec<Value>) -> Vec<Value> {
     let mut sorted: Vec<Value> = Vec::with_capacity(keyed.len());
     // Different numbers can be spelled alike, so equal items need not be neighbours.
     for alike in keyed.chunk_by(|a, b| a.0 == b.0) {
-        let start = sorted.len();
-        for (_, item) in alike {
-            if !item.is_wholly_known()
-                || !sorted[start..].iter().any(|kept| kept.equality(item) == Some(true))
-            {
-                sorted.push(item.clone());
-            }
-        }
+        let mut seen = FxHashSet::default();
+        let items = alike.iter().map(|(_, item)| item);
+        sorted.extend(
+            items
+                .filter(|item| alike.len() == 1 || !item.is_wholly_known() || seen.insert(Known(item)))
+                .cloned(),
+        );
     }
     sorted
 }

@@ -84,11 +84,6 @@ impl Value {
         Value::Unknown(Unknown { not_null: false, unwritten: true, kind: Kind::Dynamic, detail: None })
     }
 
-    /// An unknown of any type, which is [`unwritten`](Value::unwritten) if that is why its sources lack one.
-    pub fn dynamic_from<'a>(sources: impl IntoIterator<Item = &'a Value>) -> Value {
-        if sources.into_iter().any(Value::has_open) { Value::unwritten() } else { Value::dynamic() }
-    }
-
     /// Makes an unknown whose type is not wholly decided act as [`unwritten`](Value::unwritten).
     pub(crate) fn into_unwritten(self) -> Value {
         match self.unmarked() {

@@ -91,7 +91,6 @@ fn coalesce(call: &mut Call) -> Outcome {
     };
     for argument in args {
         match convert(argument, &ty) {
-            Ok(value) if !value.is_known() && ty == Type::Dynamic => return Ok(Value::dynamic_from(args)),
             Ok(value) if !value.is_known() => return Ok(Value::unknown(ty)),
             Ok(value) if value.is_null() || (ty == Type::String && is_blank(&value)) => {}
 
@@ -117,7 +116,7 @@ fn coalescelist(call: &mut Call) -> Outcome {
     }
     match args[..known].iter().find(|list| list.items().is_some_and(|items| !items.is_empty())) {
         Some(list) => Ok(list.clone()),
-        None if known < args.len() => Ok(Value::dynamic_from(args)),
+        None if known < args.len() => Ok(Value::dynamic()),
         None => Err(CallError::failed("there is no argument other than null and empty lists")),
     }
 }

@@ -117,8 +117,7 @@ fn flatten(call: &mut Call) -> Outcome {
         }
         _ => return Err(expected(SEQUENCE, call.args, 0)),
     }
-    Ok(if flat.known { Value::tuple(flat.items) } else { Value::dynamic_from(call.args) }
-        .with_marks(flat.marks))
+    Ok(if flat.known { Value::tuple(flat.items) } else { Value::dynamic() }.with_marks(flat.marks))
 }
 
 struct Flattened {

@@ -4,7 +4,7 @@ use tflive_syntax::Name;
 
 use super::{
     Builtin, Call, CallError, Kind, LIST_OR_TUPLE, MAP_OR_OBJECT, Outcome, Param, Returns, STRINGS, expected,
-    may_be_block, ordered,
+    ordered,
 };
 use crate::limits::CHEAP_STEPS;
 use crate::{Dialect, Marks, Type, Value, closest, convert, quote};
@@ -55,7 +55,7 @@ pub(super) const ALL: &[Builtin] = &[
 
 /// For a first argument that is neither a map nor an object.
 fn not_a_map(args: &[Value]) -> Outcome {
-    if may_be_block(&args[0]) { Ok(Value::unwritten()) } else { Err(expected(MAP_OR_OBJECT, args, 0)) }
+    if args[0].may_be_block() { Ok(Value::unwritten()) } else { Err(expected(MAP_OR_OBJECT, args, 0)) }
 }
 
 fn names<T>(entries: &[(Name, T)]) -> impl Iterator<Item = Value> {
@@ -113,10 +113,7 @@ fn lookup(call: &mut Call) -> Outcome {
             unset => Value::unwritten().with_marks(unset.map_or(Marks::NONE, Value::marks)),
         },
         _ => {
-            let unknown = match lookup_type(args)? {
-                Type::Dynamic => Value::dynamic_from(args),
-                ty => Value::unknown(ty),
-            };
+            let unknown = Value::unknown(lookup_type(args)?);
             if call.dialect() == Dialect::OpenTofu {
                 return Ok(unknown);
             }

@@ -2,9 +2,7 @@
 
 use tflive_syntax::Name;
 
-use super::{
-    Builtin, Call, CallError, MAP_OR_OBJECT, Outcome, Param, Returns, check_weight, expected, may_be_block,
-};
+use super::{Builtin, Call, CallError, MAP_OR_OBJECT, Outcome, Param, Returns, check_weight, expected};
 use crate::{Marks, Type, Value};
 
 pub(super) const ALL: &[Builtin] = &[Builtin::new(
@@ -26,7 +24,7 @@ fn check_kinds(args: &[Value]) -> Outcome<bool> {
             other => match other.ty() {
                 Type::Map(_) | Type::Object(_) => {}
                 Type::Dynamic => return Ok(false),
-                _ if may_be_block(other) => return Ok(false),
+                _ if other.may_be_block() => return Ok(false),
                 _ => return Err(expected(MAP_OR_OBJECT, args, index)),
             },
         }
@@ -101,7 +99,7 @@ fn merge(call: &mut Call) -> Outcome {
         }
         match argument.entries() {
             Some(more) => entries.extend_from_slice(more),
-            None if may_be_block(argument) => return Ok(Value::unwritten().with_marks(marks)),
+            None if argument.may_be_block() => return Ok(Value::unwritten().with_marks(marks)),
             None => entries
                 .extend(unchecked_entries(argument).ok_or_else(|| expected(MAP_OR_OBJECT, args, index))?),
         }

@@ -66,11 +66,6 @@ fn whole_number(args: &[Value], index: usize) -> Outcome<Option<i64>> {
     }
 }
 
-/// Whether this may be a lone nested block, which a schema could make an object rather than a list.
-fn may_be_block(value: &Value) -> bool {
-    matches!(value.items(), Some([only]) if only.is_open())
-}
-
 /// Whether the number of members is known.
 fn has_known_length(value: &Value) -> bool {
     let (min, max) = value.length_range();

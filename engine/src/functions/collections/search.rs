@@ -1,11 +1,10 @@
 //! Functions that compare elements.
 
-use std::hash::{Hash, Hasher};
-
 use rustc_hash::FxHashSet;
 
 use super::{ANY_LIST, Builtin, Call, CallError, Kind, Outcome, Param, Returns, ordered};
 use crate::limits::CHEAP_STEPS;
+use crate::value::Known;
 use crate::{Type, Value, convert, unify};
 
 const NEEDLE_IN_LIST: &[Param] = &[Param::any("list"), Param::any("value")];
@@ -45,38 +44,6 @@ pub(super) const ALL: &[Builtin] = &[
         matchkeys,
     ),
 ];
-
-/// A wholly known value under the language's equality, which disregards precision and the type of null.
-pub(super) struct Known<'a>(pub &'a Value);
-
-impl PartialEq for Known<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.equality(other.0) == Some(true)
-    }
-}
-
-impl Eq for Known<'_> {}
-
-impl Hash for Known<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match self.0 {
-            Value::String(text) => text.hash(state),
-            Value::Bool(value) => value.hash(state),
-            Value::Number(number) => match number.as_i64() {
-                Some(int) => int.hash(state),
-                None if number.is_integer() => number.to_integer().hash(state),
-                None => number.to_string().hash(state),
-            },
-            other => {
-                let (items, entries) =
-                    (other.items().unwrap_or_default(), other.entries().unwrap_or_default());
-                state.write_usize(items.len() + entries.len());
-                items.iter().for_each(|item| Known(item).hash(state));
-                entries.iter().for_each(|(key, value)| (key, Known(value)).hash(state));
-            }
-        }
-    }
-}
 
 fn contains(call: &mut Call) -> Outcome {
     let (list, wanted) = (&call.args[0], &call.args[1]);

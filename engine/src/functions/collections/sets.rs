@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::search::Known;
 use super::{
     Builtin, Call, CallError, Kind, Outcome, Param, Returns, SEQUENCE, check_weight, expected,
     has_known_length, mismatch,
 };
 use crate::limits::CHEAP_STEPS;
+use crate::value::Known;
 use crate::{Marks, Type, Value, convert, unify};
 
 const fn set(name: &'static str) -> Param {

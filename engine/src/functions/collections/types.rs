@@ -1,6 +1,7 @@
 //! Functions that convert between types.
 
-use super::{ANY_LIST, Builtin, Call, CallError, Kind, Outcome, Param, Returns, may_be_block};
+use super::{ANY_LIST, Builtin, Call, CallError, Kind, Outcome, Param, Returns};
+use crate::convert::conversion_work;
 use crate::{Dialect, Type, Value, convert};
 
 const VALUE: Param = Param::any("value").allow_null().allow_unknown().allow_dynamic().allow_marked();
@@ -30,14 +31,15 @@ pub(in crate::functions) static REMOVED: &[Builtin] = &[
     .variadic(Param::any("values").allow_null().allow_unknown().allow_dynamic()),
 ];
 
-fn converted(call: &Call, ty: Type) -> Outcome {
+fn converted(call: &mut Call, ty: Type) -> Outcome {
     let value = &call.args[0];
+    call.spend(conversion_work(value, &ty))?;
     match convert(value, &ty) {
         Ok(result) if value.is_known() => Ok(result),
         // Nothing that was known of an unknown survives, not even its element type.
         Ok(_) if call.dialect() == Dialect::OpenTofu => Ok(Value::unknown(ty)),
         Ok(_) => Ok(Value::unknown(ty).with_marks(value.marks())),
-        Err(_) if matches!(ty, Type::Map(_)) && may_be_block(value) => {
+        Err(_) if matches!(ty, Type::Map(_)) && value.may_be_block() => {
             Ok(Value::unknown(ty).with_marks(value.deep_marks()))
         }
         Err(error) => Err(CallError::conversion(0, error)),

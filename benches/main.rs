@@ -1,0 +1,36 @@
+//! The benchmarks. Each checks its answer; `docs/performance.md` has the figures.
+//!
+//! `cargo bench` runs all but the peers. `cargo bench -- scaling`, `-- renames` and `-- peers` each print one
+//! report on whole processes, and any other arguments go to divan, as in `cargo bench -- leaf_edit`.
+
+mod chart;
+mod library;
+mod peers;
+mod plan;
+mod process;
+mod renames;
+mod scaling;
+mod workload;
+
+use std::env;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() {
+    if let Ok(count) = env::var(renames::COUNT_VARIABLE) {
+        return renames::rename(count.parse().unwrap());
+    }
+    match env::args().nth(1).as_deref() {
+        Some("peers") => peers::report(),
+        Some("renames") => renames::report(),
+        Some("scaling") => scaling::report(),
+        // Cargo puts this flag last. Peaks come first, while this process is still small.
+        Some("--bench") => {
+            renames::report();
+            scaling::report();
+            divan::main();
+        }
+        _ => divan::main(),
+    }
+}

@@ -13,7 +13,7 @@ use target::{Target, filled, sequence_element};
 use tflive_syntax::Name;
 pub use unify::unify;
 
-use crate::limits::{CHEAP_STEPS, FLOAT_STEPS};
+use crate::limits::CHEAP_STEPS;
 use crate::{Limit, Number, NumberError, Type, Value};
 
 type Converted<T = Value> = Result<T, ConvertError>;
@@ -32,8 +32,7 @@ pub fn is_convertible(from: &Type, to: &Type) -> bool {
 pub(crate) fn conversion_work(value: &Value, to: &Type) -> usize {
     match value.unmarked() {
         _ if fits(value, to) => 0,
-        // Its digits are worked out.
-        Value::Number(number) if number.as_i64().is_none() => 16 * FLOAT_STEPS,
+        Value::Number(number) => number.printing_work(),
         _ if to.element() == Some(&Type::String) => value.weight() / CHEAP_STEPS,
         _ => value.weight(),
     }

@@ -4,6 +4,7 @@ use smol_str::SmolStrBuilder;
 use tflive_syntax::ExprId;
 
 use super::{Evaluated, Evaluator, Stop};
+use crate::convert::conversion_work;
 use crate::limits::BYTES_PER_WEIGHT;
 use crate::{Limit, Marks, Type, Value, normalized};
 
@@ -79,8 +80,7 @@ impl Evaluator<'_> {
             None => {
                 converted = self.required(value, &Type::String, at, "interpolated value")?;
                 let part = converted.as_ref().and_then(Value::as_str).unwrap_or("");
-                // Each digit of a number is worked out.
-                self.spend(template, part.len())?;
+                self.spend(template, conversion_work(value, &Type::String))?;
                 part
             }
         };

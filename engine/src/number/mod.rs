@@ -166,6 +166,14 @@ impl Number {
         self.float().map(|float| Decimal::shortest(&float, self.precision()))
     }
 
+    /// The steps that working out its digits counts for.
+    pub(crate) fn printing_work(&self) -> usize {
+        match &self.0 {
+            Repr::Float(big) => (usize::from(big.1) + big.0.exponent.unsigned_abs()) / 2,
+            _ => 0,
+        }
+    }
+
     /// As in a plan, which stores a number as an `i64`, or a fraction as an `f64`, when that is exact.
     pub fn to_json_text(&self) -> String {
         if let Some(int) = self.as_i64() {

@@ -1,4 +1,5 @@
 //! The one test binary: what users see, recorded cases, and properties that hold for any edit.
 
 mod command;
+mod live;
 mod support;

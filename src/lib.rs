@@ -18,6 +18,8 @@
 
 #![warn(missing_docs)]
 
+mod changes;
+mod commit;
 mod diagnostic;
 mod edit;
 mod entry;
@@ -28,7 +30,9 @@ mod plan;
 mod project;
 mod snapshot;
 mod value;
+mod watched;
 
+pub use changes::{Action, Baseline, Change, Changes};
 pub use diagnostic::{Diagnostic, Location, Position, Severity};
 pub use edit::Edit;
 pub use entry::{Entry, EntryKind, Filter};

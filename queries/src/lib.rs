@@ -13,6 +13,7 @@ mod store;
 pub mod supplied;
 mod threads;
 mod view;
+mod watched;
 
 pub use eval::{Gap, MAX_INSTANCES};
 pub use probe::Refusal;

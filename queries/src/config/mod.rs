@@ -252,6 +252,13 @@ impl Configuration {
         self.folders.loaded.values().any(Folder::has_syntax_errors)
     }
 
+    /// Whether a file of this name would be part of a module.
+    pub fn would_read(&self, path: &Path) -> bool {
+        let folder = path.parent().and_then(|folder| self.folders.ids.get(folder));
+        folder.is_some_and(|id| self.folders.loaded.contains_key(id))
+            && sources::Role::of(path, self.dialect).is_some()
+    }
+
     /// The folders and other paths that were consulted, missing ones too.
     pub fn watched(&self) -> Vec<PathBuf> {
         let folders = self.folders.loaded.values().map(|folder| folder.path.to_path_buf());

@@ -43,6 +43,17 @@ impl dyn Db + '_ {
         *table.entry(path.to_owned()).or_default()[aspect as usize]
             .get_or_insert_with(|| FileInput::new(self, path.to_owned(), look(&tables.files, path, aspect)))
     }
+
+    /// Whether the listing of a path's folder was read, and no longer tells the truth about it.
+    pub fn is_listed_wrongly(&self, path: &Path) -> bool {
+        let (tables, Some((folder, name))) = (self.tables(), path.parent().zip(path.file_name())) else {
+            return false;
+        };
+        let input = tables.file_inputs.lock().get(folder).and_then(|inputs| inputs[Aspect::Listing as usize]);
+        let Some(FileFact::Listing(Ok(entries))) = input.map(|input| input.fact(self)) else { return false };
+        let listed = entries.iter().find(|(known, _)| *known == name.to_string_lossy());
+        listed.map(|(_, kind)| *kind) != tables.files.kind(path).map(file_kind)
+    }
 }
 
 impl Tables {

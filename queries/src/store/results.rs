@@ -91,6 +91,17 @@ impl Summary {
         if self.schema.is_some() { Value::object(attributes) } else { Value::open(attributes) }
     }
 
+    /// Whether it lacks values or instances, or a called module's contents, that it was meant to have.
+    pub fn has_failed(&self) -> bool {
+        let is_call = matches!(self.symbol, Symbol::Module(_));
+        let is_lost =
+            |(part, value): (&PartName, Option<&Value>)| value.is_none() && *part != PartName::Conditions;
+        self.expansion_failed
+            || self.outline.broken
+            || is_call && self.children.len() < self.instances.len()
+            || self.instances.iter().any(|instance| self.parts(instance).any(is_lost))
+    }
+
     pub(crate) fn has_same_values(&self, other: &Self) -> bool {
         (&self.repetition, self.expansion_failed, &self.parts, &self.instances)
             == (&other.repetition, other.expansion_failed, &other.parts, &other.instances)

@@ -150,6 +150,25 @@ impl Supplied {
         self.parts.logs().flat_map(|log| log.findings.iter().cloned()).collect()
     }
 
+    /// The settings file, the data folder, and the files and folders that settings name.
+    pub fn named(&self) -> Vec<PathBuf> {
+        let Parts { root, settings, file, schemas, mocks, state, .. } = &*self.parts;
+        let var_files = settings.assignments.iter().filter_map(|assignment| match assignment {
+            Assignment::File(path) => Some(path),
+            Assignment::Value(..) => None,
+        });
+        let named = var_files.chain(&file.value.var_files).chain(&schemas.request).chain(&mocks.request.0);
+        named
+            .chain(&state.request)
+            .cloned()
+            .chain([root.join(SETTINGS_FILE), self.data_folder.clone()])
+            .collect()
+    }
+
+    pub fn would_read(&self, path: &Path) -> bool {
+        self.parts.logs().any(|log| log.is_touched(&[path.to_owned()]))
+    }
+
     /// The files that were read or looked for, and the folders that were listed, in order.
     pub fn watched(&self) -> Vec<PathBuf> {
         let mut paths: Vec<_> = self.parts.logs().flat_map(|log| log.paths().cloned()).collect();

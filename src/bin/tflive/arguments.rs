@@ -24,6 +24,10 @@ pub enum Command {
     Eval(commands::eval::Arguments),
     /// Evaluate everything, and print only diagnostics and totals
     Check(commands::check::Arguments),
+    /// After each change on disk, print what changed in the values
+    Watch(commands::watch::Arguments),
+    /// Print what differs in the values between a commit and the working tree
+    Diff(commands::diff::Arguments),
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod render;
+mod watcher;
 
 use std::io;
 use std::process::ExitCode;
@@ -36,6 +37,8 @@ fn main() -> ExitCode {
     common.color.write_global();
     let outcome = match command {
         Command::Eval(arguments) => commands::eval::run(&common, &arguments),
+        Command::Watch(arguments) => commands::watch::run(&common, &arguments),
+        Command::Diff(arguments) => commands::diff::run(&common, &arguments),
         Command::Check(arguments) => commands::check::run(&common, &arguments),
     };
     match outcome {

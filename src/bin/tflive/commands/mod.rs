@@ -1,7 +1,9 @@
 //! One module for each command.
 
 pub mod check;
+pub mod diff;
 pub mod eval;
+pub mod watch;
 
 use std::mem::ManuallyDrop;
 use std::path::Path;

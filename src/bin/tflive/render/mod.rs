@@ -1,6 +1,8 @@
 //! Text for a terminal. Colours are always written, and `anstream` strips them where they are unwanted.
 
+pub mod changes;
 pub mod diagnostics;
+pub mod markdown;
 pub mod needs;
 pub mod values;
 

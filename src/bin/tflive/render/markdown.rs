@@ -1,0 +1,50 @@
+//! Changes as a comment on a pull request. Users' text stands only inside fences, where it stays text.
+
+use tflive::{Changes, Diagnostic};
+
+use super::changes::{lines, one_line, totals};
+use super::counted;
+use crate::arguments::Common;
+
+/// The room for values and for diagnostics. GitHub refuses a comment of more than 65,536 characters.
+const VALUE_BYTES: usize = 50_000;
+const DIAGNOSTIC_BYTES: usize = 10_000;
+/// A longer line is cut, so that one large value leaves room for the others.
+const LINE_CHARACTERS: usize = 500;
+
+pub fn changes(common: &Common, changes: &Changes, old_errors: &[Diagnostic]) -> String {
+    let mut text = format!("### tflive: {}\n", totals(changes));
+    text += &fenced(changes.values().iter().flat_map(|change| lines(common, change)), VALUE_BYTES);
+    let signed = [('+', changes.appeared()), ('-', changes.resolved()), (' ', old_errors)];
+    let diagnostics =
+        signed.into_iter().flat_map(|(sign, all)| all.iter().map(move |one| (sign, one_line(one))));
+    let diagnostics = fenced(diagnostics, DIAGNOSTIC_BYTES);
+    if !diagnostics.is_empty() {
+        text += &format!("\nDiagnostics that came (+) and went (-):\n{diagnostics}");
+    }
+    text
+}
+
+fn fenced(mut lines: impl Iterator<Item = (char, String)>, room: usize) -> String {
+    let mut body = String::new();
+    while body.len() < room
+        && let Some((sign, line)) = lines.next()
+    {
+        // A `diff` fence colours `!`, but not `~`.
+        let sign = if sign == '~' { '!' } else { sign };
+        body += &match line.char_indices().nth(LINE_CHARACTERS) {
+            Some((end, _)) => format!("{sign} {}…\n", &line[..end]),
+            None => format!("{sign} {line}\n"),
+        };
+    }
+    if body.is_empty() {
+        return body;
+    }
+    let longest_run = body.split(|letter| letter != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    let rest = match lines.count() {
+        0 => String::new(),
+        rest => format!("\n{} left out; `tflive diff` shows all.\n", counted(rest, "line")),
+    };
+    format!("\n{fence}diff\n{body}{fence}\n{rest}")
+}

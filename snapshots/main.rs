@@ -1,5 +1,7 @@
 //! The one test binary: what users see, recorded cases, and properties that hold for any edit.
 
 mod command;
+mod conformance;
+mod edits;
 mod live;
 mod support;

@@ -117,6 +117,7 @@ impl Session {
     /// From now on, `Work` names the nodes that were executed.
     pub fn list_executions(&mut self) {
         self.lists_executions = true;
+        self.view.db.tables().executions.start_listing();
     }
 
     /// `paths` are the files and folders that may differ in `files`.
@@ -166,9 +167,6 @@ impl Session {
         }
         let has_variables =
             changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Variable(_)));
-        if self.lists_executions {
-            db.tables().executions.start_listing();
-        }
         let mut touched = db.sync(sources, changes);
         touched.files = db.refresh_files(files, paths);
         if self.store.is_wasteful() {
@@ -185,6 +183,9 @@ impl Session {
         let View { root, files, config, supplied, db, .. } = &mut self.view;
         *db = Database::new(root.clone(), files.clone());
         self.store = Store::default();
+        if self.lists_executions {
+            db.tables().executions.start_listing();
+        }
         db.load(Sources { config, supplied });
         self.store = Store::load(db, Sources { config, supplied });
     }

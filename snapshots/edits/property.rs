@@ -1,0 +1,184 @@
+//! Any sequence of edits gives the values and diagnostics of a fresh evaluation, while other threads read.
+
+use std::collections::BTreeMap;
+use std::sync::mpsc;
+
+use fastrand::Rng;
+use tflive::{Edit, ErrorKind, Filter, Options, Project, Snapshot};
+
+use super::generator::{DECLARATIONS, Generator, MODULE_FILES, ROOT_FILES};
+use crate::support::listing;
+
+const REVISIONS_PER_SEED: u64 = 50;
+
+const SCHEMA: &str = r#"{"format_version": "1.0", "provider_schemas": {"example/cloud": {"resource_schemas": {
+  "cloud_net": {"block": {"attributes": {"label": {"type": "string", "optional": true, "computed": true}},
+    "block_types": {"rule": {"nesting_mode": "list", "block": {"attributes": {"port": {"type": "string", "optional": true}}}}}}}}}}}"#;
+
+/// A project's files, each as a list of blocks.
+struct Workspace {
+    generator: Generator,
+    files: BTreeMap<&'static str, Vec<(usize, String)>>,
+    options: Options,
+}
+
+fn sources_for(file: &str) -> &'static [&'static str] {
+    match file.rsplit_once('/') {
+        None => &["./one", "./one", "./two", "./two", "./one", "./missing", "example/remote/cloud"],
+        Some(("two", _)) => &["./inner", "./inner", "../one"],
+        Some(_) => &["example/remote/cloud"],
+    }
+}
+
+impl Workspace {
+    fn new(seed: u64) -> Self {
+        let mut generator = Generator(Rng::with_seed(seed));
+        let module = |file| (file, (0..DECLARATIONS).map(|which| (which, generator.declaration(which, sources_for(file)))).collect());
+        let mut files: BTreeMap<_, _> = ["main.tf", "one/main.tf", "two/main.tf", "two/inner/main.tf"].map(module).into();
+        files.insert("schema.json", vec![(0, SCHEMA.to_owned())]);
+        files.insert("data.tfmock.hcl", Vec::new());
+        Self { generator, files, options: Options::new() }
+    }
+
+    fn text(&self, file: &str) -> String {
+        self.files[file].iter().map(|(_, block)| block.as_str()).collect()
+    }
+
+    fn open(&self, threads: usize) -> Project {
+        let files = self.files.keys().map(|file| (file, self.text(file)));
+        Project::in_memory(files, self.options.clone().threads(threads)).unwrap()
+    }
+
+    fn any_file(&mut self) -> &'static str {
+        let choices = if self.generator.0.usize(..3) > 0 { ROOT_FILES } else { MODULE_FILES };
+        let present: Vec<_> = choices.into_iter().filter(|file| self.files.contains_key(file)).collect();
+        let fallback = choices[self.generator.0.usize(..choices.len())];
+        self.generator.0.choice(present).unwrap_or(fallback)
+    }
+
+    /// Another file of the same module.
+    fn sibling(&mut self, file: &str) -> &'static str {
+        let folder = |file: &str| file.rsplit_once('/').map(|(folder, _)| folder.to_owned());
+        let siblings: Vec<_> = ROOT_FILES.into_iter().chain(MODULE_FILES).filter(|other| folder(other) == folder(file)).collect();
+        self.generator.0.choice(siblings).unwrap()
+    }
+
+    fn write(&self, edit: Edit, file: &'static str) -> Edit {
+        edit.write(file, self.text(file))
+    }
+
+    fn change(&mut self, edit: Edit) -> Edit {
+        let (file, which) = (self.any_file(), self.generator.0.usize(..DECLARATIONS));
+        let (sibling, block) = (self.sibling(file), self.generator.declaration(which, sources_for(file)));
+        let is_wanted = |(known, _): &(usize, String)| *known == which;
+        let found = self.files.entry(file).or_default().iter().position(is_wanted);
+        let edit = self.write(edit, file);
+        match (self.generator.0.usize(..100), found) {
+            (0..3, Some(at)) => drop(self.files.get_mut(file).unwrap().remove(at)),
+            (3..8, Some(at)) => {
+                let moved = self.files.get_mut(file).unwrap().remove(at);
+                self.files.entry(sibling).or_default().insert(0, moved);
+                return self.write(self.write(edit, file), sibling);
+            }
+            (8..11, _) if !self.files.contains_key(sibling) => {
+                let blocks = self.files.remove(file).unwrap();
+                self.files.insert(sibling, blocks);
+                return edit.rename(file, sibling);
+            }
+            (11, _) if file != "main.tf" => {
+                self.files.remove(file);
+                return edit.delete(file);
+            }
+            (12..26, _) => return self.change_input(edit),
+            (26..29, _) => return self.change_options(edit),
+            (_, Some(at)) => self.files.get_mut(file).unwrap()[at].1 = block,
+            (_, None) => self.files.get_mut(file).unwrap().push((which, block)),
+        }
+        self.write(edit, file)
+    }
+
+    fn change_input(&mut self, edit: Edit) -> Edit {
+        let (file, forms): (_, &[_]) = match self.generator.0.usize(..4) {
+            0 => ("terraform.tfvars", &["s = \"¤\"\n", "s = \"c\"\nm = { a = \"¤\" }\n", "s = [\n", "other = 1\n"]),
+            1 => ("text.tftpl", &["<${x}>", "¤", "${"]),
+            2 => (".tflive.hcl", &["workspace = \"¤\"\n", "strict = true\n", "dialect = \"opentofu\"\n"]),
+            _ => ("data.tfmock.hcl", &["mock_data \"cloud_zone\" {\n  defaults = { name = \"¤\" }\n}\n", "mock_resource \"cloud_net\" {\n  defaults = { label = \"¤\" }\n}\n"]),
+        };
+        if file != "data.tfmock.hcl" && self.generator.0.usize(..3) == 0 {
+            self.files.remove(file);
+            return edit.delete(file);
+        }
+        let text = self.generator.fill(forms, 0);
+        self.files.insert(file, vec![(0, text)]);
+        self.write(edit, file)
+    }
+
+    fn change_options(&mut self, edit: Edit) -> Edit {
+        self.options = match self.generator.0.usize(..5) {
+            0 => Options::new(),
+            1 => self.options.clone().var("s", self.generator.fill(&["¤"], 0)),
+            2 => self.options.clone().schema("schema.json"),
+            _ => self.options.clone().mocks("data.tfmock.hcl"),
+        };
+        edit.options(self.options.clone())
+    }
+}
+
+fn everything(snapshot: &Snapshot) -> String {
+    let mut plan = Vec::new();
+    snapshot.write_plan_json(&Filter::all(), &mut plan).unwrap();
+    format!("{}{:?}\n{}", listing(snapshot), snapshot.needs().unwrap(), String::from_utf8(plan).unwrap())
+}
+
+/// A reader sees its own revision or is cancelled, and nothing in between.
+fn read_until_cancelled(snapshot: &Snapshot) {
+    for entry in snapshot.entries(&Filter::only(["local", "var", "output"])).iter().cycle().take(40) {
+        match snapshot.value_at(&entry.address()) {
+            Err(error) if error.kind() == ErrorKind::Cancelled => return,
+            found => assert_eq!(found.ok(), entry.value(), "{}", entry.address()),
+        }
+        // A question that no file asks makes nodes of its own.
+        drop(snapshot.evaluate("", "[local.m.a, local.n[\"b\"], terraform_data.counted[*].id, module.many]"));
+    }
+}
+
+/// Returns how many revisions held a cycle.
+fn check(seed: u64) -> u64 {
+    let mut workspace = Workspace::new(seed);
+    let (mut project, mut with_cycles) = (workspace.open(2), 0);
+    std::thread::scope(|scope| {
+        let (sender, snapshots) = mpsc::sync_channel(0);
+        scope.spawn(move || snapshots.iter().for_each(|snapshot| read_until_cancelled(&snapshot)));
+        for revision in 1..=REVISIONS_PER_SEED {
+            let changes = workspace.generator.0.usize(1..=3);
+            let edit = (0..changes).fold(Edit::new(), |edit, _| workspace.change(edit));
+            sender.send(project.snapshot()).expect("the reader has failed");
+            project.apply(edit).unwrap();
+            let (edited, fresh) = (everything(&project.snapshot()), everything(&workspace.open(1).snapshot()));
+            if let Some((edited, fresh)) = edited.lines().zip(fresh.lines()).find(|(edited, fresh)| edited != fresh) {
+                let files: String = workspace.files.keys().map(|file| format!("# file: {file}\n{}", workspace.text(file))).collect();
+                panic!("{files}\nseed {seed}, revision {revision}\nedited: {edited}\n fresh: {fresh}");
+            }
+            with_cycles += u64::from(edited.contains("Error[cycle]"));
+        }
+    });
+    with_cycles
+}
+
+fn check_seeds(seeds: std::ops::Range<u64>) {
+    let revisions = (seeds.end - seeds.start) * REVISIONS_PER_SEED;
+    let with_cycles: u64 = seeds.map(check).sum();
+    println!("{revisions} revisions, {with_cycles} with a cycle");
+    assert!((1..revisions).contains(&with_cycles), "the generator must both make cycles and break them");
+}
+
+#[test]
+fn edits_equal_a_fresh_evaluation() {
+    check_seeds(0..6);
+}
+
+#[test]
+#[ignore = "takes minutes, even with --release"]
+fn edits_equal_a_fresh_evaluation_for_100_000_revisions() {
+    check_seeds(0..100_000 / REVISIONS_PER_SEED);
+}

@@ -1,0 +1,136 @@
+//! Which queries an edit executes.
+
+use std::collections::BTreeMap;
+
+use tflive::{Edit, Options, Project};
+
+use crate::support::{files, listing};
+
+struct Live {
+    files: BTreeMap<String, String>,
+    project: Project,
+}
+
+impl Live {
+    fn new(fixture: &str) -> Self {
+        let files: BTreeMap<_, _> = files(fixture).into_iter().collect();
+        let mut project = Project::in_memory(&files, Options::new()).unwrap();
+        project.trace();
+        Self { files, project }
+    }
+
+    /// Replaces text in the file that has it, and returns the queries that were executed.
+    #[track_caller]
+    fn replace(&mut self, old: &str, new: &str) -> Vec<String> {
+        let (name, text) = self.files.iter_mut().find(|(_, text)| text.contains(old)).expect("no file has that text");
+        *text = text.replacen(old, new, 1);
+        let revision = self.project.apply(Edit::new().write(name, text)).unwrap();
+        let fresh = Project::in_memory(&self.files, Options::new()).unwrap();
+        assert_eq!(listing(&self.project.snapshot()), listing(&fresh.snapshot()));
+        assert_eq!(revision.evaluated(), revision.executed().count());
+        revision.executed().map(str::to_owned).collect()
+    }
+
+    fn show(&self, address: &str) -> String {
+        self.project.snapshot().value_at(address).map_or_else(|error| error.to_string(), |value| value.abridged(200))
+    }
+}
+
+const CHAIN: &str = "locals {\n  a = 1 + 2\n  b = local.a * 10\n}\noutput \"c\" {\n  value = local.b + local.nope\n}\n";
+
+#[test]
+fn a_comment_or_a_reformat_executes_nothing() {
+    let mut live = Live::new(CHAIN);
+    assert_eq!(live.replace("locals {", "# A note.\n\nlocals { // Another.\n"), [""; 0]);
+    assert_eq!(live.replace("a = 1 + 2", "a   =   1+2"), [""; 0]);
+}
+
+#[test]
+fn an_equal_result_stops_the_ripple() {
+    let mut live = Live::new(CHAIN);
+    assert_eq!(live.replace("1 + 2", "2 + 1"), ["local.a"]);
+    assert_eq!(live.replace("2 + 1", "2 + 2"), ["local.a", "local.b", "output.c"]);
+    assert_eq!(live.show("local.b"), "40");
+}
+
+#[test]
+fn declaring_a_missing_name_wakes_its_readers() {
+    let mut live = Live::new(CHAIN);
+    assert_eq!(live.replace("  a =", "  nope = 1\n  a ="), ["local.nope", "output.c"]);
+    assert_eq!(live.show("output.c"), "31");
+}
+
+#[test]
+fn the_readers_of_other_members_are_left_alone() {
+    let mut live = Live::new("locals {\n  m = { a = 1, b = 2 }\n  x = local.m.a\n  y = local.m.b\n}\n");
+    assert_eq!(live.replace("b = 2", "b = 3"), ["local.m", "local.m.a", "local.m.b", "local.y"]);
+}
+
+const USERS: &str = r#"
+locals {
+  users = { ann = "red", bob = "blue" }
+}
+resource "terraform_data" "user" {
+  for_each = local.users
+  locals {
+    team = upper(each.value)
+  }
+  input            = "${each.key}: ${local.team}"
+  triggers_replace = md5(each.key)
+}
+"#;
+
+#[test]
+fn each_attribute_of_each_instance_is_a_query() {
+    let mut live = Live::new(USERS);
+    let executed = live.replace("md5", "sha1");
+    assert_eq!(executed, [r#"terraform_data.user["ann"].triggers_replace"#, r#"terraform_data.user["bob"].triggers_replace"#]);
+    insta::assert_snapshot!(live.replace("blue", "green").join("\n"), @"");
+}
+
+#[test]
+fn an_argument_reaches_only_its_own_module_instance() {
+    let mut live = Live::new(
+        r#"
+module "a" {
+  source = "./child"
+  name   = "first"
+}
+module "b" {
+  source = "./child"
+  name   = "second"
+}
+# file: child/main.tf
+variable "name" {}
+output "loud" {
+  value = upper(var.name)
+}
+"#,
+    );
+    assert_eq!(live.replace("first", "third"), ["module.a.name", "module.a.output.loud", "module.a.var.name"]);
+}
+
+#[test]
+fn a_healthy_member_beside_a_cycle_stays_live() {
+    let mut live = Live::new("locals {\n  m = { a = local.m.a, b = local.n }\n  n = 1\n  x = local.m.b\n}\n");
+    live.replace("n = 1", "n = 2");
+    assert_eq!([live.show("local.x"), live.show("local.m")], ["2", "it depends on a cycle"]);
+    live.replace("a = local.m.a", "a = local.m.b");
+    assert_eq!(live.show("local.m.a"), "2");
+}
+
+#[test]
+fn a_template_is_an_input() {
+    let mut live = Live::new("locals {\n  a = templatefile(\"t.tftpl\", {})\n  b = 1\n}\n# file: t.tftpl\nold");
+    assert_eq!(live.replace("old", "new"), ["local.a"]);
+    assert_eq!(live.show("local.a"), "\"new\"");
+}
+
+#[test]
+fn a_database_full_of_dead_keys_is_replaced() {
+    let mut live = Live::new("resource \"terraform_data\" \"a\" {\n  count = 1500\n}\nlocals {\n  kept = 1\n}\n");
+    assert_eq!(live.replace("1500", "1").len(), 2);
+    let revision = live.project.apply(Edit::new()).unwrap();
+    assert_eq!(revision.evaluated(), 3, "everything is evaluated again");
+    assert_eq!(live.replace("kept = 1", "kept = 2"), ["local.kept"]);
+}

@@ -26,6 +26,11 @@ pub trait FileSystem: Send + Sync {
     fn read(&self, path: &Path) -> io::Result<Arc<[u8]>>;
 
     fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>>;
+
+    /// The path with its symbolic links followed, if it exists and the file system has links.
+    fn resolve(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
 }
 
 /// Removes `.` and `..` without consulting the disk, as Terraform does.
@@ -53,6 +58,10 @@ pub fn relative(base: &Path, path: &Path) -> String {
 pub struct Disk;
 
 impl FileSystem for Disk {
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        dunce::canonicalize(path).ok()
+    }
+
     fn kind(&self, path: &Path) -> Option<EntryKind> {
         std::fs::metadata(path).ok().map(|metadata| kind_of(metadata.file_type()))
     }
@@ -145,6 +154,10 @@ impl Overlay {
 }
 
 impl FileSystem for Overlay {
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        self.below.as_ref()?.resolve(path)
+    }
+
     fn kind(&self, path: &Path) -> Option<EntryKind> {
         match self.files.get(path) {
             Some(Some(_)) => Some(EntryKind::File),

@@ -30,8 +30,10 @@ fn plan(case: &Path, strict: bool) -> Plan {
 
 fn run(suite: &str, judge: impl Fn(&Path, &str) -> Verdict) {
     let cases = sorted_entries(&in_repository("snapshots/cases").join(suite));
-    let names: Vec<_> = cases.iter().map(|case| case.file_name().unwrap().to_str().unwrap().to_owned()).collect();
-    let failures = cases.iter().zip(&names).filter_map(|(case, name)| Some((name.clone(), judge(case, name).err()?)));
+    let names: Vec<_> =
+        cases.iter().map(|case| case.file_name().unwrap().to_str().unwrap().to_owned()).collect();
+    let failures =
+        cases.iter().zip(&names).filter_map(|(case, name)| Some((name.clone(), judge(case, name).err()?)));
     assert_only_documented(&names, &failures.collect::<Vec<_>>());
 }
 
@@ -45,7 +47,10 @@ pub fn matches_answer(plan: &Plan, case: &Path) -> Verdict {
 
 fn matches_specified(plan: &Plan, specified: &Json) -> Verdict {
     let set = |change: &Json| -> Json {
-        members(&value_of(change)).filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.clone(), value.clone())).collect()
+        members(&value_of(change))
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect()
     };
     for error in items(&specified["errors"]) {
         let lines: Vec<_> = items(&error["lines"]).filter_map(number).collect();
@@ -58,7 +63,8 @@ fn matches_specified(plan: &Plan, specified: &Json) -> Verdict {
     }
     for (address, parts) in members(&specified["resources"]) {
         let found = plan.resource(address);
-        let provisioners = items(&found["provisioners"]).map(|each| json!({"type": each["type"], "values": set(each)}));
+        let provisioners =
+            items(&found["provisioners"]).map(|each| json!({"type": each["type"], "values": set(each)}));
         let actual = json!({
             "provider": found["provider"],
             "connection": set(&found["connection"]),
@@ -66,21 +72,30 @@ fn matches_specified(plan: &Plan, specified: &Json) -> Verdict {
         });
         let arguments = set(&found["change"]);
         members(&parts["values"]).try_for_each(|(name, value)| same(address, value, &arguments[name]))?;
-        members(parts).filter(|(part, _)| *part != "values").try_for_each(|(part, value)| same(address, value, &actual[part]))?;
+        members(parts)
+            .filter(|(part, _)| *part != "values")
+            .try_for_each(|(part, value)| same(address, value, &actual[part]))?;
     }
-    members(&specified["outputs"]).try_for_each(|(name, value)| same(name, value, &value_of(&plan.0["output_changes"][name])))
+    members(&specified["outputs"])
+        .try_for_each(|(name, value)| same(name, value, &value_of(&plan.0["output_changes"][name])))
 }
 
 #[test]
 fn plain_ones_plan_as_in_terraform() {
     // Two parsers may fairly blame different lines for one syntax error.
-    run("configs", |case, name| plan(case, true).matches(&read(case, "expected.json"), !name.contains("syntax")));
+    run("configs", |case, name| {
+        plan(case, true).matches(&read(case, "expected.json"), !name.contains("syntax"))
+    });
 }
 
 #[test]
 fn extended_ones_mean_what_is_specified_and_only_plain_ones_are_strict() {
     run("extensions", |case, _| {
         matches_answer(&plan(case, false), case)?;
-        same("accepted as strict", read(case, "options.json")["plain"] == true, plan(case, true).has_no_errors().is_ok())
+        same(
+            "accepted as strict",
+            read(case, "options.json")["plain"] == true,
+            plan(case, true).has_no_errors().is_ok(),
+        )
     });
 }

@@ -36,7 +36,8 @@ impl Bench {
 /// An output has one mark for its whole value, so a resource shows which parts are sensitive.
 pub fn case_file(name: &str, expression: &str, is_sensitive: bool) -> String {
     let output = format!("output \"{name}\" {{\n  sensitive = {is_sensitive}\n  value = {expression}\n}}\n");
-    let carrier = format!("resource \"terraform_data\" \"{name}\" {{\n  triggers_replace = {expression}\n}}\n");
+    let carrier =
+        format!("resource \"terraform_data\" \"{name}\" {{\n  triggers_replace = {expression}\n}}\n");
     if is_sensitive { output + &carrier } else { output }
 }
 
@@ -68,18 +69,31 @@ fn agree_with_terraform() {
 #[test]
 fn agree_with_opentofu() {
     let name = |case: &Json| format!("opentofu:{}", case["id"].as_str().unwrap());
-    run(Dialect::OpenTofu, cases().iter().map(|case| (name(case), &case["expr"], case.get("tofu").unwrap_or(case))));
+    run(
+        Dialect::OpenTofu,
+        cases().iter().map(|case| (name(case), &case["expr"], case.get("tofu").unwrap_or(case))),
+    );
 }
 
 #[test]
 fn every_function_has_a_case() {
     let cases = cases();
-    let all: String = cases.iter().map(|case| format!(" {}", case["expr"].as_str().unwrap())).collect();
+    let mut all: String = cases.iter().map(|case| format!(" {}", case["expr"].as_str().unwrap())).collect();
+    // These functions need more around them than an output.
+    for case in ["configs/function-built-in-provider", "extensions/self-nameof"] {
+        all += &std::fs::read_to_string(in_repository(&format!("snapshots/cases/{case}/main.tf"))).unwrap();
+    }
     let is_called = |name: &str| {
         let is_whole = |(at, _)| !all[..at].ends_with(|letter: char| letter.is_alphanumeric());
         all.match_indices(&format!("{name}(")).any(is_whole)
     };
-    let functions = [tflive_engine::Dialect::Terraform, tflive_engine::Dialect::OpenTofu].map(tflive_engine::functions);
-    let untested: Vec<_> = functions.into_iter().flatten().map(|function| function.name).filter(|name| !is_called(name)).collect();
+    let functions =
+        [tflive_engine::Dialect::Terraform, tflive_engine::Dialect::OpenTofu].map(tflive_engine::functions);
+    let untested: Vec<_> = functions
+        .into_iter()
+        .flatten()
+        .map(|function| function.name)
+        .filter(|name| !is_called(name))
+        .collect();
     assert_eq!(untested, [""; 0]);
 }

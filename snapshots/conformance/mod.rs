@@ -29,9 +29,11 @@ pub fn assert_only_documented(names: &[String], failures: &[(String, String)]) {
     let page = include_str!("../../docs/compatibility.md");
     let is_documented = |name: &str| page.contains(&format!("`{name}`"));
     let has_failed = |name: &String| failures.iter().any(|(failed, _)| failed == name);
-    let new = failures.iter().filter(|(name, _)| !is_documented(name)).map(|(name, why)| format!("{name}: {why}"));
+    let new =
+        failures.iter().filter(|(name, _)| !is_documented(name)).map(|(name, why)| format!("{name}: {why}"));
     let cured = names.iter().filter(|name| is_documented(name) && !has_failed(name));
-    let report: Vec<_> = new.chain(cured.map(|name| format!("{name}: passes, but is listed as a difference"))).collect();
+    let report: Vec<_> =
+        new.chain(cured.map(|name| format!("{name}: passes, but is listed as a difference"))).collect();
     assert!(!names.is_empty(), "no cases were found");
     assert!(report.is_empty(), "{} of {} cases:\n{}", report.len(), names.len(), report.join("\n"));
 }

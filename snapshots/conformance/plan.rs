@@ -11,14 +11,18 @@ pub type Verdict = Result<(), String>;
 /// some fractions, so those are rounded on purpose.
 pub fn parse(text: &str) -> Json {
     let (mut exact, mut rest) = (String::new(), text);
-    while let Some(start) = rest.find(|letter: char| letter == '"' || letter == '-' || letter.is_ascii_digit()) {
+    while let Some(start) =
+        rest.find(|letter: char| letter == '"' || letter == '-' || letter.is_ascii_digit())
+    {
         exact.push_str(&rest[..start]);
         rest = &rest[start..];
         let mut tokens = serde_json::Deserializer::from_str(rest).into_iter::<&serde_json::value::RawValue>();
         let token = tokens.next().unwrap().unwrap().get();
         exact.push_str(&match token {
             _ if token.starts_with('"') => token.to_owned(),
-            _ if token.contains(['.', 'e', 'E']) => json!({"$number": token.parse::<f64>().unwrap().to_string()}).to_string(),
+            _ if token.contains(['.', 'e', 'E']) => {
+                json!({"$number": token.parse::<f64>().unwrap().to_string()}).to_string()
+            }
             _ => json!({"$number": token}).to_string(),
         });
         rest = &rest[token.len()..];
@@ -35,10 +39,14 @@ pub fn value_of(change: &Json) -> Json {
     fn merged(after: &Json, unknown: &Json) -> Json {
         match (after, unknown) {
             (_, Json::Bool(true)) => json!({"$unknown": true}),
-            (Json::Object(members), Json::Object(masks)) => {
-                members.keys().chain(masks.keys()).map(|key| (key.clone(), merged(&after[key], &unknown[key]))).collect()
+            (Json::Object(members), Json::Object(masks)) => members
+                .keys()
+                .chain(masks.keys())
+                .map(|key| (key.clone(), merged(&after[key], &unknown[key])))
+                .collect(),
+            (Json::Array(items), _) => {
+                items.iter().enumerate().map(|(at, item)| merged(item, &unknown[at])).collect()
             }
-            (Json::Array(items), _) => items.iter().enumerate().map(|(at, item)| merged(item, &unknown[at])).collect(),
             _ => after.clone(),
         }
     }
@@ -51,13 +59,19 @@ pub fn marked(mask: &Json) -> BTreeSet<String> {
     match mask {
         Json::Bool(true) => BTreeSet::from([String::new()]),
         Json::Object(members) => members.iter().flat_map(|(key, inner)| under(key.clone(), inner)).collect(),
-        Json::Array(items) => items.iter().enumerate().flat_map(|(at, inner)| under(at.to_string(), inner)).collect(),
+        Json::Array(items) => {
+            items.iter().enumerate().flat_map(|(at, inner)| under(at.to_string(), inner)).collect()
+        }
         _ => BTreeSet::new(),
     }
 }
 
 pub fn same<T: PartialEq + serde::Serialize>(what: &str, expected: T, found: T) -> Verdict {
-    if expected == found { Ok(()) } else { Err(format!("{what}: expected {}, found {}", json!(expected), json!(found))) }
+    if expected == found {
+        Ok(())
+    } else {
+        Err(format!("{what}: expected {}, found {}", json!(expected), json!(found)))
+    }
 }
 
 pub fn members(json: &Json) -> impl Iterator<Item = (&String, &Json)> {
@@ -86,19 +100,27 @@ impl Plan {
     }
 
     pub fn has_no_errors(&self) -> Verdict {
-        self.errors().next().map_or(Ok(()), |error| Err(format!("unexpected error: {}: {}", error["summary"], error["detail"])))
+        self.errors().next().map_or(Ok(()), |error| {
+            Err(format!("unexpected error: {}: {}", error["summary"], error["detail"]))
+        })
     }
 
     /// An empty `file`, `lines` or `mentions` asks for nothing.
     pub fn has_error(&self, file: &str, lines: &[u64], mentions: &[&str]) -> Verdict {
         let fits = |error: &Json| {
             let (range, text) = (&error["range"], format!("{} {}", error["summary"], error["detail"]));
-            let covers = |line: &u64| (number(&range["start"]["line"])..=number(&range["end"]["line"])).contains(&Some(*line));
+            let covers = |line: &u64| {
+                (number(&range["start"]["line"])..=number(&range["end"]["line"])).contains(&Some(*line))
+            };
             (file.is_empty() || range["filename"] == file)
                 && (lines.is_empty() || lines.iter().any(covers))
                 && mentions.iter().all(|word| text.contains(word))
         };
-        if self.errors().any(fits) { Ok(()) } else { Err(format!("expected an error at {file}:{lines:?} naming {mentions:?}")) }
+        if self.errors().any(fits) {
+            Ok(())
+        } else {
+            Err(format!("expected an error at {file}:{lines:?} naming {mentions:?}"))
+        }
     }
 
     pub fn has_resources(&self, expected: &Json) -> Verdict {
@@ -131,7 +153,10 @@ impl Plan {
             let found = &self.resource(address)["change"];
             same(address, value_of(expected), value_of(found))?;
             let secrets = |change: &Json| {
-                marked(&change["after_sensitive"]).into_iter().filter(|path| !path.starts_with("/output")).collect::<Vec<_>>()
+                marked(&change["after_sensitive"])
+                    .into_iter()
+                    .filter(|path| !path.starts_with("/output"))
+                    .collect::<Vec<_>>()
             };
             same(address, secrets(expected), secrets(found))?;
         }

@@ -29,7 +29,10 @@ impl Generator {
 
     fn string(&mut self, depth: usize) -> String {
         match self.0.usize(..100) {
-            0 => self.fill(&["local.nope", "upper([])", "count.index", "self.input.¤", "local.m.c", "each.value"], 0),
+            0 => self.fill(
+                &["local.nope", "upper([])", "count.index", "self.input.¤", "local.m.c", "each.value"],
+                0,
+            ),
             roll if depth == 0 || roll < 45 => self.fill(&["\"a\"", "\"b\"", "\"c\"", "\"a\"", "var.s"], 0),
             roll if roll < 80 => self.fill(STRING_REFERENCES, depth - 1),
             _ => self.fill(STRING_OPERATIONS, depth - 1),

@@ -33,8 +33,16 @@ fn sources_for(file: &str) -> &'static [&'static str] {
 impl Workspace {
     fn new(seed: u64) -> Self {
         let mut generator = Generator(Rng::with_seed(seed));
-        let module = |file| (file, (0..DECLARATIONS).map(|which| (which, generator.declaration(which, sources_for(file)))).collect());
-        let mut files: BTreeMap<_, _> = ["main.tf", "one/main.tf", "two/main.tf", "two/inner/main.tf"].map(module).into();
+        let module = |file| {
+            (
+                file,
+                (0..DECLARATIONS)
+                    .map(|which| (which, generator.declaration(which, sources_for(file))))
+                    .collect(),
+            )
+        };
+        let mut files: BTreeMap<_, _> =
+            ["main.tf", "one/main.tf", "two/main.tf", "two/inner/main.tf"].map(module).into();
         files.insert("schema.json", vec![(0, SCHEMA.to_owned())]);
         files.insert("data.tfmock.hcl", Vec::new());
         Self { generator, files, options: Options::new() }
@@ -59,7 +67,11 @@ impl Workspace {
     /// Another file of the same module.
     fn sibling(&mut self, file: &str) -> &'static str {
         let folder = |file: &str| file.rsplit_once('/').map(|(folder, _)| folder.to_owned());
-        let siblings: Vec<_> = ROOT_FILES.into_iter().chain(MODULE_FILES).filter(|other| folder(other) == folder(file)).collect();
+        let siblings: Vec<_> = ROOT_FILES
+            .into_iter()
+            .chain(MODULE_FILES)
+            .filter(|other| folder(other) == folder(file))
+            .collect();
         self.generator.0.choice(siblings).unwrap()
     }
 
@@ -99,10 +111,19 @@ impl Workspace {
 
     fn change_input(&mut self, edit: Edit) -> Edit {
         let (file, forms): (_, &[_]) = match self.generator.0.usize(..4) {
-            0 => ("terraform.tfvars", &["s = \"¤\"\n", "s = \"c\"\nm = { a = \"¤\" }\n", "s = [\n", "other = 1\n"]),
+            0 => (
+                "terraform.tfvars",
+                &["s = \"¤\"\n", "s = \"c\"\nm = { a = \"¤\" }\n", "s = [\n", "other = 1\n"],
+            ),
             1 => ("text.tftpl", &["<${x}>", "¤", "${"]),
             2 => (".tflive.hcl", &["workspace = \"¤\"\n", "strict = true\n", "dialect = \"opentofu\"\n"]),
-            _ => ("data.tfmock.hcl", &["mock_data \"cloud_zone\" {\n  defaults = { name = \"¤\" }\n}\n", "mock_resource \"cloud_net\" {\n  defaults = { label = \"¤\" }\n}\n"]),
+            _ => (
+                "data.tfmock.hcl",
+                &[
+                    "mock_data \"cloud_zone\" {\n  defaults = { name = \"¤\" }\n}\n",
+                    "mock_resource \"cloud_net\" {\n  defaults = { label = \"¤\" }\n}\n",
+                ],
+            ),
         };
         if file != "data.tfmock.hcl" && self.generator.0.usize(..3) == 0 {
             self.files.remove(file);
@@ -154,9 +175,16 @@ fn check(seed: u64) -> u64 {
             let edit = (0..changes).fold(Edit::new(), |edit, _| workspace.change(edit));
             sender.send(project.snapshot()).expect("the reader has failed");
             project.apply(edit).unwrap();
-            let (edited, fresh) = (everything(&project.snapshot()), everything(&workspace.open(1).snapshot()));
-            if let Some((edited, fresh)) = edited.lines().zip(fresh.lines()).find(|(edited, fresh)| edited != fresh) {
-                let files: String = workspace.files.keys().map(|file| format!("# file: {file}\n{}", workspace.text(file))).collect();
+            let (edited, fresh) =
+                (everything(&project.snapshot()), everything(&workspace.open(1).snapshot()));
+            if let Some((edited, fresh)) =
+                edited.lines().zip(fresh.lines()).find(|(edited, fresh)| edited != fresh)
+            {
+                let files: String = workspace
+                    .files
+                    .keys()
+                    .map(|file| format!("# file: {file}\n{}", workspace.text(file)))
+                    .collect();
                 panic!("{files}\nseed {seed}, revision {revision}\nedited: {edited}\n fresh: {fresh}");
             }
             with_cycles += u64::from(edited.contains("Error[cycle]"));

@@ -22,7 +22,8 @@ impl Live {
     /// Replaces text in the file that has it, and returns the queries that were executed.
     #[track_caller]
     fn replace(&mut self, old: &str, new: &str) -> Vec<String> {
-        let (name, text) = self.files.iter_mut().find(|(_, text)| text.contains(old)).expect("no file has that text");
+        let (name, text) =
+            self.files.iter_mut().find(|(_, text)| text.contains(old)).expect("no file has that text");
         *text = text.replacen(old, new, 1);
         let revision = self.project.apply(Edit::new().write(name, text)).unwrap();
         let fresh = Project::in_memory(&self.files, Options::new()).unwrap();
@@ -32,11 +33,15 @@ impl Live {
     }
 
     fn show(&self, address: &str) -> String {
-        self.project.snapshot().value_at(address).map_or_else(|error| error.to_string(), |value| value.abridged(200))
+        self.project
+            .snapshot()
+            .value_at(address)
+            .map_or_else(|error| error.to_string(), |value| value.abridged(200))
     }
 }
 
-const CHAIN: &str = "locals {\n  a = 1 + 2\n  b = local.a * 10\n}\noutput \"c\" {\n  value = local.b + local.nope\n}\n";
+const CHAIN: &str =
+    "locals {\n  a = 1 + 2\n  b = local.a * 10\n}\noutput \"c\" {\n  value = local.b + local.nope\n}\n";
 
 #[test]
 fn a_comment_or_a_reformat_executes_nothing() {
@@ -84,8 +89,19 @@ resource "terraform_data" "user" {
 fn each_attribute_of_each_instance_is_a_query() {
     let mut live = Live::new(USERS);
     let executed = live.replace("md5", "sha1");
-    assert_eq!(executed, [r#"terraform_data.user["ann"].triggers_replace"#, r#"terraform_data.user["bob"].triggers_replace"#]);
-    insta::assert_snapshot!(live.replace("blue", "green").join("\n"), @"");
+    assert_eq!(
+        executed,
+        [r#"terraform_data.user["ann"].triggers_replace"#, r#"terraform_data.user["bob"].triggers_replace"#]
+    );
+    insta::assert_snapshot!(live.replace("blue", "green").join("\n"), @r#"
+    local.users
+    terraform_data.user (its instances)
+    terraform_data.user.for_each
+    terraform_data.user["ann"].each.value
+    terraform_data.user["bob"].each.value
+    terraform_data.user["bob"].input
+    terraform_data.user["bob"].local.team
+    "#);
 }
 
 #[test]
@@ -107,7 +123,10 @@ output "loud" {
 }
 "#,
     );
-    assert_eq!(live.replace("first", "third"), ["module.a.name", "module.a.output.loud", "module.a.var.name"]);
+    assert_eq!(
+        live.replace("first", "third"),
+        ["module.a.name", "module.a.output.loud", "module.a.var.name"]
+    );
 }
 
 #[test]
@@ -121,14 +140,16 @@ fn a_healthy_member_beside_a_cycle_stays_live() {
 
 #[test]
 fn a_template_is_an_input() {
-    let mut live = Live::new("locals {\n  a = templatefile(\"t.tftpl\", {})\n  b = 1\n}\n# file: t.tftpl\nold");
+    let mut live =
+        Live::new("locals {\n  a = templatefile(\"t.tftpl\", {})\n  b = 1\n}\n# file: t.tftpl\nold");
     assert_eq!(live.replace("old", "new"), ["local.a"]);
     assert_eq!(live.show("local.a"), "\"new\"");
 }
 
 #[test]
 fn a_database_full_of_dead_keys_is_replaced() {
-    let mut live = Live::new("resource \"terraform_data\" \"a\" {\n  count = 1500\n}\nlocals {\n  kept = 1\n}\n");
+    let mut live =
+        Live::new("resource \"terraform_data\" \"a\" {\n  count = 1500\n}\nlocals {\n  kept = 1\n}\n");
     assert_eq!(live.replace("1500", "1").len(), 2);
     let revision = live.project.apply(Edit::new()).unwrap();
     assert_eq!(revision.evaluated(), 3, "everything is evaluated again");

@@ -13,6 +13,8 @@ use crate::Name;
 pub struct ExprId(pub(crate) u32);
 
 impl ExprId {
+    pub const FIRST: Self = Self(0);
+
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -24,7 +24,9 @@ impl Evaluator<'_> {
             ));
         }
         let dialect = self.host.dialect();
-        let Some(builtin) = function(name, dialect) else {
+        let is_available =
+            !name.starts_with("provider::terraform::") || self.host.requires_provider("terraform");
+        let Some(builtin) = function(name, dialect).filter(|_| is_available) else {
             if let ["provider", provider, _] = *name.split("::").collect::<SmallVec<[_; 3]>>()
                 && provider != "terraform"
                 && self.host.requires_provider(provider)
@@ -32,8 +34,15 @@ impl Evaluator<'_> {
                 return self.provider_call(call);
             }
             return Ok(self.report_with(id, || {
-                Error::new(code::UNDECLARED_FUNCTION, id, format!("no function is named `{name}`"))
-                    .suggesting(closest(name, functions(dialect).map(|builtin| builtin.name)))
+                let error =
+                    Error::new(code::UNDECLARED_FUNCTION, id, format!("no function is named `{name}`"));
+                if name.starts_with("provider::") && (!is_available || !name.contains("::terraform::")) {
+                    return Error {
+                        detail: "Its provider must be in this module's `required_providers`.".into(),
+                        ..error
+                    };
+                }
+                error.suggesting(closest(name, functions(dialect).map(|builtin| builtin.name)))
             }));
         };
 

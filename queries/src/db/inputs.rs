@@ -48,6 +48,8 @@ pub(crate) struct Listing {
     pub knotted: Vec<Symbol>,
     /// The aliased provider configurations that it has or is given.
     pub provider_aliases: Vec<ProviderName>,
+    /// The names in `required_providers`.
+    pub providers: Vec<Name>,
 }
 
 #[salsa::input]
@@ -59,6 +61,9 @@ pub(crate) struct EnvironmentInput {
 #[derive(PartialEq)]
 pub(crate) struct Environment {
     pub dialect: Dialect,
+    pub strict: bool,
+    /// The root module has an `import` block.
+    pub imports: bool,
     pub workspace: Name,
     pub home: Option<PathBuf>,
     pub results: Arc<Results>,

@@ -122,6 +122,7 @@ impl Sources<'_> {
                 _ => None,
             });
         let mut listing = Listing {
+            providers: self.config.required_providers(folder).map(|(name, _)| name.clone()).collect(),
             provider_aliases: configured.chain(self.config.provider_aliases(folder)).cloned().collect(),
             outputs: outputs.iter().map(|output| output.symbol.name().clone()).collect(),
             typed_outputs: types.collect::<Option<Vec<_>>>().map(Type::object),
@@ -129,14 +130,24 @@ impl Sources<'_> {
         };
         listing.outputs.sort_unstable();
         listing.provider_aliases.sort_unstable();
+        listing.providers.sort_unstable();
         listing.knotted.sort_unstable();
         listing
     }
 
-    fn environment(&self) -> Environment {
+    fn has_imports(&self) -> bool {
+        let mut declarations =
+            self.folder_of(Configuration::ROOT).into_iter().flat_map(|root| self.config.declarations(root));
+        declarations
+            .any(|declaration| matches!(&declaration.symbol, Symbol::Unnamed(kind, _) if kind == "import"))
+    }
+
+    fn environment(&self, imports: bool) -> Environment {
         let supplied = self.supplied;
         Environment {
             dialect: supplied.dialect,
+            strict: supplied.strict,
+            imports,
             workspace: supplied.workspace.clone(),
             home: supplied.home.clone(),
             results: supplied.results.clone(),
@@ -147,7 +158,7 @@ impl Sources<'_> {
 impl Database {
     /// Fills a new database.
     pub fn load(&mut self, sources: Sources) {
-        let environment = EnvironmentInput::new(self, sources.environment());
+        let environment = EnvironmentInput::new(self, sources.environment(sources.has_imports()));
         self.tables_mut().environment = Some(environment);
         let links = sources.links();
         for folder in sources.config.folders() {
@@ -176,7 +187,12 @@ impl Database {
     /// `changes` must also name every declaration whose schema or assignment may have changed.
     pub fn sync(&mut self, sources: Sources, changes: Changes) -> Touched {
         let mut touched = Touched { modules: !changes.modules.is_empty(), ..Touched::default() };
-        let environment = sources.environment();
+        let imports =
+            match changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Unnamed(..))) {
+                true => sources.has_imports(),
+                false => (self as &dyn Db).environment().imports,
+            };
+        let environment = sources.environment(imports);
         if *(self as &dyn Db).environment() != environment {
             self.tables.environment.expect("loaded").set_value(self).to(environment);
             touched.environment = true;

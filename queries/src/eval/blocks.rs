@@ -107,13 +107,7 @@ impl<'db> Evaluator<'db> {
             let summary = "a `dynamic` block's `for_each` must be a collection, and not null";
             return self.fail(self.problem(site, "invalid-for-each", summary));
         }
-        let Some(elements) = elements_of(collection.unmarked()) else {
-            // Any error would be one for every block, but there may be none, so only a check counts it.
-            if self.is_checking() {
-                self.iterate(block, dynamic, reading, (Value::dynamic(), Value::dynamic()), Marks::NONE)?;
-            }
-            return Ok(None);
-        };
+        let Some(elements) = elements_of(collection.unmarked()) else { return Ok(None) };
         self.dynamic_blocks += elements.len();
         if self.dynamic_blocks > MAX_DYNAMIC_BLOCKS {
             let summary =

@@ -1,8 +1,9 @@
 //! What must happen before an instance has results: its dependencies, and whether a read is deferred.
 
-use tflive_engine::{Halt, Value};
+use tflive_engine::{Halt, Type, Value, convert};
 use tflive_syntax::Name;
 
+use super::resource::is_terraform_data;
 use super::{Evaluator, Target, child_scope, keys_of};
 use crate::address::InstanceKey;
 use crate::config::{KnotId, Mode, Symbol};
@@ -13,6 +14,7 @@ pub(crate) fn takes_results(db: &dyn Db, symbol: &Symbol, shape: &Shape, scope: 
     match symbol {
         _ if scope.phase == Phase::Check || shape.outline.broken => false,
         Symbol::Resource { mode: Mode::Data, .. } => true,
+        _ if is_terraform_data(symbol) && db.environment().imports => true,
         Symbol::Resource { .. } => !db.environment().results.is_empty(),
         _ => false,
     }
@@ -26,11 +28,32 @@ impl Evaluator<'_> {
         }
         let results = &self.db.environment().results;
         if results.is_empty() {
-            return Ok(Value::null());
+            return self.imported();
         }
         let given =
             results.instance(*mode, kind, &self.instance.address(self.db), self.shape.schema.as_deref());
-        Ok(given.map_or_else(Value::null, |given| given.values))
+        given.map_or_else(|| self.imported(), |given| Ok(given.values))
+    }
+
+    /// Importing a `terraform_data` takes the id as it is. What any other provider makes of one is unknown.
+    fn imported(&mut self) -> Result<Value, Halt> {
+        if !is_terraform_data(self.symbol) || !self.db.environment().imports {
+            return Ok(Value::null());
+        }
+        let import = Symbol::Unnamed("import".into(), self.instance.address(self.db).into());
+        let unit = self.root_scope().unit(self.db, &import);
+        self.record(Target::Shape(unit));
+        let name = Name::from("id");
+        let Some(id) = self.shape_of(unit).ok().and_then(|shape| shape.argument(&name)) else {
+            return Ok(Value::null());
+        };
+        let id = self.read(unit.shared().node(self.db, Kind::Part(id.def)))?;
+        Ok(Value::object(convert(&id, &Type::String).map(|id| (name, id))))
+    }
+
+    fn root_scope(&self) -> Scope {
+        let outward = |scope: &Scope| Some(scope.key(self.db).caller.as_ref()?.scope);
+        std::iter::successors(Some(self.instance.scope), outward).last().unwrap_or(self.instance.scope)
     }
 
     fn is_deferred(&mut self) -> Result<bool, Halt> {
@@ -54,9 +77,7 @@ impl Evaluator<'_> {
         if own.address(self.db).calls().iter().map(|(call, _)| call).eq(calls) {
             return self.has_instances(own, &[], symbol);
         }
-        let outward =
-            std::iter::successors(Some(own), |scope| Some(scope.key(self.db).caller.as_ref()?.scope));
-        self.has_instances(outward.last().unwrap_or(own), calls, symbol)
+        self.has_instances(self.root_scope(), calls, symbol)
     }
 
     fn has_instances(&mut self, scope: Scope, calls: &[Name], symbol: &Symbol) -> Result<bool, Halt> {

@@ -15,6 +15,10 @@ use crate::db::{Aspect, Db, Def, FileFact, Instance, Node, Phase, ScopeKey, Shap
 /// Up to this many reads, a scan finds a repeated one sooner than a set does.
 const FEW_READS: usize = 24;
 
+/// Marks a failed reference in the content of a `dynamic` block. A mistake there is only a warning until
+/// the block is expanded, since Terraform does not see it before.
+pub(crate) const REACHED: &str = "reached";
+
 pub(crate) struct Evaluator<'db> {
     pub(super) db: &'db dyn Db,
     pub(super) instance: &'db Instance,
@@ -194,8 +198,16 @@ impl Host for Evaluator<'_> {
     fn reference(&mut self, root: &Name, at: ExprId, steps: &[Step]) -> Result<Value, Halt> {
         self.reference = Some(steps.last().map_or(at, |step| step.at));
         let result = self.resolve(root, at, steps);
+        if matches!(result, Err(Halt::Failed)) && !self.iterations.is_empty() {
+            self.report(Problem::error(REACHED, "", self.spot(self.site, self.reference)));
+        }
         self.reference = None;
         result
+    }
+
+    fn requires_provider(&mut self, name: &str) -> bool {
+        self.record(Target::Listing(self.scope.folder));
+        self.db.listing(self.scope.folder).providers.iter().any(|required| required == name)
     }
 
     /// Outside a cycle the whole value is there to be had, and with it Terraform's exact result.

@@ -1,10 +1,10 @@
 //! `count`, `for_each` and `enabled`: which instances a block has, and references that pick among them.
 
 use tflive_engine::{Halt, Marks, Step, StepKind, Type, Value, convert};
-use tflive_syntax::{ExprId, Name};
+use tflive_syntax::Name;
 
 use super::evaluator::all;
-use super::reference::{block_named, finish, key_of, like, path_of, step_of};
+use super::reference::{MADE_UP, block_named, finish, key_of, like, path_of, step_of};
 use super::{Evaluator, Found, Problem, Spot};
 use crate::address::{InstanceKey, Key};
 use crate::config::{Formula, PartName, Symbol};
@@ -235,7 +235,7 @@ impl Evaluator<'_> {
         if length == 0 {
             return nothing;
         }
-        let mut steps: Vec<_> = path.iter().map(|key| step_of(key, ExprId::default())).collect();
+        let mut steps: Vec<_> = path.iter().map(|key| step_of(key, MADE_UP)).collect();
         let mut elements = Vec::with_capacity(length);
         for index in 0..length {
             steps[0].kind = StepKind::Index(Value::from(index));

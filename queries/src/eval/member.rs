@@ -7,7 +7,7 @@ use tflive_engine::{Constraint, Halt, Marks, Step, StepKind, Type, Value, evalua
 use tflive_syntax::{Expr, ExprId, Name, Object};
 
 use super::blocks::Reading;
-use super::reference::{finish, step_of};
+use super::reference::{MADE_UP, finish, step_of};
 use super::{Evaluator, Found};
 use crate::address::Key;
 use crate::config::{Definition, Formula, NestedBlock, Symbol};
@@ -155,7 +155,7 @@ impl<'db> Evaluator<'db> {
                 return Ok(None);
             }
             let written = steps.len();
-            steps.extend(rest.iter().map(|key| step_of(key, id)));
+            steps.extend(rest.iter().map(|key| step_of(key, MADE_UP)));
             this.reference = Some(id);
             let found = this.locate(&root, at, &steps);
             this.reference = None;

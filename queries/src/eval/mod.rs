@@ -24,7 +24,7 @@ use tflive_engine::{Halt, Value};
 
 pub(crate) use self::conditions::FAILED_PRECONDITION;
 pub(crate) use self::creation::takes_results;
-pub(crate) use self::evaluator::Evaluator;
+pub(crate) use self::evaluator::{Evaluator, REACHED};
 pub use self::expansion::MAX_INSTANCES;
 pub(crate) use self::expansion::{LIST_FOR_EACH, UNKNOWN_INSTANCES, keys_of};
 pub(crate) use self::module::child_scope;

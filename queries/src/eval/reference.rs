@@ -32,6 +32,10 @@ pub(super) fn path_of(steps: &[Step]) -> Path {
     path
 }
 
+/// The place of a step that continues a reference on behalf of another node. No written step has it,
+/// since the first node of an expression has no children.
+pub(super) const MADE_UP: ExprId = ExprId::FIRST;
+
 /// An index step, which tells it from an attribute that the user wrote.
 pub(super) fn step_of(key: &Key, at: ExprId) -> Step {
     Step { at, kind: StepKind::Index(key.to_value()) }

@@ -9,7 +9,7 @@ use super::blocks::Reading;
 use super::creation::takes_results;
 use super::evaluator::all;
 use super::expansion::Selection;
-use super::reference::{key_of, shared_if_possible};
+use super::reference::{MADE_UP, key_of, shared_if_possible};
 use super::{Evaluator, Found, Gap, Problem, Target};
 use crate::address::Key;
 use crate::config::{Definition, Formula, Mode, PartName, Symbol};
@@ -51,7 +51,7 @@ pub(super) fn written_node(instance: &Instance, shape: &Shape, name: &Name, part
     shared_if_possible(instance, part, kind)
 }
 
-fn is_terraform_data(symbol: &Symbol) -> bool {
+pub(super) fn is_terraform_data(symbol: &Symbol) -> bool {
     matches!(symbol, Symbol::Resource { mode: Mode::Managed, kind, .. } if kind == "terraform_data")
 }
 
@@ -124,9 +124,18 @@ impl<'db> Evaluator<'db> {
 
     /// A first step that is wrong whatever the values are, so that `try` does not excuse it.
     fn misspelt(&self, symbol: &Symbol, shape: &Shape, step: &Step) -> Option<Problem> {
-        let StepKind::Attribute(name) = &step.kind else { return None };
         let problem =
             |code, summary: String| Problem::error(code, summary, self.spot(self.site, Some(step.at)));
+        let name = match &step.kind {
+            StepKind::Attribute(name) => name,
+            StepKind::Index(Value::Number(_))
+                if shape.repetition().is_none() && !shape.outline.broken && step.at != MADE_UP =>
+            {
+                let summary = format!("`{symbol}` has no `count`, so it takes no index");
+                return Some(problem("unexpected-instance-key", summary));
+            }
+            _ => return None,
+        };
         let (argument, key) = match shape.repetition().map(|part| &part.name) {
             Some(PartName::Count) => ("count", "0"),
             Some(PartName::ForEach) => ("for_each", "\"key\""),
@@ -246,14 +255,25 @@ impl<'db> Evaluator<'db> {
         formula: &Formula,
         field: &Field,
     ) -> Result<Value, Halt> {
-        let (summary, detail) = match field.convert(&self.formula(formula)?) {
-            Ok(value)
-                if value.is_null() && matches!(field, Field::Attribute(attribute) if attribute.required) =>
-            {
+        let written = self.formula(formula)?;
+        if let Some(stray) = field.unexpected(&written) {
+            let summary = format!("`{name}` has no argument `{stray}`");
+            return self.fail(self.problem(formula.site, "unknown-argument", summary));
+        }
+        let (summary, detail) = match (field.convert(&written), field) {
+            (Ok(value), Field::Attribute(attribute)) if attribute.required && value.is_null() => {
                 (format!("`{name}` is required, so it cannot be null"), String::new())
             }
-            Ok(value) => return Ok(value),
-            Err(error) => (format!("the value does not fit the type of `{name}`"), super::sentence(error)),
+            (Ok(value), Field::Attribute(attribute))
+                if !attribute.required && !attribute.optional && value.is_known() && !value.is_null() =>
+            {
+                let summary = format!("`{name}` is computed by the provider, so it cannot be set");
+                return self.fail(self.problem(formula.site, "computed-argument", summary));
+            }
+            (Ok(value), _) => return Ok(value),
+            (Err(error), _) => {
+                (format!("the value does not fit the type of `{name}`"), super::sentence(error))
+            }
         };
         self.fail(self.problem(formula.site, "invalid-argument-value", summary).detail(detail))
     }

@@ -8,10 +8,10 @@ mod cycles;
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tflive_syntax::Span;
 
-use crate::config::Symbol;
-use crate::db::{Db, Node, Phase, Sources};
-use crate::eval::{LIST_FOR_EACH, Problem, Spot, UNKNOWN_INSTANCES, value};
+use crate::db::{Db, Instance, Node, Phase, Slot, Sources};
+use crate::eval::{LIST_FOR_EACH, Problem, REACHED, Spot, UNKNOWN_INSTANCES, value};
 use crate::finding::{Finding, Level, Place};
 use crate::store::{Store, Summary};
 use crate::supplied::Origin;
@@ -41,7 +41,13 @@ impl Reporter<'_> {
             |finding: &Finding| finding.place.as_ref().map(|place| (place.path.clone(), place.range.end));
         let explained: FxHashSet<_> =
             findings.iter().filter(|known| known.code == "undeclared-output").map(end_of).collect();
-        let met = self.mistakes(troubled()).into_iter().map(|mistake| self.finding(&mistake));
+        let (reached, met): (Vec<_>, Vec<_>) =
+            self.mistakes(troubled()).into_iter().partition(|mistake| mistake.problem.code == REACHED);
+        for error in reached.iter().filter_map(|mistake| self.latent_error(&mistake.problem.spot)) {
+            findings.retain(|warning| (warning.code, &warning.place) != (error.code, &error.place));
+            findings.push(error);
+        }
+        let met = met.iter().filter(|mistake| !self.is_ignored(mistake)).map(|mistake| self.finding(mistake));
         findings.extend(met.filter(|finding| !explained.contains(&end_of(finding))));
         findings.extend(self.cycles(troubled()));
         for finding in findings.iter_mut().filter(|finding| finding.level == Level::Extension) {
@@ -101,14 +107,36 @@ impl Reporter<'_> {
         finding
     }
 
+    /// A call can silence the deprecations inside its module.
+    fn is_ignored(&self, mistake: &Mistake) -> bool {
+        let (db, scope) = (self.db, mistake.node.key(self.db).instance.scope.key(self.db));
+        let mut calls =
+            std::iter::successors(scope.caller.as_ref(), |call| call.scope.key(db).caller.as_ref());
+        let silences = |call: &Instance| {
+            call.slot.shape(db).as_ref().is_some_and(|shape| shape.outline.ignores_nested_deprecations)
+        };
+        mistake.problem.code == "deprecated" && calls.any(silences)
+    }
+
+    fn latent_error(&self, spot: &Spot) -> Option<Finding> {
+        let (slot, span) = self.span(spot)?;
+        self.sources.config.latent_error(slot.folder(self.db), slot.symbol(self.db), span)
+    }
+
     pub fn place(&self, spot: &Spot) -> Option<Place> {
-        let (Spot::Header(slot) | Spot::Assignment(slot) | Spot::Site { slot, .. }) = spot;
-        let (folder, symbol) = (slot.folder(self.db), slot.symbol(self.db));
-        if let (Spot::Assignment(_), Symbol::Variable(name)) = (spot, symbol)
-            && let Some(Origin::File(place)) = self.sources.supplied.variables.origin(name)
+        if let Spot::Assignment(slot) = spot
+            && let Some(Origin::File(place)) =
+                self.sources.supplied.variables.origin(slot.symbol(self.db).name())
         {
             return Some(place);
         }
+        let (slot, span) = self.span(spot)?;
+        self.sources.config.place(slot.folder(self.db), span)
+    }
+
+    fn span(&self, spot: &Spot) -> Option<(Slot, Span)> {
+        let (Spot::Header(slot) | Spot::Assignment(slot) | Spot::Site { slot, .. }) = spot;
+        let (folder, symbol) = (slot.folder(self.db), slot.symbol(self.db));
         let declaration = self.sources.config.declaration(folder, symbol)?;
         let span = match spot {
             Spot::Header(_) | Spot::Assignment(_) => declaration.header,
@@ -120,7 +148,7 @@ impl Reporter<'_> {
                     .map_or(site.name, |map| expr.map_or_else(|| map.whole(), |expr| map.span(expr)))
             }
         };
-        self.sources.config.place(folder, span)
+        Some((*slot, span))
     }
 }
 

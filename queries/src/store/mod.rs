@@ -70,7 +70,7 @@ impl Store {
 
     pub fn update(&mut self, db: &Database, sources: Sources, touched: &Touched) {
         let mut worklist = Worklist::default();
-        if touched.modules {
+        if touched.modules || touched.environment {
             self.set_roots(db, sources, &mut worklist);
         }
         if touched.environment {
@@ -117,9 +117,16 @@ impl Store {
                 chosen.insert(*folder, (calls, id, path.clone()));
             }
         }
-        let roots = chosen.into_iter().map(|(folder, (_, module, path))| {
-            let phase = if module == Configuration::ROOT { Phase::Plan } else { Phase::Check };
-            Scope::new(db, ScopeKey { module, folder, path, phase, caller: None })
+        let roots = chosen.into_iter().flat_map(|(folder, (_, module, path))| {
+            // Checking all of the root doubles its cost, to find only what a plan would then get past.
+            let phases: &[_] = match module {
+                Configuration::ROOT if sources.supplied.strict => &[Phase::Plan, Phase::Check],
+                Configuration::ROOT => &[Phase::Plan],
+                _ => &[Phase::Check],
+            };
+            phases.iter().map(move |&phase| {
+                Scope::new(db, ScopeKey { module, folder, path: path.clone(), phase, caller: None })
+            })
         });
         let old = std::mem::replace(&mut self.roots, roots.collect());
         let (old, new): (Vec<_>, Vec<_>) = (old.into_iter().collect(), self.roots.iter().copied().collect());

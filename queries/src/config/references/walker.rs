@@ -210,6 +210,10 @@ impl<'a, 'v> Walker<'a, 'v> {
                 let of_self = !call.expands && matches!(*call.arguments, [only] if is_self(only));
                 self.emit(text, Target::NameOf(of_self), text.map.span(id), SmallVec::new(), guarded);
             }
+            // Its second argument is a type.
+            Expr::Call(call) if matches!(call.name.as_str(), "convert" | "core::convert") => {
+                each(call.arguments.get(..1).unwrap_or_default(), guarded)
+            }
             Expr::Call(call) => each(&call.arguments, guarded || matches!(call.name.as_str(), "try" | "can")),
             Expr::For(node) => {
                 each(&[node.collection], guarded);

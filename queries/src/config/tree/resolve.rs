@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_syntax::{Attribute, Expr, Name};
 
 use super::constant::{Constants, Memo};
@@ -17,7 +17,7 @@ use crate::config::update::Deltas;
 use crate::config::{
     Configuration, Context, Declaration, FolderId, Folders, Module, ModuleId, Source, Symbol, version,
 };
-use crate::files::normalized;
+use crate::files::{FileSystem, normalized, relative};
 use crate::finding::Level;
 
 /// A call on its way to becoming a module.
@@ -37,6 +37,8 @@ struct Resolver<'a> {
     memo: Memo,
     used: FxHashSet<FolderId>,
     declarations: usize,
+    /// What `follow_links` has found, since many calls share a source.
+    followed: FxHashMap<PathBuf, (PathBuf, PathBuf)>,
     /// A limit on the whole tree was reached, so no further call is followed.
     is_full: bool,
 }
@@ -65,6 +67,7 @@ impl Tree {
             memo,
             used,
             declarations: 0,
+            followed: FxHashMap::default(),
             is_full: false,
         };
         resolver.follow_calls();
@@ -222,8 +225,10 @@ impl Resolver<'_> {
                 Err(state) => return fail(not_installed(call, state)),
             },
         };
-        let path = normalized(&path);
-        let folder = self.folders.id(&normalized(&self.folders.paths[0].join(&path)));
+        let (root, files) = (&self.folders.paths[0], self.context.files);
+        let followed =
+            self.followed.entry(normalized(&path)).or_insert_with_key(|path| follow_links(files, root, path));
+        let (path, folder) = (followed.0.clone(), self.folders.id(&followed.1));
         if self.tree.callers(caller).count() >= MAX_MODULE_DEPTH || self.recurs(caller, written, folder) {
             let summary = format!("module calls nest past the depth limit of {MAX_MODULE_DEPTH}");
             let detail = "A module must not call itself, directly or through others.";
@@ -276,4 +281,18 @@ impl Resolver<'_> {
 fn not_installed(call: &Declaration, state: &str) -> Problem {
     Problem::new(Level::Notice, "module-not-installed", call.header, format!("`{}` {state}", call.symbol))
         .detail("Its outputs are unknown. Run `terraform get` to download it.")
+}
+
+/// A module's `path.module` and its folder. Terraform follows symbolic links in a source, so `..` in a
+/// linked module leaves the real folder.
+fn follow_links(files: &dyn FileSystem, root: &Path, path: &Path) -> (PathBuf, PathBuf) {
+    let real_root = files.resolve(root).unwrap_or_else(|| root.to_owned());
+    let written = normalized(&real_root.join(path));
+    let real = files.resolve(&written).unwrap_or_else(|| written.clone());
+    let path = if real == written { path.to_owned() } else { relative(&real_root, &real).into() };
+    // Inside the root, files keep the names that the user opened them by.
+    (
+        path,
+        real.strip_prefix(&real_root).map_or_else(|_| real.clone(), |inside| normalized(&root.join(inside))),
+    )
 }

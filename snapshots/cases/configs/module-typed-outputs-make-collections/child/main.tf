@@ -1,0 +1,4 @@
+output "n" {
+  type  = number
+  value = "1"
+}

@@ -83,7 +83,7 @@ fn match_value(pattern: &Pattern, matches: &Matches) -> Value {
 
 fn first_match(call: &mut Call) -> Outcome {
     let pattern = compile_for_groups(call.string(0)?)?;
-    call.spend(pattern.work(call.string(1)?))?;
+    call.spend(pattern.work(call.string(1)?.len()))?;
     let mut matches = pattern.matches(call.string(1)?);
     matches.advance().ok_or_else(|| CallError::failed("the pattern matches no part of the string"))?;
     Ok(match_value(&pattern, &matches))
@@ -91,13 +91,12 @@ fn first_match(call: &mut Call) -> Outcome {
 
 fn all_matches(call: &mut Call) -> Outcome {
     let pattern = compile_for_groups(call.string(0)?)?;
-    call.spend(pattern.work(call.string(1)?))?;
+    call.spend(pattern.work(call.string(1)?.len()))?;
     let mut matches = pattern.matches(call.string(1)?);
     let mut found = Vec::new();
     while matches.advance().is_some() {
         let value = match_value(&pattern, &matches);
-        call.spend(value.weight())?;
-        call.host.tick();
+        call.spend(value.weight() + matches.extra_work())?;
         found.push(value);
     }
     Ok(Value::list(match_type(&pattern), found))
@@ -115,13 +114,13 @@ fn replace(call: &mut Call) -> Outcome {
         return Ok(Value::string(text.replace(search, replacement)));
     };
     let pattern = compile(source, 1)?;
-    call.spend(pattern.work(text))?;
+    call.spend(pattern.work(text.len()))?;
     let mut matches = pattern.matches(text);
     let (mut out, mut copied) = (String::new(), 0);
     while let Some(found) = matches.advance() {
         out.push_str(&text[copied..found.start]);
         copied = found.end;
-        call.host.tick();
+        call.spend(1 + matches.extra_work())?;
         let mut rest = replacement;
         while let Some((literal, after)) = rest.split_once('$') {
             let (inserted, after) = reference(after, &pattern, &matches);

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use regex_automata::Input;
+use regex_automata::hybrid::dfa::{self, DFA};
 use regex_automata::nfa::thompson::backtrack::{self, BoundedBacktracker};
 use regex_automata::nfa::thompson::pikevm::{self, PikeVM};
 use regex_automata::nfa::thompson::{Compiler, Config};
@@ -21,6 +22,8 @@ const LARGEST_AUTOMATON: usize = 8 << 20;
 const CACHE_BYTES: usize = 16 << 20;
 /// The backtracker clears a table as long as the text before every match, so it suits short texts only.
 const SHORT_TEXT: usize = 1024;
+/// The work that repeated searches may do at worst before it is measured.
+const UNSCOUTED_WORK: usize = 10_000;
 
 pub(crate) struct Pattern {
     /// The name of each capture group, from the first.
@@ -78,13 +81,14 @@ impl Pattern {
         })
     }
 
-    /// The steps of work that one search of `text` is charged.
-    pub fn work(&self, text: &str) -> usize {
-        self.long.get_nfa().states().len().saturating_mul(text.len()) / 256
+    /// The steps of work for compiling it and passing over so many bytes.
+    pub fn work(&self, bytes: usize) -> usize {
+        self.long.get_nfa().states().len().saturating_mul(bytes + 8) / 32
     }
 
     pub fn matches<'a>(&'a self, text: &'a str) -> Matches<'a> {
-        Matches { pattern: self, text, captures: self.long.create_captures(), from: 0, last_end: None }
+        let captures = self.long.create_captures();
+        Matches { pattern: self, text, captures, from: 0, last_end: None, count: 0, scout: None }
     }
 
     fn search(&self, text: &str, from: usize, captures: &mut Captures) {
@@ -102,6 +106,8 @@ pub(crate) struct Matches<'a> {
     captures: Captures,
     from: usize,
     last_end: Option<usize>,
+    count: usize,
+    scout: Option<(DFA, dfa::Cache)>,
 }
 
 impl<'a> Matches<'a> {
@@ -119,6 +125,38 @@ impl<'a> Matches<'a> {
             }
         }
         None
+    }
+
+    /// The steps of work for the next `advance`, beyond one pass over the text.
+    ///
+    /// A search may read far past its match, as `a*b|a` does, and many such take quadratic time. The
+    /// engines do not tell how far they read, so a lazy automaton scouts that once there are many matches.
+    pub fn extra_work(&mut self) -> usize {
+        self.count += 1;
+        let rest = self.text.len().saturating_sub(self.from);
+        if rest == 0 || self.pattern.work(self.count.saturating_mul(self.text.len())) < UNSCOUTED_WORK {
+            return 0;
+        }
+        let read = self.scouted().unwrap_or(rest);
+        self.pattern.work(read)
+    }
+
+    fn scouted(&mut self) -> Option<usize> {
+        if self.scout.is_none() {
+            let config = DFA::config().skip_cache_capacity_check(true);
+            let nfa = self.pattern.long.get_nfa().clone();
+            let automaton = DFA::builder().configure(config).build_from_nfa(nfa).ok()?;
+            self.scout = Some((automaton.clone(), automaton.create_cache()));
+        }
+        let (automaton, cache) = self.scout.as_mut()?;
+        let mut state =
+            automaton.start_state_forward(cache, &Input::new(self.text).range(self.from..)).ok()?;
+        self.text.as_bytes()[self.from..].iter().position(|byte| {
+            automaton.next_state(cache, state, *byte).is_ok_and(|next| {
+                state = next;
+                next.is_dead()
+            })
+        })
     }
 
     /// What a group of the current match took. Group 0 is the whole match.

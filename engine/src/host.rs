@@ -85,8 +85,11 @@ pub trait Host {
     /// A function gave an unknown although its arguments may be known, as `uuid` does.
     fn deferred_call(&mut self, _name: &Name) {}
 
-    /// Called now and then in long loops, so that the host can unwind a cancelled evaluation.
-    fn tick(&mut self) {}
+    /// Told of the steps taken, now and then and at the end. The host may unwind a cancelled evaluation
+    /// here, or return false to stop it at the work limit.
+    fn spend(&mut self, _steps: usize) -> bool {
+        true
+    }
 
     /// The node whose every value is passed to [`observe`](Host::observe).
     fn observed(&self) -> Option<ExprId> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Value;
+use crate::{Host, Value};
 
 /// Steps in one evaluation: one for each loop turn and node, and more for operations on large values.
 pub const MAX_WORK: usize = 20_000_000;
@@ -93,22 +93,21 @@ impl fmt::Display for Limit {
 pub(crate) struct Budget {
     pub work: usize,
     pub template_depth: usize,
-    last_tick: usize,
+    reported: usize,
     pub files_forbidden: bool,
 }
 
 impl Budget {
-    pub fn tick_is_due(&mut self) -> bool {
-        const STEPS_PER_TICK: usize = 4096;
-        let due = self.work - self.last_tick >= STEPS_PER_TICK;
-        if due {
-            self.last_tick = self.work;
-        }
-        due
+    pub fn spend(&mut self, work: usize, host: &mut dyn Host) -> Result<(), Limit> {
+        const STEPS_PER_REPORT: usize = 64;
+        self.work = self.work.saturating_add(work);
+        let is_due = self.work - self.reported >= STEPS_PER_REPORT;
+        if self.work > MAX_WORK || is_due && !self.report(host) { Err(Limit::Work) } else { Ok(()) }
     }
 
-    pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
-        self.work = self.work.saturating_add(work);
-        if self.work > MAX_WORK { Err(Limit::Work) } else { Ok(()) }
+    /// Tells the host of the work done since it was last told.
+    pub fn report(&mut self, host: &mut dyn Host) -> bool {
+        let done = self.work.min(MAX_WORK);
+        host.spend(done - std::mem::replace(&mut self.reported, done))
     }
 }

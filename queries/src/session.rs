@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rayon::ThreadPool;
 
 use crate::config::{Changes, Configuration, Context, Symbol};
-use crate::db::{Database, Db, Sources};
+use crate::db::{Database, Db, Ration, Sources};
 use crate::files::{EntryKind, FileSystem, Overlay};
 use crate::finding::Finding;
 use crate::report::Reporter;
@@ -89,7 +89,7 @@ impl Session {
             let root: Arc<Path> = root.into();
             let supplied = Arc::new(Supplied::load(&root, &settings, &files));
             let config = Arc::new(Configuration::load(&root, &context(&files, &supplied)));
-            let db = Database::new(root.clone(), files.clone());
+            let db = Database::new(root.clone(), files.clone(), None);
             let view =
                 View { root, files, config, supplied, results: <_>::default(), findings: <_>::default(), db };
             let (store, assignment_findings) = <_>::default();
@@ -169,10 +169,9 @@ impl Session {
             changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Variable(_)));
         let mut touched = db.sync(sources, changes);
         touched.files = db.refresh_files(files, paths);
-        if self.store.is_wasteful() {
+        let can_go_on = !self.store.is_wasteful() && db.tables().ration.is_none();
+        if !can_go_on || db.tables().meter.enforcing(|| self.store.update(db, sources, &touched)).is_none() {
             self.evaluate_afresh();
-        } else {
-            self.store.update(db, sources, &touched);
         }
         if has_variables || is_reassigned {
             self.check_assignments();
@@ -181,13 +180,22 @@ impl Session {
 
     fn evaluate_afresh(&mut self) {
         let View { root, files, config, supplied, db, .. } = &mut self.view;
-        *db = Database::new(root.clone(), files.clone());
+        let sources = Sources { config, supplied };
         self.store = Store::default();
-        if self.lists_executions {
-            db.tables().executions.start_listing();
-        }
-        db.load(Sources { config, supplied });
-        self.store = Store::load(db, Sources { config, supplied });
+        let start = |db: &mut Database, ration| {
+            *db = Database::new(root.clone(), files.clone(), ration);
+            if self.lists_executions {
+                db.tables().executions.start_listing();
+            }
+            db.load(sources);
+        };
+        start(db, None);
+        self.store = db.tables().meter.enforcing(|| Store::load(db, sources)).unwrap_or_else(|| {
+            let folders = config.modules().filter_map(|(_, module)| module.folder());
+            let declarations = folders.flat_map(|folder| config.declarations(folder));
+            start(db, Some(Ration::among(declarations.map(|declared| declared.parts.len().max(1)).sum())));
+            Store::load(db, sources)
+        });
     }
 
     fn check_assignments(&mut self) {

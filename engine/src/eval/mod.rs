@@ -103,7 +103,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn run<T>(mut self, work: impl FnOnce(&mut Self) -> Evaluated<T>) -> Result<T, Halt> {
-        match work(&mut self) {
+        let result = work(&mut self);
+        self.budget.report(self.host);
+        match result {
             Err(Stop::Poison) => Err(Halt::Poison),
             Err(Stop::Limit(at, limit)) => Err(Error::limit(at, limit).into()),
             Ok(_) if self.errors.is_empty() && self.failed => Err(Halt::Failed),
@@ -199,11 +201,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn spend(&mut self, at: ExprId, work: usize) -> Evaluated<()> {
-        self.budget.spend(work).map_err(|limit| Stop::Limit(at, limit))?;
-        if self.budget.tick_is_due() {
-            self.host.tick();
-        }
-        Ok(())
+        self.budget.spend(work, self.host).map_err(|limit| Stop::Limit(at, limit))
     }
 }
 

@@ -93,7 +93,7 @@ impl<'a> Call<'a> {
 
     /// Call it before work or memory that can far exceed the size of the arguments: one unit for each value.
     pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
-        self.budget.spend(work)
+        self.budget.spend(work, self.host)
     }
 
     pub fn allows_files(&self) -> bool {
@@ -144,7 +144,7 @@ impl Builtin {
                 *argument = Value::unwritten().with_marks(argument.deep_marks());
             }
             let ty = param.kind.ty();
-            budget.spend(conversion_work(argument, &ty))?;
+            budget.spend(conversion_work(argument, &ty), host)?;
             *argument = convert(argument, &ty).map_err(|error| CallError::conversion(index, error))?;
         }
 
@@ -157,7 +157,7 @@ impl Builtin {
             dynamic |= !param.dynamic && !argument.is_open() && argument.has_type(&Type::Dynamic);
             unknown |= !param.unknown && !argument.is_known();
             if argument.has_marks() && !param.marked {
-                budget.spend(argument.length_range().0 / CHEAP_STEPS)?;
+                budget.spend(argument.length_range().0 / CHEAP_STEPS, host)?;
                 marks |= argument.deep_marks();
                 *argument = argument.deeply_unmarked();
             }

@@ -96,8 +96,9 @@ impl Host for Fixture {
         self.deferred.push(name.clone());
     }
 
-    fn tick(&mut self) {
+    fn spend(&mut self, _: usize) -> bool {
         self.ticks += 1;
+        true
     }
 
     fn observed(&self) -> Option<ExprId> {

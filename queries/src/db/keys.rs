@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tflive_syntax::Name;
 
-use super::{Db, Def, Slot};
+use super::{Db, Def, Slot, Tally};
 use crate::address::{InstanceKey, Key, ModuleAddress};
 use crate::config::{FolderId, ModuleId, PartName, Symbol};
 
@@ -94,9 +94,16 @@ impl Instance {
 }
 
 /// One memoized value.
-#[salsa::interned(unsafe(no_lifetime), revisions = usize::MAX, debug)]
+#[salsa::interned(unsafe(no_lifetime), revisions = usize::MAX, debug, constructor = intern)]
 pub(crate) struct Node {
     pub key: NodeKey,
+    pub tally: Tally,
+}
+
+impl Node {
+    pub fn new(db: &dyn Db, key: NodeKey) -> Self {
+        Self::intern(db, key, Tally::default())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -3,6 +3,7 @@
 mod file_inputs;
 mod inputs;
 mod keys;
+mod meter;
 mod shape;
 mod sync;
 
@@ -17,6 +18,7 @@ use salsa::{Database as _, Durability};
 pub(crate) use self::file_inputs::{Aspect, FileFact, FileInput};
 pub(crate) use self::inputs::*;
 pub(crate) use self::keys::*;
+pub(crate) use self::meter::*;
 pub(crate) use self::shape::*;
 pub(crate) use self::sync::{Sources, Touched};
 use crate::config::{FolderId, Symbol};
@@ -46,7 +48,7 @@ impl Db for Database {
 }
 
 impl Database {
-    pub fn new(root: Arc<Path>, files: Overlay) -> Self {
+    pub fn new(root: Arc<Path>, files: Overlay, ration: Option<Ration>) -> Self {
         let tables = Tables {
             root,
             files,
@@ -56,6 +58,8 @@ impl Database {
             absent: Mutex::default(),
             file_inputs: Mutex::default(),
             executions: Executions::default(),
+            meter: Meter::default(),
+            ration,
         };
         Self { tables: Arc::new(tables), storage: salsa::Storage::default() }
     }
@@ -81,6 +85,9 @@ pub(crate) struct Tables {
     absent: Mutex<FxHashMap<(FolderId, Symbol), Slot>>,
     file_inputs: Mutex<file_inputs::Table>,
     pub executions: Executions,
+    pub meter: Meter,
+    /// Present when the project is past the limit on its total.
+    pub ration: Option<Ration>,
 }
 
 struct FolderTable {

@@ -34,6 +34,8 @@ pub(crate) struct Evaluator<'db> {
     /// The enclosing `dynamic` blocks, outermost first.
     pub(super) iterations: Vec<Iteration<'db>>,
     pub(super) dynamic_blocks: usize,
+    /// Steps, over all of the node's expressions.
+    pub(super) spent: usize,
     /// For hover: a subexpression, and each value it has taken.
     pub(crate) observed: Option<(SiteId, ExprId, Vec<Value>)>,
     pub(super) notes: Notes,
@@ -59,6 +61,7 @@ impl<'db> Evaluator<'db> {
             self_is_created: false,
             iterations: Vec::new(),
             dynamic_blocks: 0,
+            spent: 0,
             observed: None,
             notes: Notes::default(),
             reads: Vec::new(),
@@ -153,6 +156,10 @@ impl<'db> Evaluator<'db> {
         if is_new {
             self.reads.push(Read { target, at: self.reference.map(|expr| (self.site, expr)) });
         }
+    }
+
+    pub(super) fn read_count(&self) -> usize {
+        self.reads.len()
     }
 
     pub(super) fn find(&mut self, node: Node) -> Result<Found, Halt> {
@@ -258,8 +265,9 @@ impl Host for Evaluator<'_> {
         self.gap(Gap::Function(name.clone()));
     }
 
-    fn tick(&mut self) {
+    fn spend(&mut self, steps: usize) -> bool {
         self.db.unwind_if_revision_cancelled();
+        self.charge(steps)
     }
 
     fn observed(&self) -> Option<ExprId> {

@@ -24,7 +24,7 @@ pub(crate) fn keys_of(expansion: &Value) -> Vec<InstanceKey> {
     }
 }
 
-fn length_of(expansion: &Value) -> usize {
+pub(super) fn length_of(expansion: &Value) -> usize {
     expansion.items().map(<[_]>::len).or(expansion.entries().map(<[_]>::len)).unwrap_or(1)
 }
 
@@ -120,11 +120,17 @@ impl Evaluator<'_> {
             PartName::Count => written.as_i64().and_then(|count| count.try_into().ok()).unwrap_or(usize::MAX),
             _ => length_of(&written),
         };
-        if length.saturating_mul(self.enclosing_instances()?) > MAX_INSTANCES {
+        let in_all = length.saturating_mul(self.enclosing_instances()?);
+        if in_all > MAX_INSTANCES {
             let summary = format!("`{}` is past the limit of {MAX_INSTANCES} instances", self.symbol);
             let problem = Problem::error("limit", summary, Spot::part(self.instance.slot, part.name.clone()));
             return self.fail(problem.detail("The instances of the modules around it multiply its own."));
         }
+        if self.db.tables().ration.is_some_and(|ration| in_all > ration.instances) {
+            let spot = Spot::part(self.instance.slot, part.name.clone());
+            return self.fail(Problem { spot, ..self.past_its_share("instances") });
+        }
+        self.charge(length);
         let ty = self.instance_type();
         let unknown = Value::unknown(ty.clone().unwrap_or(Type::Dynamic));
         if part.name == PartName::Count {

@@ -8,6 +8,7 @@
 
 mod blocks;
 mod conditions;
+mod cost;
 mod creation;
 mod evaluator;
 mod expansion;
@@ -44,11 +45,13 @@ const STACK_SEGMENT: usize = 256 << 20;
 pub(crate) fn value(db: &dyn Db, node: Node) -> Evaluated {
     db.tables().executions.record(node);
     stacker::maybe_grow(STACK_PER_NODE, STACK_SEGMENT, || {
-        let key = node.key(db);
+        let (key, tally) = (node.key(db), node.tally(db));
+        db.tables().meter.refund(tally.replace(0));
         let Some(mut evaluator) = Evaluator::new(db, &key.instance) else {
             return Evaluated::stopped(Stop::Failed);
         };
-        let found = evaluator.run(key);
+        let mut found = evaluator.run(key);
+        tally.replace(evaluator.settle(key.kind, &mut found));
         evaluator.finish(found)
     })
 }

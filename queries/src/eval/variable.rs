@@ -94,6 +94,9 @@ impl Evaluator<'_> {
         let (symbol, outline) = (self.symbol, &*self.shape.outline);
         // Marked first, so that an error names none of a secret's keys.
         let given = given.with_marks(self.declared_marks());
+        if outline.constraint.as_ref().is_some_and(|constraint| !given.has_type(constraint.ty())) {
+            self.charge(given.weight());
+        }
         let refusal = if given.deep_marks().contains(Marks::EPHEMERAL) && !outline.ephemeral {
             ("ephemeral-value", format!("`{symbol}` is not ephemeral, but its value is"), String::new())
         } else if given.is_null() && outline.not_nullable {

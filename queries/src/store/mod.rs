@@ -12,10 +12,13 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::results::{InstanceValues, Results, Summary};
-use self::summarize::summarize;
+use self::summarize::{cost, summarize};
 use crate::address::ModuleAddress;
 use crate::config::{Configuration, FolderId, ModuleId, Source as ModuleSource};
-use crate::db::{Database, Db, FileInput, Phase, Scope, ScopeKey, Slot, Sources, Touched, Unit};
+use crate::db::{
+    Database, Db, FileInput, MAX_PROJECT_STEPS, Phase, STEPS_PER_UNIT, Scope, ScopeKey, Slot, Sources,
+    Touched, Unit,
+};
 
 /// Something that a unit depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,6 +57,15 @@ struct Worklist {
     seen: FxHashSet<Unit>,
 }
 
+impl Worklist {
+    /// Keeps the list itself from outgrowing memory.
+    fn foresee(&self, db: &dyn Db) {
+        if self.waiting.len() > MAX_PROJECT_STEPS / STEPS_PER_UNIT {
+            db.tables().meter.foresee(self.waiting.len() * STEPS_PER_UNIT);
+        }
+    }
+}
+
 impl Extend<Unit> for Worklist {
     fn extend<I: IntoIterator<Item = Unit>>(&mut self, units: I) {
         self.waiting.extend(units.into_iter().filter(|unit| self.seen.insert(*unit)));
@@ -79,6 +91,7 @@ impl Store {
         for slot in touched.edited.iter().chain(&touched.reshaped) {
             worklist.extend(self.units_of(db, *slot));
             worklist.extend(self.readers_of(Source::Text(*slot)));
+            worklist.foresee(db);
         }
         for slot in &touched.reshaped {
             worklist.extend(self.readers_of(Source::Shape(*slot)));
@@ -162,6 +175,7 @@ impl Store {
             None => self.results.remove(unit),
         };
         let (old, new) = (old.as_deref(), new.as_deref());
+        db.tables().meter.refund(old.map_or(0, |old| cost(old.instances.len(), old.parts.len())));
         self.reindex(unit, old, new);
         // The readers of a unit that came or went are already waiting, since a shape or a call changed.
         if old.zip(new).is_some_and(|(old, new)| old.is_opaque || new.is_opaque || !old.has_same_values(new))
@@ -216,6 +230,7 @@ impl Store {
             if self.scopes.insert(scope, scope.address(db)).is_none() {
                 self.scopes_by_folder.entry(scope.key(db).folder).or_default().insert(scope);
                 worklist.extend(units_in(db, scope));
+                worklist.foresee(db);
             }
         }
     }

@@ -10,7 +10,7 @@ use tflive_engine::Value;
 use super::{InstanceValues, Source, Summary};
 use crate::address::{InstanceKey, ModuleAddress};
 use crate::config::{Mode, PartName, Symbol};
-use crate::db::{Database, Db, Instance, Kind, Node, NodeKey, PartShape, Phase, Shape, Unit};
+use crate::db::{Database, Db, Instance, Kind, Node, NodeKey, PartShape, Phase, STEPS_PER_UNIT, Shape, Unit};
 use crate::eval::{FAILED_PRECONDITION, Gap, Target, child_scope, keys_of, part_node, takes_results, value};
 
 /// Fewer instances than this are not worth a task of their own.
@@ -38,6 +38,7 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
     if is_variable && !names.contains(&PartName::Value) {
         names.insert(0, PartName::Value);
     }
+    db.tables().meter.charge(cost(keys.len(), names.len()));
     let instances = if is_variable && !keys.is_empty() {
         vec![survey.variable(db, unit, shape)]
     } else {
@@ -72,6 +73,11 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
         sources: survey.sources.into_iter().collect(),
         children: calls.filter_map(|key| child_scope(db, unit.instance(key), shape)).collect(),
     })
+}
+
+/// The steps charged for a summary.
+pub(super) fn cost(instances: usize, parts: usize) -> usize {
+    STEPS_PER_UNIT + instances * (10 + 3 * parts)
 }
 
 struct Survey {

@@ -183,7 +183,7 @@ fn runaway_results_end_at_a_limit_that_try_does_not_catch() {
 fn work_deep_inside_an_argument_counts() {
     for name in ["flatten", "distinct", "setunion"] {
         let mut budget = Budget::default();
-        budget.spend(MAX_WORK - 100).unwrap();
+        budget.spend(MAX_WORK - 100, &mut Symbols).unwrap();
         let builtin = function(name, Dialect::Terraform).unwrap();
         let result = builtin.call(&mut [value("hollow")], &mut Symbols, &mut budget);
         assert_eq!(result.err(), Some(CallError::Limit(Limit::Work)), "{name}");

@@ -193,7 +193,6 @@ impl Search<'_> {
 
 /// A folder that cannot be read is empty.
 fn list(call: &mut Call, folder: &Path) -> Outcome<Arc<[(String, FileKind)]>> {
-    call.host.tick();
     let entries = call.host.list_folder(folder).unwrap_or_default();
     call.spend(FOLDER_WORK + 10 * entries.len())?;
     Ok(entries)

@@ -1,0 +1,64 @@
+//! What one node costs, and what it may cost.
+
+use tflive_engine::Halt;
+use tflive_engine::limits::MAX_WORK;
+
+use super::expansion::length_of;
+use super::{Evaluator, Found, Problem, value};
+use crate::address::InstanceKey;
+use crate::db::{Kind, MAX_PROJECT_STEPS, STEPS_PER_NODE};
+
+/// A step of the engine builds at most this many parts of a value. Any more are shared with other nodes.
+const PARTS_BUILT_PER_STEP: usize = 4;
+const STEPS_PER_PART_BUILT: usize = 3;
+/// Even a shared part has to be compared and printed.
+const SHARED_PARTS_PER_STEP: usize = 8;
+/// Under a ration, every node may still take this many steps.
+const LEAST_ALLOWANCE: usize = 50;
+
+impl Evaluator<'_> {
+    /// Returns whether the node may go on.
+    pub(super) fn charge(&mut self, steps: usize) -> bool {
+        self.spent += steps;
+        self.db.tables().meter.charge(steps);
+        self.spent <= self.ration().unwrap_or(MAX_WORK)
+    }
+
+    /// Charges for the node itself and its result. Returns all that it has been charged.
+    pub(super) fn settle(&mut self, kind: Kind, found: &mut Result<Found, Halt>) -> usize {
+        let weight = match (&found, kind) {
+            (Ok(found), Kind::Part(_) | Kind::Written(_) | Kind::Variable) => found.value.weight(),
+            _ => 0,
+        };
+        let built = weight.min(self.spent * PARTS_BUILT_PER_STEP);
+        self.charge(built * STEPS_PER_PART_BUILT + weight / SHARED_PARTS_PER_STEP);
+        if self.ration().is_some_and(|steps| self.spent > steps) {
+            if !matches!(found, Err(Halt::Poison)) {
+                *found = Err(Halt::Failed);
+            }
+            self.notes.problems.retain(|problem| problem.code != "limit");
+            self.report(self.past_its_share("work"));
+        }
+        let fixed = STEPS_PER_NODE * (1 + self.notes.problems.len()) + self.read_count();
+        self.db.tables().meter.charge(fixed);
+        self.spent + fixed
+    }
+
+    pub(super) fn past_its_share(&self, of: &str) -> Problem {
+        let summary = format!("the project exceeds the total limit of {MAX_PROJECT_STEPS} steps");
+        let detail = format!("`{}` has more than an equal share of {of}, so it is left out.", self.symbol);
+        Problem::error("limit", summary, self.spot(<_>::default(), None)).detail(detail)
+    }
+
+    /// The steps that this node may take, in a project past the limit.
+    fn ration(&self) -> Option<usize> {
+        let (db, ration) = (self.db, self.db.tables().ration?);
+        let instances = std::iter::successors(Some(self.instance), |call| call.scope.key(db).caller.as_ref());
+        // An instance has a key only once its block's instances are known, so this closes no cycle.
+        let lengths = instances
+            .filter(|instance| matches!(instance.key, InstanceKey::Index(_) | InstanceKey::Key(_)))
+            .filter_map(|instance| value(db, instance.unit().shared().node(db, Kind::Expansion)).value())
+            .map(length_of);
+        Some((ration.steps / lengths.fold(1, usize::saturating_mul).max(1)).max(LEAST_ALLOWANCE))
+    }
+}

@@ -39,7 +39,7 @@ impl Snapshot {
 
     /// Errors, warnings and notices, sorted by file and position.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        Diagnostic::all(&self.root, &self.findings)
+        Diagnostic::all(self, &self.findings)
     }
 
     /// Whether any diagnostic is an error.

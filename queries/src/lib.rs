@@ -8,6 +8,7 @@ pub mod files;
 pub mod finding;
 mod probe;
 mod report;
+mod secrets;
 mod session;
 mod store;
 pub mod supplied;

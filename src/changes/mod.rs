@@ -107,7 +107,7 @@ fn only_in(snapshot: &Snapshot, other: &Snapshot) -> Vec<Diagnostic> {
             _ => own.push(finding.clone()),
         }
     }
-    Diagnostic::all(&snapshot.root, &own)
+    Diagnostic::all(snapshot, &own)
 }
 
 impl Changes {

@@ -1,6 +1,7 @@
 //! Diagnostics with their source lines.
 
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use tflive::{Diagnostic, Location, Severity};
@@ -10,6 +11,8 @@ use crate::arguments::Common;
 
 /// How many related places, and how many lines of detail, are shown. A cycle may have thousands.
 const STEPS_SHOWN: usize = 20;
+/// In bytes, apart from what a location covers.
+const LONGEST_LINE: usize = 1000;
 
 /// To standard error.
 pub fn print(common: &Common, diagnostics: &[Diagnostic]) -> io::Result<()> {
@@ -44,29 +47,70 @@ pub fn rendered(common: &Common, diagnostic: &Diagnostic) -> String {
 
 fn snippet<'a>(common: &Common, diagnostic: &Diagnostic, places: &[(&'a Location, &'a str)]) -> Element<'a> {
     let first = places[0].0;
-    let filename = inert(first.filename());
-    if !common.show_sensitive && places.iter().any(|(location, _)| location.may_show_secret()) {
+    let filename = inert(first.filename()).replace('\n', "\\n");
+    let is_hidden = !common.show_sensitive && places.iter().any(|(location, _)| location.may_show_secret());
+    let locations = places.iter().map(|(location, _)| *location);
+    let Some(excerpt) = (!is_hidden).then(|| Excerpt::of(locations.collect())).flatten() else {
         return Origin::path(filename).line(first.start().line).char_column(first.start().column).into();
-    }
-    // Only the lines in question are handed over, since the renderer indexes all that it is given.
-    let source = first.source();
-    let top = places.iter().map(|(location, _)| location.start()).min().unwrap_or(first.start());
-    let bottom = places.iter().map(|(location, _)| location.range().end).max().unwrap_or(top.byte);
-    let start = source[..top.byte].rfind('\n').map_or(0, |at| at + 1);
-    let end = source[bottom..].find('\n').map_or(source.len(), |at| bottom + at + 1);
+    };
     let annotations = places.iter().map(|(location, note)| {
         let kind = if diagnostic.location() == Some(*location) {
             AnnotationKind::Primary
         } else {
             AnnotationKind::Context
         };
-        let range = location.range();
-        kind.span(range.start - start..range.end - start)
-            .label(Some(inert(note)).filter(|note| !note.is_empty()))
+        kind.span(excerpt.range_of(location)).label(Some(inert(note)).filter(|note| !note.is_empty()))
     });
-    // The renderer shows the C0 controls as pictures, but not the C1 ones, which are two bytes long too.
-    let text = source[start..end].replace(|letter| ('\u{80}'..='\u{9f}').contains(&letter), "¤");
-    Snippet::source(text).path(filename).line_start(top.line).annotations(annotations).into()
+    let annotations: Vec<_> = annotations.collect();
+    Snippet::source(excerpt.text)
+        .path(filename)
+        .line_start(excerpt.first_line)
+        .annotations(annotations)
+        .into()
+}
+
+/// The lines that some locations in one file lie on. Those between them are left out, as they may hold secrets.
+struct Excerpt {
+    text: String,
+    first_line: usize,
+    /// Where each run of lines starts in the file, and in `text`.
+    runs: Vec<(usize, usize)>,
+}
+
+impl Excerpt {
+    /// Gives nothing if a line is too long to be of use, as in generated JSON.
+    fn of(mut locations: Vec<&Location>) -> Option<Self> {
+        locations.sort_by_key(|location| location.start());
+        let (source, first_line) = (locations.first()?.source(), locations.first()?.start().line);
+        let mut excerpt = Self { text: String::new(), first_line, runs: Vec::new() };
+        let (mut copied, mut next_line) = (0, first_line);
+        for location in locations {
+            let lines = whole_lines(source, location.range())?;
+            if excerpt.runs.is_empty() || lines.start > copied {
+                excerpt.text += &"...\n".repeat(location.start().line.saturating_sub(next_line));
+                excerpt.runs.push((lines.start, excerpt.text.len()));
+                copied = lines.start;
+            }
+            // The renderer shows the C0 controls as pictures, but not the C1 ones, which are two bytes long too.
+            let added = source.get(copied..lines.end).unwrap_or_default();
+            excerpt.text += &added.replace(|letter| ('\u{80}'..='\u{9f}').contains(&letter), "¤");
+            (copied, next_line) = (copied.max(lines.end), next_line.max(location.end().line + 1));
+        }
+        Some(excerpt)
+    }
+
+    fn range_of(&self, location: &Location) -> Range<usize> {
+        let range = location.range();
+        let (in_file, in_text) = self.runs[self.runs.partition_point(|run| run.0 <= range.start) - 1];
+        range.start - in_file + in_text..range.end - in_file + in_text
+    }
+}
+
+fn whole_lines(source: &str, range: Range<usize>) -> Option<Range<usize>> {
+    let in_line = |byte: &u8| *byte != b'\n';
+    let before = source[..range.start].bytes().rev().take(LONGEST_LINE).take_while(in_line).count();
+    let after = source[range.end..].bytes().take(LONGEST_LINE).take_while(in_line).count();
+    (before + after < LONGEST_LINE).then(|| range.start - before..source.len().min(range.end + after + 1))
 }
 
 /// The lines of detail that no label has said already.

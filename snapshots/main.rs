@@ -3,5 +3,7 @@
 mod command;
 mod conformance;
 mod edits;
+mod language;
 mod live;
+mod oracle;
 mod support;

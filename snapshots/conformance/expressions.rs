@@ -1,5 +1,7 @@
 //! Expressions, each as an output beside `prelude.tf`. One project is edited from case to case.
 
+use std::path::PathBuf;
+
 use serde_json::Value as Json;
 use tflive::{Dialect, Edit, Filter, Options, Project};
 
@@ -9,14 +11,19 @@ use crate::support::in_repository;
 
 const FOLDER: &str = "snapshots/cases/expressions";
 
+/// The prelude, and the files that expressions read.
+pub fn surroundings() -> Vec<(PathBuf, Vec<u8>)> {
+    let mut files = files_under(&in_repository(FOLDER));
+    files.retain(|(name, _)| name.extension().is_none_or(|extension| extension != "jsonl"));
+    files
+}
+
 pub struct Bench(Project);
 
 impl Bench {
     pub fn new(dialect: Dialect) -> Self {
         let options = Options::new().strict(true).dialect(dialect).environment([("HOME", "/home/user")]);
-        let mut files = files_under(&in_repository(FOLDER));
-        files.retain(|(name, _)| name.extension().is_none_or(|extension| extension != "jsonl"));
-        Self(Project::in_memory(files, options).unwrap())
+        Self(Project::in_memory(surroundings(), options).unwrap())
     }
 
     pub fn judge(&mut self, expression: &str, expected: &Json) -> Verdict {

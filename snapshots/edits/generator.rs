@@ -47,8 +47,13 @@ impl Generator {
     }
 
     /// `source` lists the folders that this module may call.
+    pub fn valid_declaration(&mut self, which: usize, sources: &[&str], depth: usize) -> String {
+        self.fill(BLOCKS[which], depth).replace("SOURCE", self.pick(sources))
+    }
+
+    /// Now and then it has a syntax error, or another layout.
     pub fn declaration(&mut self, which: usize, sources: &[&str]) -> String {
-        let text = self.fill(BLOCKS[which], 2).replace("SOURCE", self.pick(sources));
+        let text = self.valid_declaration(which, sources, 2);
         match self.0.usize(..60) {
             0 => text.replacen(" = ", " = (", 1),
             1 => text.replacen("}\n", "\n", 1),

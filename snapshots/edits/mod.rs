@@ -1,5 +1,5 @@
 //! After any edit, only what changed is evaluated, and the result equals a fresh evaluation.
 
-mod generator;
+pub mod generator;
 mod property;
 mod ripples;

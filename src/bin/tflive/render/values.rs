@@ -61,8 +61,9 @@ pub fn highlighted(mut text: &str) -> String {
     let mut coloured = String::with_capacity(text.len());
     while let Some(start) = text.find(['"', '(']) {
         let (plain, rest) = text.split_at(start);
-        let withheld =
-            ["(unknown)", "(sensitive)", "(ephemeral)"].into_iter().find(|word| rest.starts_with(word));
+        let withheld = ["(unknown)", "(sensitive value)", "(ephemeral value)"]
+            .into_iter()
+            .find(|word| rest.starts_with(word));
         let (length, style) = match withheld {
             Some(word) => (word.len(), WITHHELD),
             None if rest.starts_with('"') => (string_length(rest), STRING),

@@ -54,6 +54,11 @@ impl Reader {
             .map_err(|_| Cancelled)
     }
 
+    /// Looks something up on the caller's thread. It must run no query, and writes wait for it.
+    pub fn glance<T>(&self, look: impl FnOnce(&View) -> T) -> Result<T, Cancelled> {
+        self.view.lock().as_ref().map(look).ok_or(Cancelled)
+    }
+
     /// Runs work that needs no database on the session's threads.
     pub fn in_parallel<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)

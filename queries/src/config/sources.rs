@@ -74,6 +74,10 @@ impl Sources {
         self.files.iter().map(|(path, source)| (path, &source.file))
     }
 
+    pub fn file(&self, path: &Path) -> Option<&File> {
+        self.files.get(path).map(|source| &source.file)
+    }
+
     pub fn holds(&self, path: &Path) -> bool {
         self.files.contains_key(path) || self.unreadable.contains_key(path)
     }

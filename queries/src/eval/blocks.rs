@@ -28,7 +28,19 @@ pub(super) struct Iteration<'db> {
     formulas: &'db [(Name, Formula)],
     locals: Vec<Local>,
     /// The local whose own expression is being evaluated.
-    defining: Option<usize>,
+    pub defining: Option<usize>,
+}
+
+impl<'db> Iteration<'db> {
+    pub fn new(dynamic: &'db Dynamic, (key, value): (Value, Value), marks: Marks) -> Self {
+        Self {
+            iterator: &dynamic.iterator,
+            element: Value::object([("key".into(), key), ("value".into(), value)]).with_marks(marks),
+            formulas: &dynamic.locals,
+            locals: vec![Local::Waiting; dynamic.locals.len()],
+            defining: None,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -124,16 +136,10 @@ impl<'db> Evaluator<'db> {
         block: &'db NestedBlock,
         dynamic: &'db Dynamic,
         reading: Reading,
-        (key, value): (Value, Value),
+        element: (Value, Value),
         marks: Marks,
     ) -> Result<Labelled, Halt> {
-        self.iterations.push(Iteration {
-            iterator: &dynamic.iterator,
-            element: Value::object([("key".into(), key), ("value".into(), value)]).with_marks(marks),
-            formulas: &dynamic.locals,
-            locals: vec![Local::Waiting; dynamic.locals.len()],
-            defining: None,
-        });
+        self.iterations.push(Iteration::new(dynamic, element, marks));
         let level = self.iterations.len() - 1;
         let made = all((0..dynamic.locals.len()).map(|index| self.force(level, index)))
             .and_then(|_| Ok((self.label(dynamic)?, self.block_body(block, reading)?.with_marks(marks))));
@@ -177,7 +183,7 @@ impl<'db> Evaluator<'db> {
         self.shape.part(&PartName::Local(name.clone())).is_some() || self.shape_of(unit).is_ok()
     }
 
-    fn force(&mut self, level: usize, index: usize) -> Result<Value, Halt> {
+    pub(super) fn force(&mut self, level: usize, index: usize) -> Result<Value, Halt> {
         let iteration = &mut self.iterations[level];
         match &iteration.locals[index] {
             Local::Known(value) => return Ok(value.clone()),
@@ -197,7 +203,7 @@ impl<'db> Evaluator<'db> {
 }
 
 /// Keys and values, or `None` if they cannot be listed.
-fn elements_of(collection: &Value) -> Option<Vec<(Value, Value)>> {
+pub(super) fn elements_of(collection: &Value) -> Option<Vec<(Value, Value)>> {
     let items = collection.items().unwrap_or_default().iter().cloned();
     let entries = collection.entries().unwrap_or_default().iter().cloned();
     match collection {

@@ -19,6 +19,7 @@ mod provisioning;
 mod reference;
 mod resource;
 mod result;
+mod trace;
 mod variable;
 
 use tflive_engine::{Halt, Value};

@@ -14,7 +14,7 @@ use crate::finding::{Finding, Level};
 const CAUSES_SHOWN: usize = 3;
 
 /// Whether a node's unknowns can be the reason for those of its reader.
-fn passes_unknowns(db: &dyn Db, node: Node) -> bool {
+pub(crate) fn passes_unknowns(db: &dyn Db, node: Node) -> bool {
     value(db, node).outcome.as_ref().is_ok_and(|found| {
         let has_only_keys = found.is_outline || node.key(db).kind == Kind::Expansion;
         !if has_only_keys { found.value.is_known() } else { found.value.is_wholly_known() }

@@ -10,6 +10,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_syntax::Span;
 
+pub(crate) use self::causes::{causes, passes_unknowns};
 use crate::db::{Db, Instance, Node, Phase, Slot, Sources};
 use crate::eval::{LIST_FOR_EACH, Problem, REACHED, Spot, UNKNOWN_INSTANCES, value};
 use crate::finding::{Finding, Level, Place};

@@ -1,0 +1,206 @@
+//! The instances that a piece of text stands for, and its values in each.
+//!
+//! Invariant: instances are found lazily, from the root down, so the first few cost the same in a
+//! configuration of any size.
+
+use tflive_engine::{Halt, Value};
+use tflive_syntax::{ExprId, Name};
+
+use crate::address::InstanceKey;
+use crate::config::{FolderId, Formula, ModuleId, Nested, PartName, Symbol};
+use crate::db::{Db, Instance, Kind, Node, Scope};
+use crate::eval::{Evaluated, Evaluator, Found, Stop, child_scope, part_node, value};
+use crate::probe::Refusal;
+use crate::report::{causes, passes_unknowns};
+use crate::view::View;
+
+/// One instance of a declaration, or of a module.
+#[derive(Clone)]
+pub struct Standpoint<'v> {
+    view: &'v View,
+    instance: Instance,
+}
+
+impl PartialEq for Standpoint<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.instance == other.instance
+    }
+}
+
+/// The values that something takes in one instance: several inside a loop, and none if it is never reached.
+pub struct Traced<'v> {
+    pub values: Result<Vec<Value>, Refusal>,
+    at: Standpoint<'v>,
+    source: Source,
+}
+
+enum Source {
+    Node(Node),
+    Probe(Evaluated),
+}
+
+impl View {
+    /// The instances of the module in a folder. If its callers make none, a placeholder stands in.
+    pub fn module_instances(&self, folder: FolderId) -> impl Iterator<Item = Standpoint<'_>> {
+        let mut made = self.config.modules_in(folder).flat_map(|module| self.scopes_of(module)).peekable();
+        let stand_in = match made.peek() {
+            Some(_) => None,
+            None => self.config.modules_in(folder).next().and_then(|module| self.stand_in(module)),
+        };
+        made.chain(stand_in).map(|scope| Standpoint::of_module(self, scope))
+    }
+
+    /// The module instance at an address, if it is one of this folder.
+    pub fn module_instance(&self, folder: FolderId, address: &str) -> Option<Standpoint<'_>> {
+        let scope = self.enter(address).ok()?.scope;
+        (scope.key(&self.db).folder == folder).then(|| Standpoint::of_module(self, scope))
+    }
+
+    fn scopes_of(&self, module: ModuleId) -> Box<dyn Iterator<Item = Scope> + '_> {
+        let Some((caller, name)) = self.config.caller(module) else {
+            return Box::new(self.root_scope().into_iter());
+        };
+        let call = Symbol::Module(name.clone());
+        let summaries =
+            self.scopes_of(caller).filter_map(move |scope| self.results.get(scope.unit(&self.db, &call)));
+        Box::new(summaries.flat_map(|summary| summary.children.iter().copied()))
+    }
+
+    fn stand_in(&self, module: ModuleId) -> Option<Scope> {
+        let (caller, name) = self.config.caller(module)?;
+        let outer = self.scopes_of(caller).next().or_else(|| self.stand_in(caller))?;
+        let call =
+            Standpoint::of_module(self, outer).instances(&Symbol::Module(name.clone())).next()?.instance;
+        child_scope(&self.db, call.clone(), call.slot.shape(&self.db).as_ref()?)
+    }
+}
+
+impl<'v> Standpoint<'v> {
+    fn of_module(view: &'v View, scope: Scope) -> Self {
+        let nothing = Symbol::Unnamed(Name::default(), Name::default());
+        Self { view, instance: scope.unit(&view.db, &nothing).shared() }
+    }
+
+    pub fn address(&self) -> String {
+        self.instance.address(&self.view.db)
+    }
+
+    /// Empty in the root module.
+    pub fn module_address(&self) -> String {
+        self.instance.scope.address(&self.view.db).to_string()
+    }
+
+    /// Its address within its module.
+    pub fn local_address(&self) -> String {
+        format!("{}{}", self.instance.slot.symbol(&self.view.db), self.instance.key)
+    }
+
+    /// How many instances a declaration of the same module has, unless that is unknown or an error.
+    pub fn count(&self, symbol: &Symbol) -> Option<usize> {
+        let summary = self.view.results.get(self.instance.scope.unit(&self.view.db, symbol))?;
+        let is_unknown = summary.instances.first().is_some_and(|first| first.key == InstanceKey::Placeholder);
+        (!is_unknown && !summary.expansion_failed).then_some(summary.instances.len())
+    }
+
+    /// The instances of a declaration of the same module. If it has none, a placeholder stands in.
+    pub fn instances(&self, symbol: &Symbol) -> impl Iterator<Item = Self> + use<'v> {
+        let (view, unit) = (self.view, self.instance.scope.unit(&self.view.db, symbol));
+        let made = view.results.get(unit).map_or(&[][..], |summary| &summary.instances);
+        let repetition = unit.slot.shape(&view.db).as_ref().and_then(|shape| shape.repetition());
+        let is_keyed = repetition.is_some_and(|part| part.name != PartName::Enabled);
+        let stand_in =
+            made.is_empty().then_some(if is_keyed { InstanceKey::Placeholder } else { InstanceKey::None });
+        let keys = made.iter().map(|instance| instance.key.clone()).chain(stand_in);
+        keys.map(move |key| Self { view, instance: unit.instance(key) })
+    }
+
+    /// The instance of a declaration of the same module that has this local address.
+    pub fn instance(&self, symbol: &Symbol, address: &str) -> Option<Self> {
+        let (db, module) = (&self.view.db, self.module_address());
+        address.strip_prefix(&symbol.to_string()).filter(|key| key.starts_with('['))?;
+        let entered = self.view.enter(format!("{module}.{address}").trim_start_matches('.')).ok()?;
+        let instance = match entered.scope == self.instance.scope {
+            true => entered,
+            false => entered.scope.key(db).caller.clone()?,
+        };
+        Some(Self { view: self.view, instance })
+    }
+
+    /// What a reference to this instance gives.
+    pub fn whole(&self) -> Option<Traced<'v>> {
+        let kind = match self.instance.slot.symbol(&self.view.db) {
+            Symbol::Variable(_) => Kind::Variable,
+            Symbol::Local(_) | Symbol::Output(_) => return self.part(&PartName::Value),
+            Symbol::Resource { .. } => Kind::Object,
+            Symbol::Module(name) => {
+                let (config, scope) = (&self.view.config, self.instance.scope.key(&self.view.db));
+                if config.module(config.child(scope.module, name)?)?.folder().is_none() {
+                    return Some(self.read(self.instance.unit().shared().node(&self.view.db, Kind::Whole)));
+                }
+                Kind::Object
+            }
+            _ => return None,
+        };
+        Some(self.read(self.instance.clone().node(&self.view.db, kind)))
+    }
+
+    pub fn part(&self, name: &PartName) -> Option<Traced<'v>> {
+        let db: &dyn Db = &self.view.db;
+        let shape = self.instance.slot.shape(db).as_ref()?;
+        Some(self.read(Node::new(db, part_node(db, &self.instance, shape, shape.part(name)?))))
+    }
+
+    fn read(&self, node: Node) -> Traced<'v> {
+        let outcome = value(&self.view.db, node).outcome.as_ref();
+        let values = outcome.map(|found| vec![found.value.clone()]).map_err(|stop| refusal(*stop));
+        Traced { values, at: self.clone(), source: Source::Node(node) }
+    }
+
+    /// The values of the node `observed`, while its ancestor `start` is evaluated as if it stood at `place`.
+    pub fn trace(
+        &self,
+        place: Option<&Nested>,
+        formula: &Formula,
+        start: ExprId,
+        observed: ExprId,
+    ) -> Traced<'v> {
+        let (db, nothing): (&dyn Db, _) = (&self.view.db, <_>::default());
+        let shape = self.instance.slot.shape(db).as_ref().unwrap_or(&nothing);
+        let mut evaluator = Evaluator::with_shape(db, &self.instance, shape);
+        let (seen, outcome): (_, Result<(), Halt>) = evaluator.trace(place, formula, start, observed);
+        let evaluated = evaluator.finish(outcome.map(|()| Found::whole(Value::null())));
+        // After a failure an unknown may be only the stand-in for what failed.
+        let is_sound = start != observed && !seen.is_empty() && !seen.iter().any(Value::has_unknown);
+        let values = match evaluated.outcome {
+            Err(stop) if !is_sound => Err(refusal(stop)),
+            _ => Ok(seen),
+        };
+        Traced { values, at: self.clone(), source: Source::Probe(evaluated) }
+    }
+}
+
+fn refusal(stop: Stop) -> Refusal {
+    match stop {
+        Stop::Failed => Refusal::Failed,
+        Stop::Poison => Refusal::Cycle,
+    }
+}
+
+impl Traced<'_> {
+    /// Up to `limit` sentences on why the values are not wholly known, the nearest cause first.
+    pub fn causes(&self, limit: usize) -> Vec<String> {
+        let db: &dyn Db = &self.at.view.db;
+        if self.values.iter().flatten().all(Value::is_wholly_known) {
+            return Vec::new();
+        }
+        let (own, read) = match &self.source {
+            Source::Node(node) => (&[][..], vec![*node]),
+            Source::Probe(probe) => {
+                (probe.gaps(), probe.nodes_read().filter(|node| passes_unknowns(db, *node)).collect())
+            }
+        };
+        let own = own.iter().map(|gap| gap.describe(&self.at.instance.address(db)));
+        let upstream = read.into_iter().flat_map(|node| causes(db, node));
+        own.chain(upstream.map(|(node, gap)| gap.describe(&node.key(db).address(db)))).take(limit).collect()
+    }
+}

@@ -22,6 +22,7 @@ mod changes;
 mod commit;
 mod diagnostic;
 mod edit;
+pub mod editor;
 mod entry;
 mod error;
 mod location;

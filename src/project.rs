@@ -33,11 +33,18 @@ impl Project {
     /// # Errors
     /// If the folder, or a file that the options or `.tflive.hcl` name, cannot be read.
     pub fn open(folder: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
-        let folder = folder.as_ref();
-        let root = std::path::absolute(folder).map_err(|error| {
-            Error::new(ErrorKind::Io, format!("cannot read {}: {error}", folder.display()))
-        })?;
-        Self::over(&normalized(&root), Overlay::over(Arc::new(Disk)), &options)
+        Self::over(&absolute(folder.as_ref())?, Overlay::over(Arc::new(Disk)), &options)
+    }
+
+    /// Opens a folder with an edit already made, as an editor with unsaved buffers does. An input that
+    /// cannot be read becomes a diagnostic, as in [`apply`](Self::apply).
+    ///
+    /// # Errors
+    /// If there is no such folder, or a file to rename does not exist.
+    pub fn open_edited(folder: impl AsRef<Path>, edit: Edit) -> Result<Self, Error> {
+        let (root, mut files) = (absolute(folder.as_ref())?, Overlay::over(Arc::new(Disk)));
+        edit.lay_over(&root, &mut files)?;
+        Self::load(&root, files, &edit.options.unwrap_or_default())
     }
 
     /// Evaluates files held in memory, named relative to the root module. The disk is never read.
@@ -55,13 +62,16 @@ impl Project {
     }
 
     pub(crate) fn over(root: &Path, files: Overlay, options: &Options) -> Result<Self, Error> {
+        let project = Self::load(root, files, options)?;
+        let unreadable = project.session.view().supplied.errors().into_iter().next();
+        unreadable.map_or(Ok(project), |error| Err(Error::input(error)))
+    }
+
+    fn load(root: &Path, files: Overlay, options: &Options) -> Result<Self, Error> {
         let start = Instant::now();
         let (session, work) =
             Session::open(root, files, options.settings_for(root), options.threads).map_err(Error::input)?;
-        match session.view().supplied.errors().into_iter().next() {
-            Some(error) => Err(Error::input(error)),
-            None => Ok(Self { session, revision: Revision::new(0, work, start) }),
-        }
+        Ok(Self { session, revision: Revision::new(0, work, start) })
     }
 
     /// Makes a batch of changes and evaluates what they affect. It cancels what earlier snapshots are
@@ -101,6 +111,11 @@ impl Project {
     pub fn trace(&mut self) {
         self.session.list_executions();
     }
+}
+
+pub(crate) fn absolute(folder: &Path) -> Result<PathBuf, Error> {
+    let unreadable = |error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", folder.display()));
+    std::path::absolute(folder).map(|path| normalized(&path)).map_err(unreadable)
 }
 
 impl Revision {

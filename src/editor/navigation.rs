@@ -1,0 +1,230 @@
+//! Definitions, references and renaming.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+use std::path::Path;
+
+use tflive_queries::View;
+use tflive_queries::config::{
+    Configuration, Declaration, Definition, FolderId, PartName, Source, Symbol, declared_in,
+};
+use tflive_queries::files::FileSystem;
+use tflive_queries::finding::Place;
+use tflive_queries::supplied::Origin;
+use tflive_syntax::{JsonKind, Span, is_identifier, parse_json, parse_native};
+
+use super::Document;
+use super::names::{Item, Naming, Role, namings};
+use crate::diagnostic::Locator;
+use crate::{Error, ErrorKind, Location};
+
+/// A `module` block's own arguments, which no variable may be named after.
+const META_ARGUMENTS: &[&str] =
+    &["source", "version", "providers", "provider", "count", "for_each", "depends_on", "lifecycle", "locals"];
+
+/// One place where a name is written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Occurrence {
+    /// The name alone: `a` in `var.a`.
+    pub location: Location,
+    /// Whether it is declared or overridden there, rather than used.
+    pub is_definition: bool,
+}
+
+impl Document {
+    /// Where the name at an offset is, if [`references`](Self::references) knows it.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled.
+    pub fn name_at(&self, offset: usize) -> Result<Option<Range<usize>>, Error> {
+        self.read(|page| page.item_at(offset).map(|(_, name)| name))
+    }
+
+    /// Where the variable, local, resource, argument, module call or output named at an offset is declared.
+    /// A module call's argument stands for the variable that it sets.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled.
+    pub fn definition(&self, offset: usize) -> Result<Option<Location>, Error> {
+        self.read(|page| {
+            let naming = definition(&page.view.config, &page.item_at(offset)?.0)?;
+            let place = page.view.config.place(naming.item.folder(), naming.span)?;
+            Some(Locator::new(&page.view.root).locate(&narrowed(&naming, &place).unwrap_or(place)))
+        })
+    }
+
+    /// Every place in the project that names the same thing, sorted. For a root variable, that includes
+    /// the variable files in the root module.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled.
+    pub fn references(&self, offset: usize) -> Result<Vec<Occurrence>, Error> {
+        self.read(|page| {
+            let found = page.item_at(offset).map(|(item, _)| Search::run(page.view, &item, None));
+            found.map(|found| found.occurrences(page.view)).unwrap_or_default()
+        })
+    }
+
+    /// The places to write `new_name` in, to rename what is named at an offset.
+    ///
+    /// # Errors
+    /// If that would not keep the configuration's meaning: the name is invalid or taken, a provider or a
+    /// downloaded module fixes the old one, or a syntax error may hide a reference.
+    pub fn rename(&self, offset: usize, new_name: &str) -> Result<Vec<Location>, Error> {
+        let renamed = self.read(|page| {
+            let (view, shown) = (page.view, new_name.escape_debug());
+            let (item, _) = page.item_at(offset).ok_or("there is nothing to rename here")?;
+            definition(&view.config, &item).ok_or_else(|| format!("`{}` is not declared", item.name()))?;
+            let is_argument = matches!(
+                item,
+                Item::Declared(_, Symbol::Variable(_)) | Item::Part(.., PartName::Argument(_))
+            );
+            if !is_identifier(new_name) || is_argument && META_ARGUMENTS.contains(&new_name) {
+                return Err(format!("`{shown}` is not a valid name here"));
+            }
+            if let Some(reason) = why_fixed(view, &item) {
+                return Err(format!("cannot rename `{}`: {reason}", item.name()));
+            }
+            let renamed = item.renamed(new_name);
+            let found = Search::run(view, &item, Some(&renamed));
+            if renamed != item && (found.clashes || definition(&view.config, &renamed).is_some()) {
+                return Err(format!("the name `{shown}` is already in use"));
+            }
+            if found.is_incomplete {
+                return Err(format!("cannot rename `{}`: it is written with escapes somewhere", item.name()));
+            }
+            Ok(found.occurrences(view).into_iter().map(|occurrence| occurrence.location).collect())
+        });
+        renamed?.map_err(|reason: String| Error::new(ErrorKind::InvalidRequest, reason))
+    }
+}
+
+fn definition(config: &Configuration, item: &Item) -> Option<Naming> {
+    let (Item::Declared(folder, owner) | Item::Part(folder, owner, _) | Item::TurnLocal(folder, owner, ..)) =
+        item;
+    let declaration = config.declaration(*folder, owner)?;
+    let mut namings = namings(config, *folder, declaration, declaration.header).into_iter();
+    namings.find(|naming| naming.role == Role::Definition && naming.item == *item)
+}
+
+fn narrowed(naming: &Naming, place: &Place) -> Option<Place> {
+    Some(Place { range: naming.name_within(&place.text, place.range.clone())?, ..place.clone() })
+}
+
+fn why_fixed(view: &View, item: &Item) -> Option<&'static str> {
+    let config = &view.config;
+    let mut modules = config.modules_in(item.folder()).filter_map(|id| config.module(id));
+    if modules.any(|module| matches!(module.source, Source::Folder { downloaded: true, .. })) {
+        return Some("it belongs to a downloaded module");
+    }
+    if let Item::Part(folder, owner @ Symbol::Resource { mode, kind, .. }, part @ PartName::Argument(_)) =
+        item
+    {
+        let is_blocks =
+            matches!(*config.declaration(*folder, owner)?.part(part)?.definition, Definition::Blocks(_));
+        if is_blocks || view.supplied.schemas.resource(*mode, kind).is_some() {
+            return Some("its provider fixes the name");
+        }
+    }
+    config.has_syntax_errors().then_some("a syntax error may hide some of its uses")
+}
+
+#[derive(Default)]
+struct Search {
+    /// By path and offset, each with whether it is a definition.
+    places: BTreeMap<(std::sync::Arc<Path>, usize), (Place, bool)>,
+    /// A block that names the item also names another local of the new name.
+    clashes: bool,
+    is_incomplete: bool,
+}
+
+impl Search {
+    fn run(view: &View, item: &Item, renamed: Option<&Item>) -> Self {
+        let (config, mut search) = (&view.config, Self::default());
+        let mut folders = HashSet::from([item.folder()]);
+        if let Item::Declared(folder, Symbol::Variable(_) | Symbol::Output(_)) = item {
+            let callers =
+                config.modules_in(*folder).filter_map(|id| config.module(config.caller(id)?.0)?.folder());
+            folders.extend(callers);
+        }
+        for folder in folders {
+            let chunks = config.files(folder).flat_map(|(_, file)| &file.chunks);
+            for (symbol, header, _) in chunks.flat_map(|placed| declared_in(&placed.chunk)) {
+                let Some(declaration) = config.declaration(folder, &symbol) else { continue };
+                search.visit(config, (folder, declaration, header), item, renamed);
+            }
+        }
+        if let Item::Declared(folder, Symbol::Variable(name)) = item
+            && config.folder_path(*folder) == &*view.root
+        {
+            assignments(view, name).into_iter().for_each(|place| search.add(place, false));
+        }
+        search
+    }
+
+    fn visit(
+        &mut self,
+        config: &Configuration,
+        (folder, declaration, header): (FolderId, &Declaration, Span),
+        item: &Item,
+        renamed: Option<&Item>,
+    ) {
+        let (own, others): (Vec<_>, Vec<_>) =
+            namings(config, folder, declaration, header).into_iter().partition(|naming| naming.item == *item);
+        let is_local = |item: &Item| {
+            matches!(
+                item,
+                Item::Declared(_, Symbol::Local(_))
+                    | Item::Part(.., PartName::Local(_))
+                    | Item::TurnLocal(..)
+            )
+        };
+        if let Some(renamed) = renamed.filter(|renamed| is_local(renamed) && !own.is_empty()) {
+            self.clashes |=
+                others.iter().any(|other| is_local(&other.item) && other.item.name() == renamed.name());
+        }
+        for naming in own {
+            match config.place(folder, naming.span).and_then(|place| narrowed(&naming, &place)) {
+                Some(place) => self.add(place, naming.role == Role::Definition),
+                None => self.is_incomplete = true,
+            }
+        }
+    }
+
+    fn add(&mut self, place: Place, is_definition: bool) {
+        self.places.insert((place.path.clone(), place.range.start), (place, is_definition));
+    }
+
+    fn occurrences(self, view: &View) -> Vec<Occurrence> {
+        let mut locator = Locator::new(&view.root);
+        let occurrence =
+            |(place, is_definition)| Occurrence { location: locator.locate(&place), is_definition };
+        self.places.into_values().map(occurrence).collect()
+    }
+}
+
+/// Where a root variable is set: in the root module's variable files, in use or not, and by the winner.
+fn assignments(view: &View, name: &str) -> Vec<Place> {
+    let in_file = |path: &Path| {
+        let file_name = path.file_name()?.to_str()?;
+        let is_json = file_name.ends_with(".tfvars.json");
+        let bytes = (is_json || file_name.ends_with(".tfvars")).then(|| view.files.read(path))?.ok()?;
+        let text = str::from_utf8(&bytes).ok()?.into();
+        let file = if is_json { parse_json(text, JsonKind::Variables) } else { parse_native(text, None) };
+        let attribute = file.chunks.iter().find_map(|placed| placed.chunk.body.attribute(name))?;
+        Some(Place { path: path.into(), text: file.text.clone(), range: file.range(attribute.name.span)? })
+    };
+    let listing = view.files.list(&view.root).unwrap_or_default();
+    let mut places: Vec<_> = listing.keys().filter_map(|entry| in_file(&view.root.join(entry))).collect();
+    if let Some(Origin::File(place)) = view.supplied.variables.origin(name) {
+        places.push(place);
+    }
+    let narrow = |place: Place| {
+        let written = &place.text[place.range.clone()];
+        let start = place.range.start + usize::from(written.starts_with('"'));
+        (written.trim_matches('"') == name)
+            .then(|| Place { range: start..start + name.len(), ..place.clone() })
+    };
+    places.into_iter().filter_map(narrow).collect()
+}

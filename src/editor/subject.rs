@@ -1,0 +1,141 @@
+//! The things in a file that have values, and their values in one instance.
+
+use tflive_engine::{Marks, Value};
+use tflive_queries::config::{Declaration, Definition, Nested, Part, PartName, Symbol};
+use tflive_queries::{Standpoint, Traced};
+use tflive_syntax::{Expr, ExprId, Expression, For};
+
+use super::page::Page;
+
+pub(super) enum Subject<'v> {
+    /// A declaration as a reference sees it.
+    Whole,
+    /// All nested blocks of one type.
+    Blocks(&'v Part),
+    Expression(Nested<'v>, ExprId),
+}
+
+/// The nodes above one, innermost first, each with its child on the way.
+pub(super) fn ancestors(expression: &Expression, id: ExprId) -> impl Iterator<Item = (ExprId, ExprId)> {
+    let mut child = id;
+    expression.nodes().skip(id.index() + 1).filter_map(move |(parent, node)| {
+        node.children().any(|known| known == child).then(|| (parent, std::mem::replace(&mut child, parent)))
+    })
+}
+
+/// Whether a node, or any below it, passes a test.
+pub(super) fn any_below(expression: &Expression, id: ExprId, test: &dyn Fn(&Expr) -> bool) -> bool {
+    test(&expression[id]) || expression[id].children().any(|child| any_below(expression, child, test))
+}
+
+/// What lies around a node within its expression.
+pub(super) struct Surroundings<'e> {
+    /// Where evaluation has to start: the outermost loop if it uses a loop's symbol, or else the node.
+    pub start: ExprId,
+    loops: Vec<&'e For>,
+    is_made_sensitive: bool,
+}
+
+impl<'e> Surroundings<'e> {
+    pub fn of(expression: &'e Expression, id: ExprId) -> Self {
+        let mut found = Self { start: id, loops: Vec::new(), is_made_sensitive: false };
+        for (parent, child) in ancestors(expression, id) {
+            match &expression[parent] {
+                Expr::For(each) if each.collection != child => {
+                    found.start = parent;
+                    found.loops.push(each);
+                }
+                Expr::Call(call) => {
+                    found.is_made_sensitive |= call.name.trim_start_matches("core::") == "sensitive"
+                }
+                _ => {}
+            }
+        }
+        let binds =
+            |each: &For, name: &str| each.value_symbol == name || each.key_symbol.as_deref() == Some(name);
+        let is_bound = |node: &Expr| match node {
+            Expr::Symbol(name) => found.loops.iter().any(|each| binds(each, name.as_str())),
+            _ => false,
+        };
+        if !any_below(expression, id, &is_bound) {
+            (found.start, found.loops) = (id, Vec::new());
+        }
+        found
+    }
+
+    /// `trace` gives the values of any node below `start`.
+    pub fn marks<'v>(&self, trace: impl Fn(ExprId) -> Traced<'v>) -> Marks {
+        // Which turns pass a secret condition would give the secret away.
+        let conditions = self.loops.iter().filter_map(|each| each.condition);
+        let mut tests = conditions.flat_map(|condition| trace(condition).values.unwrap_or_default());
+        if self.is_made_sensitive || tests.any(|test| test.has_marks()) {
+            Marks::SENSITIVE
+        } else {
+            Marks::NONE
+        }
+    }
+}
+
+/// Turns that all give the same value count as one, and so do those whose values are hidden.
+fn marked(mut traced: Traced, marks: Marks) -> Traced {
+    if let Ok(values) = &mut traced.values {
+        *values = values.drain(..).map(|value| value.with_marks(marks)).collect();
+        let is_hidden = |value: &Value| !value.marks().is_empty();
+        if values.iter().all(is_hidden) || values.iter().all(|value| *value == values[0]) {
+            values.truncate(1);
+        }
+    }
+    traced
+}
+
+impl<'v> Page<'v> {
+    pub fn values(
+        &self,
+        declaration: &Declaration,
+        subject: &Subject,
+        at: &Standpoint<'v>,
+    ) -> Option<Traced<'v>> {
+        let (nested, id) = match subject {
+            Subject::Whole => return at.whole(),
+            Subject::Blocks(part) => {
+                // A resource's schema has marked its secrets one by one.
+                let marks = match declaration.symbol {
+                    Symbol::Resource { .. } => Marks::NONE,
+                    _ => self.destination_marks(declaration, &part.name, &[]),
+                };
+                return Some(marked(at.part(&part.name)?, marks));
+            }
+            Subject::Expression(nested, id) => (nested, *id),
+        };
+        let marks = self.destination_marks(declaration, &nested.part.name, &nested.fields);
+        let expression = &nested.formula.expression;
+        let is_remembered = id == expression.root()
+            && matches!(*nested.part.definition, Definition::Formula(_))
+            && matches!(nested.part.name, PartName::Value | PartName::Local(_))
+            && !matches!(declaration.symbol, Symbol::Variable(_));
+        if is_remembered {
+            return Some(marked(at.part(&nested.part.name)?, marks));
+        }
+        let around = Surroundings::of(expression, id);
+        let trace = |observed| at.trace(Some(nested), nested.formula, around.start, observed);
+        Some(marked(trace(id), marks | around.marks(trace)))
+    }
+}
+
+impl Subject<'_> {
+    /// Whether it may differ between the instances of its block.
+    pub fn varies(&self, declaration: &Declaration) -> bool {
+        let Self::Expression(nested, id) = self else { return true };
+        let has_locals = declaration.scoped_locals().next().is_some();
+        let is_own = |node: &Expr| match node {
+            Expr::Symbol(name) => {
+                matches!(name.as_str(), "count" | "each" | "self") || has_locals && name == "local"
+            }
+            _ => false,
+        };
+        let expression = &nested.formula.expression;
+        !matches!(nested.part.name, PartName::Count | PartName::ForEach)
+            && (!nested.dynamics.is_empty()
+                || any_below(expression, Surroundings::of(expression, *id).start, &is_own))
+    }
+}

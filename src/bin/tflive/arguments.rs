@@ -28,6 +28,8 @@ pub enum Command {
     Watch(commands::watch::Arguments),
     /// Print what differs in the values between a commit and the working tree
     Diff(commands::diff::Arguments),
+    /// Serve an editor on standard input and output
+    Lsp(crate::lsp::Arguments),
 }
 
 #[derive(Args)]

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod lsp;
 mod render;
 mod watcher;
 
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         Command::Watch(arguments) => commands::watch::run(&common, &arguments),
         Command::Diff(arguments) => commands::diff::run(&common, &arguments),
         Command::Check(arguments) => commands::check::run(&common, &arguments),
+        Command::Lsp(arguments) => lsp::run(&common, &arguments),
     };
     match outcome {
         Ok(Verdict::Pass) => ExitCode::SUCCESS,

@@ -15,8 +15,8 @@ use tflive_syntax::{JsonKind, Span, is_identifier, parse_json, parse_native};
 
 use super::Document;
 use super::names::{Item, Naming, Role, namings};
-use crate::diagnostic::Locator;
-use crate::{Error, ErrorKind, Location};
+use crate::location::Locator;
+use crate::{Error, ErrorKind, Location, Snapshot};
 
 /// A `module` block's own arguments, which no variable may be named after.
 const META_ARGUMENTS: &[&str] =
@@ -50,7 +50,7 @@ impl Document {
         self.read(|page| {
             let naming = definition(&page.view.config, &page.item_at(offset)?.0)?;
             let place = page.view.config.place(naming.item.folder(), naming.span)?;
-            Some(Locator::new(&page.view.root).locate(&narrowed(&naming, &place).unwrap_or(place)))
+            Some(Locator::new(&self.snapshot).locate(&narrowed(&naming, &place).unwrap_or(place)))
         })
     }
 
@@ -62,7 +62,7 @@ impl Document {
     pub fn references(&self, offset: usize) -> Result<Vec<Occurrence>, Error> {
         self.read(|page| {
             let found = page.item_at(offset).map(|(item, _)| Search::run(page.view, &item, None));
-            found.map(|found| found.occurrences(page.view)).unwrap_or_default()
+            found.map(|found| found.occurrences(&self.snapshot)).unwrap_or_default()
         })
     }
 
@@ -94,7 +94,7 @@ impl Document {
             if found.is_incomplete {
                 return Err(format!("cannot rename `{}`: it is written with escapes somewhere", item.name()));
             }
-            Ok(found.occurrences(view).into_iter().map(|occurrence| occurrence.location).collect())
+            Ok(found.occurrences(&self.snapshot).into_iter().map(|occurrence| occurrence.location).collect())
         });
         renamed?.map_err(|reason: String| Error::new(ErrorKind::InvalidRequest, reason))
     }
@@ -196,8 +196,8 @@ impl Search {
         self.places.insert((place.path.clone(), place.range.start), (place, is_definition));
     }
 
-    fn occurrences(self, view: &View) -> Vec<Occurrence> {
-        let mut locator = Locator::new(&view.root);
+    fn occurrences(self, snapshot: &Snapshot) -> Vec<Occurrence> {
+        let mut locator = Locator::new(snapshot);
         let occurrence =
             |(place, is_definition)| Occurrence { location: locator.locate(&place), is_definition };
         self.places.into_values().map(occurrence).collect()

@@ -7,7 +7,7 @@ use tflive_queries::config::{self, FolderId, declared_in};
 use tflive_syntax::{File, Span};
 
 use super::Document;
-use crate::diagnostic::Locator;
+use crate::location::Locator;
 use crate::{Error, Location, Snapshot};
 
 /// A declaration.
@@ -50,7 +50,7 @@ impl Document {
     /// # Errors
     /// If the snapshot is cancelled.
     pub fn symbols(&self) -> Result<Vec<Symbol>, Error> {
-        self.read(|page| symbols(page.view, page.folder, page.file, "").collect())
+        self.read(|page| symbols(&self.snapshot, page.view, page.folder, page.file, "").collect())
     }
 }
 
@@ -68,7 +68,7 @@ impl Snapshot {
             let files = folders
                 .iter()
                 .flat_map(|&folder| view.config.files(folder).map(move |(_, file)| (folder, file)));
-            files.flat_map(|(folder, file)| symbols(view, folder, file, query)).take(limit).collect()
+            files.flat_map(|(folder, file)| symbols(self, view, folder, file, query)).take(limit).collect()
         })
     }
 }
@@ -80,12 +80,13 @@ pub(super) fn matches(name: &str, query: &str) -> bool {
 }
 
 fn symbols<'v>(
+    snapshot: &'v Snapshot,
     view: &'v View,
     folder: FolderId,
     file: &'v File,
     query: &'v str,
 ) -> impl Iterator<Item = Symbol> {
-    let mut locator = Locator::new(&view.root);
+    let mut locator = Locator::new(snapshot);
     let symbol = move |(symbol, header, whole): (config::Symbol, Span, Span)| {
         let kind = match symbol {
             config::Symbol::Variable(_) => SymbolKind::Variable,

@@ -307,3 +307,25 @@ output "path" {
     let shown = folder.run(&["eval", "--only", "module.linked.paths"]);
     assert_eq!(shown, "module.linked.paths = \"real/deep real/sibling\"\n--- exit status 0");
 }
+
+#[test]
+fn a_module_that_awaits_a_caller_only_warns_about_its_defaults() {
+    let module = r#"
+terraform {
+  required_providers {
+    cloud = { source = "example/cloud" }
+  }
+}
+variable "name" {
+  default = null
+}
+locals {
+  from_default = "${var.name}-net"
+  always_wrong = upper([])
+}
+"#;
+    assert_snapshot!(evaluate(module));
+    let warns = |fixture: &str, options| evaluate_with(fixture, options).contains("Warning");
+    assert!(!warns(module, Options::new().strict(true)));
+    assert!(!warns(&format!("{module}provider \"cloud\" {{}}\n"), Options::new()));
+}

@@ -30,6 +30,13 @@ pub fn parse(text: &str) -> Json {
     serde_json::from_str(&(exact + rest)).unwrap()
 }
 
+/// The reverse of `parse`, on one line.
+pub fn print(json: &Json) -> String {
+    let text = json.to_string();
+    let mut pieces = text.split("{\"$number\":\"");
+    pieces.next().unwrap().to_owned() + &pieces.map(|piece| piece.replacen("\"}", "", 1)).collect::<String>()
+}
+
 pub fn number(json: &Json) -> Option<u64> {
     json["$number"].as_str()?.parse().ok()
 }

@@ -11,14 +11,14 @@ use crate::support::Folder;
 
 const EXPRESSIONS_PER_PLAN: usize = 500;
 
-/// Terraform's answer for each seed. A seed that makes Terraform itself fail, with no place, has none.
-fn answers(seeds: &[u64]) -> BTreeMap<u64, Json> {
+/// Terraform's answer for each numbered expression. One that makes Terraform itself fail, with no place, has none.
+pub fn answers(expressions: &BTreeMap<u64, String>) -> BTreeMap<u64, Json> {
     let (folder, mut answers) = (Folder::new(""), BTreeMap::new());
     surroundings().iter().for_each(|(name, contents)| folder.write(name, contents));
     let write = |seed: u64, is_sensitive| {
-        folder.write(format!("{seed}.tf"), case_file(&format!("x{seed}"), &expression(seed), is_sensitive));
+        folder.write(format!("{seed}.tf"), case_file(&format!("x{seed}"), &expressions[&seed], is_sensitive));
     };
-    seeds.iter().for_each(|seed| write(*seed, false));
+    expressions.keys().for_each(|seed| write(*seed, false));
     let plan = loop {
         let errors = match super::plan(folder.path()) {
             Ok(plan) => break plan,
@@ -29,10 +29,12 @@ fn answers(seeds: &[u64]) -> BTreeMap<u64, Json> {
         let blamed: BTreeMap<_, _> =
             errors.iter().filter_map(|error| Some((seed_of(error)?, error))).collect();
         if blamed.is_empty() {
-            let rest: Vec<_> = seeds.iter().copied().filter(|seed| !answers.contains_key(seed)).collect();
-            answers.extend(
-                rest.chunks(rest.len().div_ceil(2).max(1)).filter(|_| rest.len() > 1).flat_map(self::answers),
-            );
+            let rest: Vec<_> =
+                expressions.clone().into_iter().filter(|(seed, _)| !answers.contains_key(seed)).collect();
+            if rest.len() > 1 {
+                let halves = rest.chunks(rest.len().div_ceil(2));
+                answers.extend(halves.flat_map(|half| self::answers(&half.iter().cloned().collect())));
+            }
             return answers;
         }
         for (seed, error) in blamed {
@@ -47,7 +49,7 @@ fn answers(seeds: &[u64]) -> BTreeMap<u64, Json> {
             }
         }
     };
-    for seed in seeds {
+    for seed in expressions.keys() {
         answers.entry(*seed).or_insert_with(|| {
             let mut answer = plan["outputs"].get(format!("x{seed}")).cloned().unwrap_or(json!({}));
             if let Some(carrier) = plan["resources"].get(format!("terraform_data.x{seed}")) {
@@ -64,7 +66,10 @@ fn answers(seeds: &[u64]) -> BTreeMap<u64, Json> {
 #[ignore = "needs terraform, and takes minutes"]
 fn generated_expressions_agree() {
     let seeds: Vec<_> = super::seeds(0..20_000).collect();
-    let answers: Vec<_> = seeds.chunks(EXPRESSIONS_PER_PLAN).flat_map(answers).collect();
+    let answers: Vec<_> = seeds
+        .chunks(EXPRESSIONS_PER_PLAN)
+        .flat_map(|batch| answers(&batch.iter().map(|seed| (*seed, expression(*seed))).collect()))
+        .collect();
     let mut bench = Bench::new(Dialect::Terraform);
     let differences = answers.iter().filter_map(|(seed, answer)| {
         let expression = expression(*seed);

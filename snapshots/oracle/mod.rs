@@ -5,6 +5,7 @@
 mod configurations;
 mod expression_generator;
 mod expressions;
+mod record;
 
 use std::ops::Range;
 use std::path::Path;

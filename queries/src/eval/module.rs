@@ -66,7 +66,8 @@ impl<'db> Evaluator<'db> {
         };
         if let Some(advice) = &shape.outline.deprecated {
             let spot = self.spot(self.site, self.reference);
-            let problem = Problem::error("deprecated", format!("the output `{name}` is deprecated"), spot);
+            let problem =
+                Problem::error("deprecated-output", format!("the output `{name}` is deprecated"), spot);
             self.report(problem.detail(advice.as_str()).level(Level::Warning));
         }
         let part = self.value_part(output)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tflive_engine::{Error, Halt, Marks, Step, StepKind, Type, Value, closest};
+use tflive_engine::{Error, Halt, Marks, Step, StepKind, Type, Value, closest, code};
 use tflive_syntax::{ExprId, Name};
 
 use super::blocks::Reading;
@@ -142,7 +142,8 @@ impl<'db> Evaluator<'db> {
             _ => {
                 let schema = shape.schema.as_ref().filter(|schema| schema.field(name).is_none())?;
                 let near = closest(name, schema.fields.iter().map(|(name, _)| name.as_str()));
-                let problem = problem("unknown-attribute", format!("`{symbol}` has no attribute `{name}`"));
+                let problem =
+                    problem(code::UNSUPPORTED_ATTRIBUTE, format!("`{symbol}` has no attribute `{name}`"));
                 return Some(
                     problem.detail(near.map(|near| format!("Did you mean `{near}`?")).unwrap_or_default()),
                 );
@@ -165,7 +166,8 @@ impl<'db> Evaluator<'db> {
         match steps.first().map(|step| (key_of(step), &step.kind)) {
             _ if self.self_is_created => {}
             Some((Some(Key::Name(name)), kind)) if self.shape.argument(&name).is_none() => {
-                let (code, summary) = ("self-not-set", format!("`{}` does not set `{name}`", self.symbol));
+                let (code, summary) =
+                    ("unset-self-argument", format!("`{}` does not set `{name}`", self.symbol));
                 return Err(match kind {
                     // The static checks report this form.
                     StepKind::Attribute(_) => Halt::Failed,

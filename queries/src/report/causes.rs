@@ -3,10 +3,11 @@
 //! A cause can change while the value stays the same unknown, so it is never kept in a memo's value.
 
 use rustc_hash::FxHashSet;
+use tflive_engine::code;
 
 use super::Reporter;
-use crate::config::{PartName, Symbol};
-use crate::db::{Db, Kind, Node};
+use crate::config::{Configuration, PartName, Symbol};
+use crate::db::{Db, Kind, Node, Phase, Sources};
 use crate::eval::{Gap, value};
 use crate::finding::{Finding, Level};
 
@@ -105,5 +106,45 @@ impl Reporter<'_> {
                 "`for_each` is a list here, so the block has one placeholder instance".to_owned();
             finding.detail = format!("A schema may show that `{}` is a set.", source.key(db).address(db));
         }
+    }
+
+    /// A module that is written to be called often cannot be planned with its defaults alone. Terraform
+    /// validates it all the same, and its author has made no mistake.
+    pub(super) fn excuse_defaults(&self, node: Node, finding: &mut Finding) {
+        let db = self.db;
+        let is_planned = node.key(db).instance.scope.key(db).phase == Phase::Plan;
+        if finding.level != Level::Error
+            || finding.code == code::LIMIT
+            || !is_planned
+            || !self.awaits_a_caller()
+        {
+            return;
+        }
+        let is_default = |node: &Node| {
+            let key = node.key(db);
+            key.kind == Kind::Variable
+                && key.instance.scope.key(db).caller.is_none()
+                && key.instance.slot.shape(db).as_ref().is_some_and(|shape| shape.outline.default.is_some())
+        };
+        if upstream(db, node, |_| true).iter().any(is_default) {
+            let reason = "This is with the variables' defaults. The module configures no provider, so a caller \
+                          is expected to set them; with any variable set, or --strict, this is an error.";
+            finding.level = Level::Warning;
+            finding.detail = format!("{}\n{reason}", finding.detail).trim_start().to_owned();
+        }
+    }
+
+    /// Whether the root module requires a provider that it does not configure, and is given no variable.
+    fn awaits_a_caller(&self) -> bool {
+        let Sources { config, supplied } = self.sources;
+        let Some(root) = self.sources.folder_of(Configuration::ROOT) else { return false };
+        let listing = self.db.listing(root);
+        !supplied.strict
+            && supplied.variables.names().next().is_none()
+            && listing.providers.iter().any(|name| name != "terraform")
+            && listing
+                .provider_aliases
+                .iter()
+                .all(|provider| config.provider_aliases(root).contains(provider))
     }
 }

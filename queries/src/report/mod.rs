@@ -94,6 +94,7 @@ impl Reporter<'_> {
             LIST_FOR_EACH => self.excuse_list(node, &mut finding),
             _ => {}
         }
+        self.excuse_defaults(node, &mut finding);
         let instance = &node.key(self.db).instance;
         let address = instance.address(self.db);
         let is_checked = instance.scope.key(self.db).phase == Phase::Check;
@@ -116,7 +117,7 @@ impl Reporter<'_> {
         let silences = |call: &Instance| {
             call.slot.shape(db).as_ref().is_some_and(|shape| shape.outline.ignores_nested_deprecations)
         };
-        mistake.problem.code == "deprecated" && calls.any(silences)
+        mistake.problem.code == "deprecated-output" && calls.any(silences)
     }
 
     fn latent_error(&self, spot: &Spot) -> Option<Finding> {

@@ -10,6 +10,7 @@ use crate::address::InstanceKey;
 use crate::config::{FolderId, Formula, ModuleId, Nested, PartName, Symbol};
 use crate::db::{Db, Instance, Kind, Node, Scope};
 use crate::eval::{Evaluated, Evaluator, Found, Stop, child_scope, part_node, value};
+use crate::finding::Level;
 use crate::probe::Refusal;
 use crate::report::{causes, passes_unknowns};
 use crate::view::View;
@@ -171,10 +172,15 @@ impl<'v> Standpoint<'v> {
         let evaluated = evaluator.finish(outcome.map(|()| Found::whole(Value::null())));
         // After a failure an unknown may be only the stand-in for what failed.
         let is_sound = start != observed && !seen.is_empty() && !seen.iter().any(Value::has_unknown);
-        let values = match evaluated.outcome {
-            Err(stop) if !is_sound => Err(refusal(stop)),
-            _ => Ok(seen),
-        };
+        let values =
+            match (&evaluated.outcome, evaluated.problems().iter().find(|own| own.level == Level::Error)) {
+                // No diagnostic tells of a mistake in a branch that is not taken, or inside `try`.
+                (Err(Stop::Failed), Some(problem)) if !is_sound => {
+                    Err(Refusal::Invalid(problem.summary.clone()))
+                }
+                (Err(stop), _) if !is_sound => Err(refusal(*stop)),
+                _ => Ok(seen),
+            };
         Traced { values, at: self.clone(), source: Source::Probe(evaluated) }
     }
 }

@@ -7,7 +7,7 @@ use tflive_syntax::{Expr, ExprId, UnaryOperator};
 
 use super::Document;
 use super::page::Page;
-use super::subject::{Subject, any_below};
+use super::subject::{Subject, Surroundings, any_below};
 use crate::{Error, Value};
 
 /// Clients may ask for a whole file, and generated files can be huge.
@@ -50,7 +50,8 @@ impl Page<'_> {
                 let mut hinted = Vec::new();
                 self.find_hinted(&nested, nested.formula.expression.root(), range, &mut hinted);
                 for (id, offset) in hinted.into_iter().take(MAX_HINTS - hints.len()) {
-                    let traced = self.values(declaration, &Subject::Expression(nested.clone(), id), &at);
+                    let subject = Subject::Expression(nested.clone(), Surroundings::none(id));
+                    let traced = self.values(declaration, &subject, &at);
                     let values = traced.and_then(|traced| traced.values.ok()).unwrap_or_default();
                     let is_abridged = values.len() > MAX_TURNS;
                     let values: Vec<_> = values.into_iter().take(MAX_TURNS).map(Value).collect();

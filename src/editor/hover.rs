@@ -10,7 +10,7 @@ use tflive_syntax::{Expr, ExprId, Span};
 use super::Document;
 use super::names::Item;
 use super::page::Page;
-use super::subject::{Subject, ancestors};
+use super::subject::{Subject, Surroundings, ancestors};
 use crate::{Error, Value};
 
 /// The most instances that are traced for one hover.
@@ -79,7 +79,8 @@ impl<'v> Page<'v> {
             let sentences = match &traced.values {
                 _ if causes.len() >= MAX_CAUSES => Vec::new(),
                 Err(Refusal::Cycle) => vec!["It depends on a cycle.".to_owned()],
-                Err(_) => vec!["It has an error, or depends on one.".to_owned()],
+                Err(Refusal::Invalid(reason)) => vec![format!("It fails: {reason}.")],
+                Err(Refusal::Failed) => vec!["It has an error, or depends on one.".to_owned()],
                 Ok(values) if values.is_empty() => vec!["Evaluation does not reach it.".to_owned()],
                 Ok(_) => traced.causes(MAX_CAUSES - causes.len()),
             };
@@ -107,10 +108,11 @@ impl<'v> Page<'v> {
                 let (site, name) = (nested.formula.site, part.site(nested.formula.site).name);
                 if self.touches(name, offset) {
                     let root = nested.formula.expression.root();
-                    return Some((Subject::Expression(nested, root), name));
+                    return Some((Subject::Expression(nested, Surroundings::none(root)), name));
                 }
                 let id = self.with_value(declaration, &nested, self.smallest_node(&nested, offset)?);
-                Some((Subject::Expression(nested, id), part.span(site, id)))
+                let around = Surroundings::of(&nested.formula.expression, id);
+                Some((Subject::Expression(nested, around), part.span(site, id)))
             })
         })
     }
@@ -151,7 +153,7 @@ impl<'v> Page<'v> {
     }
 
     fn description(self, subject: &Subject, offset: usize) -> Option<String> {
-        if let Subject::Expression(nested, id) = subject
+        if let Subject::Expression(nested, Surroundings { id, .. }) = subject
             && let Expr::Call(call) = &nested.formula.expression[*id]
             && self.touches(nested.part.span(nested.formula.site, *id), offset)
         {

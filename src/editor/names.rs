@@ -200,6 +200,28 @@ impl Finder<'_> {
 }
 
 impl Page<'_> {
+    /// The item that is named at an offset or earlier in the same reference, and the keys from there on.
+    pub fn member_at(self, offset: usize) -> Option<(Item, Vec<Name>)> {
+        if let Some((item, _)) = self.item_at(offset) {
+            return Some((item, Vec::new()));
+        }
+        let (declaration, header) = self.declaration_at(offset)?;
+        let references = declaration.references();
+        let around = references.iter().filter_map(|reference| {
+            let last = reference.steps.iter().position(|step| self.touches(step.span, offset))?;
+            Some(&reference.steps[..=last]).filter(|_| !self.touches(reference.span, offset))
+        });
+        let steps = around.max_by_key(|steps| steps[0].span.start)?;
+        let whole = steps.last()?.span;
+        let is_prefix =
+            |span: Span| (span.chunk, span.start) == (whole.chunk, whole.start) && span.end < whole.end;
+        let namings = namings(&self.view.config, self.folder, declaration, header).into_iter();
+        let named = namings.filter(|naming| is_prefix(naming.span)).max_by_key(|naming| naming.span.end)?;
+        let keys =
+            steps.iter().filter(|step| step.span.end > named.span.end).map_while(|step| step.name().cloned());
+        Some((named.item, keys.collect()))
+    }
+
     /// The item that is named at an offset, and where its name is. `var` in `var.a` counts as naming `a`.
     pub fn item_at(self, offset: usize) -> Option<(Item, Range<usize>)> {
         let (declaration, header) = self.declaration_at(offset)?;

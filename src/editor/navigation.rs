@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use tflive_queries::View;
 use tflive_queries::config::{
-    Configuration, Declaration, Definition, FolderId, PartName, Source, Symbol, declared_in,
+    Configuration, Declaration, Definition, FolderId, Formula, PartName, Source, Symbol, declared_in,
 };
 use tflive_queries::files::FileSystem;
 use tflive_queries::finding::Place;
 use tflive_queries::supplied::Origin;
-use tflive_syntax::{JsonKind, Span, is_identifier, parse_json, parse_native};
+use tflive_syntax::{Expr, JsonKind, Name, Span, is_identifier, parse_json, parse_native};
 
 use super::Document;
 use super::names::{Item, Naming, Role, namings};
@@ -42,15 +43,22 @@ impl Document {
     }
 
     /// Where the variable, local, resource, argument, module call or output named at an offset is declared.
-    /// A module call's argument stands for the variable that it sets.
+    /// A module call's argument stands for the variable that it sets. A key after the name leads into the
+    /// object that is written there, as far as its keys are literal.
     ///
     /// # Errors
     /// If the snapshot is cancelled.
     pub fn definition(&self, offset: usize) -> Result<Option<Location>, Error> {
         self.read(|page| {
-            let naming = definition(&page.view.config, &page.item_at(offset)?.0)?;
-            let place = page.view.config.place(naming.item.folder(), naming.span)?;
-            Some(Locator::new(&self.snapshot).locate(&narrowed(&naming, &place).unwrap_or(place)))
+            let (config, (item, keys)) = (&page.view.config, page.member_at(offset)?);
+            let naming = definition(config, &item)?;
+            let place = match key_span(config, &item, &keys) {
+                Some(key) => config.place(item.folder(), key)?,
+                None => config
+                    .place(item.folder(), naming.span)
+                    .map(|place| narrowed(&naming, &place).unwrap_or(place))?,
+            };
+            Some(Locator::new(&self.snapshot).locate(&place))
         })
     }
 
@@ -108,6 +116,24 @@ fn definition(config: &Configuration, item: &Item) -> Option<Naming> {
     namings.find(|naming| naming.role == Role::Definition && naming.item == *item)
 }
 
+/// The last of these keys that is written out in the item's expression.
+fn key_span(config: &Configuration, item: &Item, keys: &[Name]) -> Option<Span> {
+    let part = match item {
+        Item::Declared(folder, symbol) => config.declaration(*folder, symbol)?.part(&PartName::Value)?,
+        Item::Part(folder, owner, part) => config.declaration(*folder, owner)?.part(part)?,
+        Item::TurnLocal(..) => return None,
+    };
+    let Definition::Formula(Formula { expression, site, .. }) = &*part.definition else { return None };
+    let mut value = expression.root();
+    let written = keys.iter().map_while(|key| {
+        let Expr::Object(object) = &expression[expression.unwrapped(value)] else { return None };
+        let item = object.constant_item(expression, key)?;
+        value = item.value;
+        Some(part.span(*site, item.key))
+    });
+    written.last()
+}
+
 fn narrowed(naming: &Naming, place: &Place) -> Option<Place> {
     Some(Place { range: naming.name_within(&place.text, place.range.clone())?, ..place.clone() })
 }
@@ -133,7 +159,7 @@ fn why_fixed(view: &View, item: &Item) -> Option<&'static str> {
 #[derive(Default)]
 struct Search {
     /// By path and offset, each with whether it is a definition.
-    places: BTreeMap<(std::sync::Arc<Path>, usize), (Place, bool)>,
+    places: BTreeMap<(Arc<Path>, usize), (Place, bool)>,
     /// A block that names the item also names another local of the new name.
     clashes: bool,
     is_incomplete: bool,

@@ -2,7 +2,7 @@
 
 use tflive_engine::{Marks, Value};
 use tflive_queries::config::{Declaration, Definition, Nested, Part, PartName, Symbol};
-use tflive_queries::{Standpoint, Traced};
+use tflive_queries::{Refusal, Standpoint, Traced};
 use tflive_syntax::{Expr, ExprId, Expression, For};
 
 use super::page::Page;
@@ -12,7 +12,7 @@ pub(super) enum Subject<'v> {
     Whole,
     /// All nested blocks of one type.
     Blocks(&'v Part),
-    Expression(Nested<'v>, ExprId),
+    Expression(Nested<'v>, Surroundings<'v>),
 }
 
 /// The nodes above one, innermost first, each with its child on the way.
@@ -28,8 +28,9 @@ pub(super) fn any_below(expression: &Expression, id: ExprId, test: &dyn Fn(&Expr
     test(&expression[id]) || expression[id].children().any(|child| any_below(expression, child, test))
 }
 
-/// What lies around a node within its expression.
+/// A node, and what lies around it within its expression.
 pub(super) struct Surroundings<'e> {
+    pub id: ExprId,
     /// Where evaluation has to start: the outermost loop if it uses a loop's symbol, or else the node.
     pub start: ExprId,
     loops: Vec<&'e For>,
@@ -37,8 +38,13 @@ pub(super) struct Surroundings<'e> {
 }
 
 impl<'e> Surroundings<'e> {
+    /// Of a node that is inside no loop or call.
+    pub fn none(id: ExprId) -> Self {
+        Self { id, start: id, loops: Vec::new(), is_made_sensitive: false }
+    }
+
     pub fn of(expression: &'e Expression, id: ExprId) -> Self {
-        let mut found = Self { start: id, loops: Vec::new(), is_made_sensitive: false };
+        let mut found = Self::none(id);
         for (parent, child) in ancestors(expression, id) {
             match &expression[parent] {
                 Expr::For(each) if each.collection != child => {
@@ -64,7 +70,7 @@ impl<'e> Surroundings<'e> {
     }
 
     /// `trace` gives the values of any node below `start`.
-    pub fn marks<'v>(&self, trace: impl Fn(ExprId) -> Traced<'v>) -> Marks {
+    fn marks<'v>(&self, trace: impl Fn(ExprId) -> Traced<'v>) -> Marks {
         // Which turns pass a secret condition would give the secret away.
         let conditions = self.loops.iter().filter_map(|each| each.condition);
         let mut tests = conditions.flat_map(|condition| trace(condition).values.unwrap_or_default());
@@ -78,6 +84,9 @@ impl<'e> Surroundings<'e> {
 
 /// Turns that all give the same value count as one, and so do those whose values are hidden.
 fn marked(mut traced: Traced, marks: Marks) -> Traced {
+    if !marks.is_empty() && matches!(traced.values, Err(Refusal::Invalid(_))) {
+        traced.values = Err(Refusal::Failed);
+    }
     if let Ok(values) = &mut traced.values {
         *values = values.drain(..).map(|value| value.with_marks(marks)).collect();
         let is_hidden = |value: &Value| !value.marks().is_empty();
@@ -95,7 +104,7 @@ impl<'v> Page<'v> {
         subject: &Subject,
         at: &Standpoint<'v>,
     ) -> Option<Traced<'v>> {
-        let (nested, id) = match subject {
+        let (nested, around) = match subject {
             Subject::Whole => return at.whole(),
             Subject::Blocks(part) => {
                 // A resource's schema has marked its secrets one by one.
@@ -105,37 +114,36 @@ impl<'v> Page<'v> {
                 };
                 return Some(marked(at.part(&part.name)?, marks));
             }
-            Subject::Expression(nested, id) => (nested, *id),
+            Subject::Expression(nested, around) => (nested, around),
         };
         let marks = self.destination_marks(declaration, &nested.part.name, &nested.fields);
         let expression = &nested.formula.expression;
-        let is_remembered = id == expression.root()
+        let is_remembered = around.id == expression.root()
             && matches!(*nested.part.definition, Definition::Formula(_))
             && matches!(nested.part.name, PartName::Value | PartName::Local(_))
             && !matches!(declaration.symbol, Symbol::Variable(_));
         if is_remembered {
             return Some(marked(at.part(&nested.part.name)?, marks));
         }
-        let around = Surroundings::of(expression, id);
         let trace = |observed| at.trace(Some(nested), nested.formula, around.start, observed);
-        Some(marked(trace(id), marks | around.marks(trace)))
+        Some(marked(trace(around.id), marks | around.marks(trace)))
     }
 }
 
 impl Subject<'_> {
     /// Whether it may differ between the instances of its block.
     pub fn varies(&self, declaration: &Declaration) -> bool {
-        let Self::Expression(nested, id) = self else { return true };
-        let has_locals = declaration.scoped_locals().next().is_some();
+        let Self::Expression(nested, around) = self else { return true };
+        let expression = &nested.formula.expression;
         let is_own = |node: &Expr| match node {
-            Expr::Symbol(name) => {
-                matches!(name.as_str(), "count" | "each" | "self") || has_locals && name == "local"
+            Expr::Symbol(name) => matches!(name.as_str(), "count" | "each" | "self"),
+            Expr::Attribute { base, name } => {
+                matches!(&expression[*base], Expr::Symbol(root) if root == "local")
+                    && declaration.part(&PartName::Local(name.clone())).is_some()
             }
             _ => false,
         };
-        let expression = &nested.formula.expression;
         !matches!(nested.part.name, PartName::Count | PartName::ForEach)
-            && (!nested.dynamics.is_empty()
-                || any_below(expression, Surroundings::of(expression, *id).start, &is_own))
+            && (!nested.dynamics.is_empty() || any_below(expression, around.start, &is_own))
     }
 }

@@ -126,6 +126,11 @@ impl Client {
         }
     }
 
+    pub fn ask_for_settings(&self) -> Option<RequestId> {
+        let items = json!({ "items": [{ "section": "tflive" }] });
+        self.supports("/workspace/configuration").then(|| self.request("workspace/configuration", items))
+    }
+
     /// Has the client ask for hints and lenses again.
     pub fn refresh(&self) {
         for feature in ["inlayHint", "codeLens"] {

@@ -20,7 +20,7 @@ mod workspace;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use lsp_server::{ErrorCode, Message, Notification, Request};
+use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use serde_json::{Value as Json, json};
 use tflive::Options;
 
@@ -39,18 +39,21 @@ pub struct Arguments {
     stdio: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Stage {
+    #[default]
     Starting,
     Serving,
     ShutDown,
 }
 
+#[derive(Default)]
 struct Server {
     stage: Stage,
     client: Client,
     /// Those of the command line, which the client's settings lie over.
     base_options: Options,
+    settings_request: Option<RequestId>,
     workspace: Workspace,
     picks: Picks,
     published: Published,
@@ -58,17 +61,9 @@ struct Server {
 
 pub fn run(common: &Common, _: &Arguments) -> Outcome {
     let (base_options, mut inbox) = (common.options()?, Inbox::of_standard_input());
-    let (client, picks, published) = Default::default();
     let workspace = Workspace::new(base_options.clone());
     // The process ends with it, which frees memory faster than dropping it would.
-    let server = Box::leak(Box::new(Server {
-        stage: Stage::Starting,
-        client,
-        base_options,
-        workspace,
-        picks,
-        published,
-    }));
+    let server = Box::leak(Box::new(Server { base_options, workspace, ..Server::default() }));
     loop {
         if server.stage == Stage::Serving && inbox.is_empty() {
             server.attempt("evaluation", Server::catch_up);
@@ -155,7 +150,10 @@ impl Server {
     fn notice(&mut self, method: &str, mut params: Json) -> Result<(), Failure> {
         use serde_json::from_value as read;
         match method {
-            "initialized" => self.client.watch_files(),
+            "initialized" => {
+                self.client.watch_files();
+                self.settings_request = self.client.ask_for_settings();
+            }
             "textDocument/didOpen" => {
                 self.workspace.open(read::<Opened>(params)?.text_document, self.client.encoding)
             }
@@ -172,11 +170,21 @@ impl Server {
                 let event = read::<FoldersChanged>(params)?.event;
                 self.workspace.change_folders(&event.added, &event.removed);
             }
-            "workspace/didChangeConfiguration" => {
-                self.configure(params.get_mut("settings").map(Json::take).unwrap_or_default());
-            }
+            "workspace/didChangeConfiguration" => match params.get_mut("settings").map(Json::take) {
+                None | Some(Json::Null) => self.settings_request = self.client.ask_for_settings(),
+                Some(settings) => self.configure(settings),
+            },
             _ => {}
         }
+        Ok(())
+    }
+
+    fn take_reply(&mut self, response: Response) -> Result<(), Failure> {
+        if self.settings_request.as_ref() != Some(&response.id) {
+            return self.take_pick(response);
+        }
+        let mut sections = response.response_result.unwrap_or_default();
+        self.configure(sections.get_mut(0).map(Json::take).unwrap_or_default());
         Ok(())
     }
 
@@ -238,9 +246,7 @@ mod tests {
 
     #[test]
     fn a_panic_fails_one_request_only() {
-        let (client, picks, published, base_options) = Default::default();
-        let workspace = Workspace::new(Options::new());
-        let mut server = Server { stage: Stage::Serving, client, base_options, workspace, picks, published };
+        let mut server = Server { stage: Stage::Serving, ..Server::default() };
 
         let failed: Answer = server.guarded(|_| panic!("a bug"));
         assert_eq!(failed.err().map(|failure| failure.code as i32), Some(ErrorCode::InternalError as i32));

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tflive::editor::Document;
 
+use super::callers::is_configuration;
 use super::protocol::{Answer, Command, Failure};
 use super::text::Text;
 use super::workspace::ROOTS_PER_FILE;
@@ -68,7 +69,7 @@ impl Target {
 impl Server {
     /// `None` unless it is a configuration file.
     pub(super) fn target(&mut self, uri: &str) -> Result<Option<Target>, Failure> {
-        let Some(path) = uri::to_path(uri) else { return Ok(None) };
+        let Some(path) = uri::to_path(uri).filter(|path| is_configuration(path)) else { return Ok(None) };
         let on_disk = || {
             let contents = path.is_file().then(|| std::fs::read_to_string(&path).ok())??;
             Some(Rc::new(Text::new(contents, self.client.encoding)))
@@ -140,7 +141,7 @@ impl Server {
         Ok(Json::Null)
     }
 
-    pub(super) fn take_reply(&mut self, response: Response) -> Result<(), Failure> {
+    pub(super) fn take_pick(&mut self, response: Response) -> Result<(), Failure> {
         let Some((_, subject)) = self.picks.asked.take_if(|(id, _)| *id == response.id) else {
             return Ok(());
         };

@@ -111,11 +111,14 @@ fn table(hover: &Hover) -> Option<String> {
             [value] => lines.push((instance.to_owned(), value.abridged(ROW_WIDTH))),
             values => {
                 let turn = |(value, number): (&Value, usize)| {
-                    (format!("{instance} turn {number}").trim_start().to_owned(), value.abridged(ROW_WIDTH))
+                    (
+                        format!("{instance} iteration {number}").trim_start().to_owned(),
+                        value.abridged(ROW_WIDTH),
+                    )
                 };
                 lines.extend(values.iter().zip(1..).take(turns).map(turn));
                 if row.is_abridged || values.len() > turns {
-                    lines.push((format!("{instance} later turns").trim_start().to_owned(), "…".to_owned()));
+                    lines.push((format!("{instance} later ones").trim_start().to_owned(), "…".to_owned()));
                 }
             }
         }

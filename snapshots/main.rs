@@ -5,5 +5,6 @@ mod conformance;
 mod edits;
 mod language;
 mod live;
+mod lsp;
 mod oracle;
 mod support;

@@ -14,7 +14,7 @@ const MEMORY_ROOT: &str = "/project";
 
 /// A root module and all that it reads, kept evaluated.
 pub struct Project {
-    session: Session,
+    pub(crate) session: Session,
     revision: Revision,
 }
 

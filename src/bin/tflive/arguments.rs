@@ -30,6 +30,8 @@ pub enum Command {
     Diff(commands::diff::Arguments),
     /// Serve an editor on standard input and output
     Lsp(crate::lsp::Arguments),
+    /// Write the configuration as plain Terraform, without the language extensions
+    Lower(commands::lower::Arguments),
 }
 
 #[derive(Args)]

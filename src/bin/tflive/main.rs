@@ -40,6 +40,7 @@ fn main() -> ExitCode {
         Command::Eval(arguments) => commands::eval::run(&common, &arguments),
         Command::Watch(arguments) => commands::watch::run(&common, &arguments),
         Command::Diff(arguments) => commands::diff::run(&common, &arguments),
+        Command::Lower(arguments) => commands::lower::run(&common, &arguments),
         Command::Check(arguments) => commands::check::run(&common, &arguments),
         Command::Lsp(arguments) => lsp::run(&common, &arguments),
     };

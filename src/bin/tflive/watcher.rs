@@ -34,6 +34,8 @@ pub struct Watcher {
     entries: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// For each real folder, the project's names for it.
     folders: BTreeMap<PathBuf, Vec<PathBuf>>,
+    /// Files, and folders with all their entries, that matter although the project may not read them.
+    pub also: BTreeSet<PathBuf>,
 }
 
 #[derive(Default)]
@@ -50,8 +52,8 @@ impl Watcher {
         let (sender, events) = mpsc::channel();
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let system = RecommendedWatcher::new(sender, config).map_err(cannot_watch)?;
-        let (watching, entries, folders) = <_>::default();
-        let mut watcher = Self { system, events, watching, entries, folders };
+        let (watching, entries, folders, also) = <_>::default();
+        let mut watcher = Self { system, events, watching, entries, folders, also };
         watcher.follow(&std::path::absolute(root)?, &mut BTreeSet::new())?;
         Ok(watcher)
     }
@@ -92,6 +94,7 @@ impl Watcher {
         self.entries.clear();
         self.folders.clear();
         let mut paths = snapshot.watched()?;
+        paths.extend(self.also.iter().cloned());
         while let Some(path) = paths.pop() {
             if self.follow(&path, &mut added)? {
                 unwatched.insert(path.clone());
@@ -202,8 +205,9 @@ impl Watcher {
     fn paths_through(&self, real: &Path, snapshot: &Snapshot) -> Result<Vec<PathBuf>> {
         let mut paths = self.entries.get(real).cloned().unwrap_or_default();
         if let Some((parent, name)) = real.parent().zip(real.file_name()) {
-            for path in self.folders.get(parent).into_iter().flatten().map(|folder| folder.join(name)) {
-                if snapshot.would_read(&path)? {
+            for folder in self.folders.get(parent).into_iter().flatten() {
+                let path = folder.join(name);
+                if self.also.contains(folder) || snapshot.would_read(&path)? {
                     paths.push(path);
                 }
             }

@@ -1,7 +1,7 @@
 //! Tarjan's algorithm, without recursion.
 
 /// The strongly connected components that hold a cycle, self-edges included.
-pub(in crate::config) fn components<'a>(size: usize, edges: impl Fn(u32) -> &'a [u32]) -> Vec<Vec<u32>> {
+pub fn components<'a>(size: usize, edges: impl Fn(u32) -> &'a [u32]) -> Vec<Vec<u32>> {
     const UNSEEN: u32 = 0;
     const DONE: u32 = u32::MAX;
     // For an open node, the lowest height in `open` that it is known to reach.

@@ -7,7 +7,7 @@ mod ties;
 
 use tflive_syntax::Name;
 
-pub(super) use self::components::components;
+pub use self::components::components;
 pub use self::knots::{Knot, KnotId};
 pub(super) use self::ties::Tangles;
 pub use self::ties::Ties;

@@ -1,0 +1,151 @@
+//! The files of the output. Which of a module's files are read depends on the variables, so all are taken.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tflive_queries::View;
+use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
+use tflive_queries::finding::Finding;
+
+use super::Layout;
+use super::output::{MANIFEST, STAGE};
+use crate::lower::Refusal;
+
+#[derive(Clone)]
+pub struct Content {
+    pub source: PathBuf,
+    /// Unless it is a plain copy.
+    pub rewritten: Option<Arc<[u8]>>,
+}
+
+/// As a file system, it shows the output in the place of the root module.
+#[derive(Clone)]
+pub struct Inventory {
+    root: Arc<Path>,
+    disk: Overlay,
+    /// By their paths in the output, with forward slashes.
+    pub files: BTreeMap<String, Content>,
+    /// The folders whose files are taken.
+    pub folders: Vec<PathBuf>,
+}
+
+/// What belongs to version control or to a run of Terraform, and not to the configuration.
+fn is_left_out(name: &str) -> bool {
+    matches!(name, ".git" | ".hg" | ".svn" | ".jj" | ".terraform" | ".terragrunt-cache" | MANIFEST | STAGE)
+        || name.trim_start_matches('.').starts_with("terraform.tfstate")
+}
+
+impl Inventory {
+    pub fn take(
+        view: &View,
+        layout: &Layout,
+        rewritten: &BTreeMap<Arc<Path>, String>,
+    ) -> Result<Self, Refusal> {
+        let config = &view.config;
+        // A module's own folder is taken even where a walk would pass it by.
+        let folders = config.folders().map(|folder| config.folder_path(folder).to_owned());
+        let inside = folders
+            .filter(|path| path.starts_with(&view.root) && !path.starts_with(&view.supplied.data_folder));
+        let mut sources: Vec<_> = inside.chain(layout.outside.iter().cloned()).collect();
+        sources.sort();
+        let mut walk =
+            Walk { view, sources: &sources, above: Vec::new(), found: Vec::new(), folders: Vec::new() };
+        for source in &sources {
+            walk.visit(source, view.files.kind(source)).map_err(|(path, error)| {
+                let summary =
+                    format!("cannot read `{}`: {error}", relative(&view.root, &path).escape_debug());
+                Box::new(Finding::error("unreadable-file", summary))
+            })?;
+        }
+        let file = |source: PathBuf| {
+            let rewritten = rewritten.get(&*source).map(|text| text.as_bytes().into());
+            (relative(&view.root, &layout.placed(&source)), Content { source, rewritten })
+        };
+        let files = walk.found.into_iter().map(file).collect();
+        Ok(Self { root: view.root.clone(), disk: view.files.clone(), files, folders: walk.folders })
+    }
+
+    pub fn contents(&self, content: &Content) -> io::Result<Arc<[u8]>> {
+        content.rewritten.clone().map_or_else(|| self.disk.read(&content.source), Ok)
+    }
+
+    /// Every folder and file that the output is made from.
+    pub fn sources(&self) -> impl Iterator<Item = &Path> {
+        self.folders.iter().chain(self.files.values().map(|content| &content.source)).map(PathBuf::as_path)
+    }
+
+    pub fn at(&self, path: &Path) -> Option<&Content> {
+        self.files.get(&relative(&self.root, path))
+    }
+
+    fn entries(&self, folder: &Path) -> impl Iterator<Item = (OsString, EntryKind)> {
+        let prefix = if folder == &*self.root { String::new() } else { relative(&self.root, folder) + "/" };
+        self.files.range(prefix.clone()..).map_while(move |(path, _)| {
+            Some(match path.strip_prefix(&prefix)?.split_once('/') {
+                Some((name, _)) => (name.into(), EntryKind::Folder),
+                None => (path[prefix.len()..].into(), EntryKind::File),
+            })
+        })
+    }
+}
+
+impl FileSystem for Inventory {
+    fn kind(&self, path: &Path) -> Option<EntryKind> {
+        let folder = || self.entries(path).next().map(|_| EntryKind::Folder);
+        self.at(path).map(|_| EntryKind::File).or_else(folder).or_else(|| self.disk.kind(path))
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+        self.at(path).map_or_else(|| self.disk.read(path), |content| self.contents(content))
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+        let entries: BTreeMap<_, _> = self.entries(folder).collect();
+        if entries.is_empty() { self.disk.list(folder) } else { Ok(entries) }
+    }
+}
+
+struct Walk<'a> {
+    view: &'a View,
+    sources: &'a [PathBuf],
+    /// The real paths of the folders being walked, to which a link must not lead back.
+    above: Vec<PathBuf>,
+    found: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, path: &Path, kind: Option<EntryKind>) -> Result<(), (PathBuf, io::Error)> {
+        match kind {
+            Some(EntryKind::File) => self.found.push(path.to_owned()),
+            Some(EntryKind::Folder) => {
+                let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+                if self.above.iter().any(|above| above.starts_with(&real)) {
+                    return Ok(());
+                }
+                let entries = self.view.files.list(path).map_err(|error| (path.to_owned(), error))?;
+                if !self.above.is_empty() && entries.contains_key(&OsString::from(MANIFEST)) {
+                    return Ok(());
+                }
+                self.above.push(real);
+                self.folders.push(path.to_owned());
+                for (name, kind) in entries {
+                    let inner = path.join(&name);
+                    let name = name
+                        .to_str()
+                        .ok_or_else(|| (inner.clone(), io::Error::other("its name is not UTF-8")))?;
+                    let is_taken_apart = self.sources.binary_search(&inner).is_ok();
+                    if !is_left_out(name) && !is_taken_apart && inner != self.view.supplied.data_folder {
+                        self.visit(&inner, Some(kind))?;
+                    }
+                }
+                self.above.pop();
+            }
+            Some(EntryKind::Other) | None => {}
+        }
+        Ok(())
+    }
+}

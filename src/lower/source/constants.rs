@@ -1,0 +1,135 @@
+//! Evaluates with every variable, resource and instance unknown, so that what is known holds for all of them.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Type, Value, evaluate, traverse};
+use tflive_queries::View;
+use tflive_queries::config::{Symbol, Target};
+use tflive_queries::files::{EntryKind, FileSystem, relative};
+use tflive_syntax::{ExprId, Name, Span};
+
+use super::{Term, Unit, Units};
+
+/// A longer chain of locals counts as unknown.
+const MAX_DEPTH: usize = 200;
+
+pub struct Constants<'u, 'a> {
+    view: &'u View,
+    units: &'u Units<'a>,
+    locals: HashMap<Span, Value>,
+    depth: usize,
+    /// Whether `path.module` is known. It is not in a value that is written down, since modules may move.
+    knows_paths: bool,
+}
+
+impl<'u, 'a> Constants<'u, 'a> {
+    pub fn new(view: &'u View, units: &'u Units<'a>) -> Self {
+        Self { view, units, locals: HashMap::new(), depth: 0, knows_paths: true }
+    }
+
+    pub fn without_paths(self) -> Self {
+        Self { knows_paths: false, ..self }
+    }
+
+    pub fn value(&mut self, unit: &'u Unit<'a>, term: Term<'a>) -> Value {
+        if self.depth == MAX_DEPTH {
+            return Value::dynamic();
+        }
+        self.depth += 1;
+        let value = evaluate(&term.attribute.expression, term.id, &mut Scope { constants: self, unit, term });
+        self.depth -= 1;
+        value.unwrap_or_else(|_| Value::dynamic())
+    }
+
+    /// The member that a key names, if that is always the same.
+    pub fn key(&mut self, unit: &'u Unit<'a>, term: Term<'a>) -> Option<Name> {
+        match self.value(unit, term) {
+            Value::String(name) => Some(name),
+            Value::Number(number) => Some(number.to_string().into()),
+            _ => None,
+        }
+    }
+
+    fn local(&mut self, unit: &'u Unit<'a>, term: Term<'a>) -> Value {
+        if let Some(known) = self.locals.get(&term.span()) {
+            return known.clone();
+        }
+        // A local that uses its own members finds them unknown.
+        self.locals.insert(term.span(), Value::dynamic());
+        let value = self.value(unit, term);
+        self.locals.insert(term.span(), value.clone());
+        value
+    }
+}
+
+struct Scope<'s, 'u, 'a> {
+    constants: &'s mut Constants<'u, 'a>,
+    unit: &'u Unit<'a>,
+    term: Term<'a>,
+}
+
+fn file_kind(kind: EntryKind) -> FileKind {
+    match kind {
+        EntryKind::File => FileKind::File,
+        EntryKind::Folder => FileKind::Folder,
+        EntryKind::Other => FileKind::Other,
+    }
+}
+
+impl Host for Scope<'_, '_, '_> {
+    fn reference(&mut self, _: &Name, at: ExprId, steps: &[Step]) -> Result<Value, Halt> {
+        let (units, unit) = (self.constants.units, self.unit);
+        let (Some(used), [_, rest @ ..]) = (unit.uses_in(self.term.at(at).span()).next(), steps) else {
+            return Ok(Value::dynamic());
+        };
+        let value = match (&used.reference.target, units.local(unit, used)) {
+            (_, Some((owner, term))) => self.constants.local(owner, term),
+            (Target::Symbol(Symbol::Variable(_)), _) => {
+                let constraint =
+                    units.named(unit, used).and_then(|it| it.declaration.outline.constraint.as_ref());
+                Value::unknown(constraint.map_or(Type::Dynamic, |constraint| constraint.ty().clone()))
+            }
+            (Target::Path, _) if self.constants.knows_paths => {
+                match used.reference.attribute().map(Name::as_str) {
+                    Some("module") => {
+                        Value::string(relative(self.working_folder(), units.config.folder_path(unit.folder)))
+                    }
+                    Some("root") => Value::string("."),
+                    _ => Value::dynamic(),
+                }
+            }
+            _ => return Ok(Value::dynamic()),
+        };
+        Ok(traverse(&value, rest)?)
+    }
+
+    fn dialect(&self) -> Dialect {
+        self.constants.view.supplied.dialect
+    }
+
+    fn working_folder(&self) -> &Path {
+        &self.constants.view.root
+    }
+
+    fn home_folder(&self) -> Option<&Path> {
+        self.constants.view.supplied.home.as_deref()
+    }
+
+    fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+        self.constants.view.files.read(path).map_err(|_| FileError::NotFound)
+    }
+
+    fn file_kind(&mut self, path: &Path) -> Option<FileKind> {
+        self.constants.view.files.kind(path).map(file_kind)
+    }
+
+    fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
+        let entries = self.constants.view.files.list(path).map_err(|_| FileError::NotFound)?;
+        Ok(entries
+            .into_iter()
+            .map(|(name, kind)| (name.to_string_lossy().into_owned(), file_kind(kind)))
+            .collect())
+    }
+}

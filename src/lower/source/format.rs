@@ -1,0 +1,146 @@
+//! The layout of `terraform fmt`: indentation, and the columns of equals signs and comments.
+//!
+//! The spaces between other tokens stay as they are, since new text is written with the right ones.
+
+use std::ops::Range;
+
+/// One line, together with any heredoc, string or comment that runs on from it.
+#[derive(Default)]
+struct Line {
+    range: Range<usize>,
+    /// Brackets opened, less those closed.
+    balance: isize,
+    /// Its first `=`, and the balance before that.
+    equals: Option<(usize, isize)>,
+    comment: Option<usize>,
+}
+
+/// A line in the three columns that are aligned.
+struct Cells<'a> {
+    lead: String,
+    value: Option<&'a str>,
+    comment: Option<&'a str>,
+}
+
+/// The lines that formatting changes, without their line breaks, each with its new text.
+pub fn reformatted_lines(text: &str) -> Vec<(Range<usize>, String)> {
+    let (lines, mut open) = (lines(text), Vec::new());
+    let mut rows: Vec<_> =
+        lines.iter().map(|line| cells(text, line, depth(&mut open, line.balance))).collect();
+    align(&mut rows, |row| row.value.take().map(|value| format!("= {value}")));
+    align(&mut rows, |row| row.comment.take().map(str::to_owned));
+    let pairs = lines.into_iter().zip(rows).map(|(line, row)| (line.range, row.lead));
+    pairs.filter(|(range, new)| text[range.clone()] != *new).collect()
+}
+
+/// Brackets that open on one line make one level together.
+fn depth(open: &mut Vec<isize>, balance: isize) -> usize {
+    if balance > 0 {
+        open.push(balance);
+        return open.len() - 1;
+    }
+    let mut closing = -balance;
+    while closing > 0
+        && let Some(level) = open.pop()
+    {
+        open.extend((level > closing).then_some(level - closing));
+        closing -= level;
+    }
+    open.len()
+}
+
+fn cells<'a>(text: &'a str, line: &Line, depth: usize) -> Cells<'a> {
+    let Range { start, end } = line.range;
+    let comment = line.comment.filter(|&at| !text[start..at].trim().is_empty());
+    let code_end = comment.unwrap_or(end);
+    // A value that goes on to the next line is not aligned.
+    let equals = line.equals.filter(|(_, before)| *before == line.balance).map(|(at, _)| at);
+    let lead = text[start..equals.unwrap_or(code_end)].trim_start();
+    let mut lead = if line.comment == comment { lead.trim_end() } else { lead }.to_owned();
+    if let (None, Some((at, _))) = (equals, line.equals) {
+        lead = format!("{} = {}", text[start..at].trim(), text[at + 1..code_end].trim());
+    }
+    if !lead.is_empty() {
+        lead.insert_str(0, &"  ".repeat(depth));
+    }
+    Cells {
+        lead,
+        value: equals.map(|at| text[at + 1..code_end].trim()),
+        comment: comment.map(|at| &text[at..end]),
+    }
+}
+
+/// Adds a cell to each row that has one, in the same column as on the rows next to it.
+fn align<'a>(rows: &mut [Cells<'a>], take: impl Fn(&mut Cells<'a>) -> Option<String>) {
+    let mut taken: Vec<_> = rows.iter_mut().map(|row| (take(row), &mut row.lead)).collect();
+    for group in taken.chunk_by_mut(|a, b| a.0.is_some() && b.0.is_some()) {
+        let width = group.iter().map(|(_, lead)| lead.chars().count()).max().unwrap_or(0);
+        for (cell, lead) in group {
+            if let Some(cell) = cell {
+                **lead = format!("{lead}{} {cell}", " ".repeat(width - lead.chars().count()));
+            }
+        }
+    }
+}
+
+fn lines(text: &str) -> Vec<Line> {
+    let bytes = text.as_bytes();
+    let first = text.len() - text.trim_start_matches('\u{feff}').len();
+    let (mut lines, mut at) = (Vec::new(), first);
+    while at < bytes.len() {
+        let mut line = Line { range: at..at, ..Line::default() };
+        while !matches!(bytes[at..], [] | [b'\n', ..] | [b'\r', b'\n', ..]) {
+            match bytes[at..] {
+                [b'(' | b'[' | b'{', ..] => line.balance += 1,
+                [b')' | b']' | b'}', ..] => line.balance -= 1,
+                [b'=', b'=' | b'>', ..] => {}
+                [b'=', ..] => _ = line.equals.get_or_insert((at, line.balance)),
+                [b'#', ..] | [b'/', b'/', ..] => line.comment = Some(at),
+                _ => {}
+            }
+            at = token_end(text, at);
+        }
+        line.range.end = at;
+        lines.push(line);
+        at += if bytes.get(at) == Some(&b'\r') { 2 } else { 1 };
+    }
+    lines
+}
+
+/// Passes over a string, a heredoc, a comment or an operator, or else over one byte.
+pub fn token_end(text: &str, at: usize) -> usize {
+    let line_end = |from: usize| from + text[from..].lines().next().unwrap_or_default().len();
+    match text.as_bytes()[at..] {
+        [b'"', ..] => string_end(text, at + 1),
+        [b'#', ..] | [b'/', b'/', ..] => line_end(at),
+        [b'/', b'*', ..] => text[at + 2..].find("*/").map_or(text.len(), |length| at + length + 4),
+        [b'<', b'<', ..] => {
+            let marker = text[at + 2..line_end(at)].trim_start_matches('-');
+            let mut starts = text[at..].match_indices('\n').map(|(offset, _)| at + offset + 1);
+            starts.find(|&start| text[start..line_end(start)].trim() == marker).map_or(text.len(), line_end)
+        }
+        [b'=' | b'!' | b'<' | b'>', b'=', ..] => at + 2,
+        _ => at + 1,
+    }
+}
+
+fn string_end(text: &str, mut at: usize) -> usize {
+    let mut depth = 0;
+    while at < text.len() {
+        at = match (depth, &text.as_bytes()[at..]) {
+            (0, [b'"', ..]) => return at + 1,
+            (0, [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..]) => at + 3,
+            (0, [b'\\', ..]) => at + 2,
+            (0, [b'$' | b'%', b'{', ..]) => {
+                depth = 1;
+                at + 2
+            }
+            (0, _) => at + 1,
+            (_, rest) => {
+                depth += i32::from(rest[0] == b'{') - i32::from(rest[0] == b'}');
+                token_end(text, at)
+            }
+        };
+    }
+    text.len()
+}

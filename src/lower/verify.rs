@@ -1,0 +1,99 @@
+//! What stops lowering before it starts, and the proof that its result is plain Terraform.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tflive_queries::config::{Configuration, Knot, Source, Symbol};
+use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
+use tflive_queries::finding::{Finding, Level};
+use tflive_queries::supplied::Settings;
+use tflive_queries::{Session, View};
+
+use super::folder::Inventory;
+use super::source::{Drafts, Names};
+use super::{Refusal, refusal};
+
+pub fn extensions(config: &Configuration) -> impl Iterator<Item = Finding> {
+    config.findings().into_iter().filter(|finding| finding.level == Level::Extension)
+}
+
+/// Terraform downloads such a module again, so no change to it would last.
+pub fn no_downloaded_extensions(config: &Configuration) -> Result<(), Refusal> {
+    let folders: HashSet<_> = (config.modules())
+        .filter_map(|(_, module)| match module.source {
+            Source::Folder { folder, downloaded: true, .. } => Some(config.folder_path(folder)),
+            _ => None,
+        })
+        .collect();
+    let places = extensions(config).filter_map(|finding| finding.place);
+    let downloaded =
+        places.filter(|place| place.path.parent().is_some_and(|folder| folders.contains(folder)));
+    match downloaded.min_by_key(|place| (place.path.clone(), place.range.start)) {
+        Some(place) => {
+            let detail = "Terraform downloads the module as it is. Publish it lowered, or call a local copy.";
+            Err(refusal("cannot lower an extension in a downloaded module", detail, Some(place)))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A cycle that is left once every reference is as narrow as it can be has no plain equivalent.
+pub fn no_cycles(config: &Configuration, names: &Names) -> Result<(), Refusal> {
+    let Some(Knot { members, path, .. }) = config.knots().into_iter().next() else { return Ok(()) };
+    let source = |module| config.module(module).map(|module| &module.source);
+    let is_downloaded = |module| matches!(source(module), Some(Source::Folder { downloaded: true, .. }));
+    let is_added = |module, symbol: &Symbol| matches!(source(module), Some(Source::Folder { folder, .. }) if names.is_given(*folder, symbol.name()));
+    let detail = if members.iter().any(|(module, _)| is_downloaded(*module)) {
+        "It runs through a downloaded module, whose variables and outputs cannot be split."
+    } else if path.iter().any(|(_, symbol, _)| matches!(symbol, Symbol::Module(_))) {
+        "It needs a whole module call. Terraform tells a module's outputs apart only after a literal instance key."
+    } else if path.iter().all(|(module, symbol, _)| is_added(*module, symbol)) {
+        "A value depends on itself in another instance or under another key, and Terraform computes all at once."
+    } else {
+        "Each of these blocks needs the next one as a whole, so Terraform would have no order for them."
+    };
+    let mut places = path.into_iter().filter_map(|(.., place)| place);
+    let mut refusal = refusal("cannot lower this false cycle", detail, places.next());
+    refusal.related = places.map(|place| (place, "it goes on here".to_owned())).collect();
+    Err(refusal)
+}
+
+/// Evaluates the output in memory, and gives warnings.
+pub fn evaluates_as_plain(
+    view: &View,
+    settings: Settings,
+    inventory: &Inventory,
+    drafts: &Drafts,
+) -> Result<Vec<Finding>, Refusal> {
+    let (session, _) = Session::open(&view.root, Overlay::over(Arc::new(inventory.clone())), settings, 0)
+        .map_err(|error| refusal("cannot check the lowered configuration", error.to_string(), None))?;
+    let lowered = session.view();
+    let errors =
+        lowered.findings.iter().filter(|it| it.level == Level::Error || it.code == "false-cycle").cloned();
+    if let Some(Finding { summary, place, .. }) = errors.chain(extensions(&lowered.config)).next() {
+        let place = place.and_then(|place| {
+            Some(drafts.origin_of_finished(&inventory.at(&place.path)?.source.clone(), place))
+        });
+        return Err(refusal("cannot lower this", format!("In the result, {summary}."), place));
+    }
+    Ok(files_left_behind(lowered, inventory))
+}
+
+/// Warns of the files that evaluation reads and that the output does not have.
+pub fn files_left_behind(view: &View, inventory: &Inventory) -> Vec<Finding> {
+    let inputs: HashSet<_> = view.config.watched().into_iter().chain(view.supplied.watched()).collect();
+    let is_file = |path: &Path| view.files.kind(path) == Some(EntryKind::File);
+    let mut read = view.watched();
+    read.retain(|path| !inputs.contains(path) && !path.starts_with(&view.supplied.data_folder));
+    read.retain(|path| is_file(path) && inventory.at(path).is_none());
+    let warning = |path: PathBuf| {
+        let summary = format!(
+            "`{}` is read, but is not copied to the output",
+            relative(&view.root, &path).escape_debug()
+        );
+        Finding::new(Level::Warning, "file-not-copied", summary)
+            .detail("An absolute path still finds it. Write a relative one as \"${path.module}/../NAME\" to have it copied.")
+    };
+    read.into_iter().map(warning).collect()
+}

@@ -1,0 +1,15 @@
+//! Any bytes give a state whose instances can all be read, or a cause.
+
+#![no_main]
+
+use tflive_engine::{Style, render};
+use tflive_queries::supplied::State;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    match State::from_bytes(bytes) {
+        Ok(state) => state.addresses().for_each(|address| {
+            render(&state.instance(address, None).expect("a listed instance exists"), Style::default());
+        }),
+        Err(cause) => assert!(!cause.is_empty()),
+    }
+});

@@ -80,7 +80,7 @@ impl fmt::Display for Limit {
                 "the folders exceed the nesting limit of {MAX_FOLDER_DEPTH} levels; a link may form a loop"
             ),
             Limit::Pattern => f.write_str("the pattern exceeds the limit on its size or nesting"),
-            Limit::Syntax => f.write_str("the text exceeds the parser's limit on nesting"),
+            Limit::Syntax => f.write_str("the text exceeds the parser's limit on length or nesting"),
             Limit::TemplateDepth => {
                 write!(f, "the templates exceed the nesting limit of {MAX_TEMPLATE_DEPTH} levels")
             }

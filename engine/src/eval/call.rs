@@ -135,12 +135,13 @@ impl Evaluator<'_> {
 
     fn apply(&mut self, id: ExprId, call: &Call, builtin: &Builtin, arguments: &mut [Value]) -> Evaluated {
         let name = builtin.name;
-        match builtin.call(arguments, self.host, self.budget) {
-            Ok(value) => {
-                self.spend(id, builtin.work(arguments, &value))?;
-                within_limits(id, value)
-            }
+        let outcome = builtin.call(arguments, self.host, self.budget);
+        // A call that fails may have read all of its arguments first.
+        let spent = self.spend(id, builtin.work(arguments, outcome.as_ref().unwrap_or(&Value::Bool(false))));
+        match outcome {
+            Ok(value) => spent.and_then(|()| within_limits(id, value)),
             Err(CallError::Limit(limit)) => Err(Stop::Limit(id, limit)),
+            Err(_) if spent.is_err() => spent.map(|()| Value::dynamic()),
             Err(CallError::Failed(cause)) => {
                 Ok(self.report(code::FUNCTION_FAILED, id, format_args!("`{name}` failed: {cause}")))
             }

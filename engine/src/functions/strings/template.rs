@@ -124,6 +124,8 @@ fn render(call: &mut Call, text: &str) -> Outcome {
     if is_terraform && call.template_depth() > 0 {
         return Err(CallError::failed("a template cannot render another"));
     }
+    // Even when it is parsed already, since that depends on the thread.
+    call.spend(text.len() / crate::limits::BYTES_PER_WEIGHT + 10 * text.matches('{').count())?;
     let (template, variables) = (parse(call, text)?, call.entries(1)?);
     let place = |call: &Call, id| place(call, text, template.parsed.map.span(id));
     if let Some((name, _)) = variables.iter().find(|(name, _)| !is_identifier(name)) {

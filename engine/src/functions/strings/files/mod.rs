@@ -80,13 +80,17 @@ fn problem(call: &Call, what: &str) -> CallError {
     CallError::argument(0, format!("{} {what}", crate::quote(call.args[0].as_str().unwrap_or_default())))
 }
 
+const BYTES_HASHED_PER_STEP: usize = 32;
+
 /// The file that the first argument names.
 pub(super) fn read(call: &mut Call) -> Outcome<Arc<[u8]>> {
     let path = locate(call)?;
-    call.host.read_file(&path).map_err(|error| match error {
+    let bytes = call.host.read_file(&path).map_err(|error| match error {
         FileError::NotFound => problem(call, "does not exist"),
         FileError::Other(reason) => problem(call, &format!("cannot be read: {reason}")),
-    })
+    })?;
+    call.spend(bytes.len() / BYTES_HASHED_PER_STEP)?;
+    Ok(bytes)
 }
 
 pub(super) fn text_of<'a>(call: &Call, bytes: &'a [u8]) -> Outcome<&'a str> {

@@ -7,8 +7,29 @@ use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use tflive_syntax::MAX_TEXT_BYTES;
+
 /// The size of the largest file that is read.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+const TOO_LARGE: &str = "it is past the file size limit";
+
+fn too_large(limit: usize) -> String {
+    format!("{TOO_LARGE} of {} MiB", limit >> 20)
+}
+
+/// Whether a file could not be read because of a limit.
+pub(crate) fn is_limit(cause: &str) -> bool {
+    cause.starts_with(TOO_LARGE)
+}
+
+/// A file that is to be parsed as HCL or its JSON form, or the cause why it cannot be.
+pub(crate) fn source_text(bytes: &[u8]) -> Result<&str, String> {
+    if bytes.len() > MAX_TEXT_BYTES {
+        return Err(too_large(MAX_TEXT_BYTES));
+    }
+    str::from_utf8(bytes).map_err(|_| "it is not UTF-8 text, which Terraform requires".to_owned())
+}
 
 /// What is at a path, after following symbolic links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,8 +93,7 @@ impl FileSystem for Disk {
             return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
         }
         if metadata.len() > MAX_FILE_BYTES {
-            let message = format!("it is past the file size limit of {} MiB", MAX_FILE_BYTES >> 20);
-            return Err(io::Error::new(ErrorKind::FileTooLarge, message));
+            return Err(io::Error::new(ErrorKind::FileTooLarge, too_large(MAX_FILE_BYTES as usize)));
         }
         Ok(std::fs::read(path)?.into())
     }

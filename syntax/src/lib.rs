@@ -38,5 +38,5 @@ pub const MAX_NESTING: usize = 64;
 /// How many levels an `Expression` may have. Each operator or step of a chain adds one.
 pub const MAX_DEPTH: usize = 512;
 
-/// The longest text that is parsed, so that offsets fit in 32 bits.
-pub const MAX_TEXT_BYTES: usize = 1 << 30;
+/// The longest text that is parsed, since its tree can be fifty times as large.
+pub const MAX_TEXT_BYTES: usize = 16 << 20;

@@ -218,7 +218,8 @@ impl Configuration {
         let root = &self.folders[Self::ROOT_FOLDER];
         let unreadable = |path: &Path, cause: &str| {
             let name = crate::files::relative(&root.path, path);
-            Finding::error("unreadable-file", format!("cannot read `{}`: {cause}", name.escape_debug()))
+            let code = if crate::files::is_limit(cause) { "limit" } else { "unreadable-file" };
+            Finding::error(code, format!("cannot read `{}`: {cause}", name.escape_debug()))
         };
         let files = self.folders.loaded.values().flat_map(|folder| &folder.sources.unreadable);
         for (path, cause) in files.chain(self.tree.unreadable()) {

@@ -11,7 +11,7 @@ use tflive_syntax::{ChunkId, File, JsonKind, PlacedChunk, Span, parse_json, pars
 
 use super::Context;
 use super::claims::Claims;
-use crate::files::EntryKind;
+use crate::files::{EntryKind, source_text};
 use crate::finding::Place;
 
 /// What a file's name says of it.
@@ -148,7 +148,7 @@ impl Sources {
 
 fn parse(path: &Path, role: Role, old: Option<&File>, context: &Context) -> Result<File, String> {
     let bytes = context.files.read(path).map_err(|error| error.to_string())?;
-    let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text, which Terraform requires")?;
+    let text = source_text(&bytes)?;
     Ok(match old {
         Some(old) if *old.text == *text => old.clone(),
         _ if role.is_json => parse_json(text.into(), JsonKind::Configuration),

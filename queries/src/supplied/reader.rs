@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::files::{EntryKind, FileSystem};
+use crate::files::{EntryKind, FileSystem, source_text};
 use crate::finding::Finding;
 
 /// An input that cannot be read.
@@ -113,10 +113,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn text(&mut self, path: &Path) -> Option<Arc<str>> {
-        self.decode(path, |bytes| match str::from_utf8(&bytes) {
-            Ok(text) => Ok(text.into()),
-            Err(_) => Err("it is not UTF-8 text".to_owned()),
-        })
+        self.decode(path, |bytes| source_text(&bytes).map(Arc::from))
     }
 
     pub fn optional_text(&mut self, path: &Path) -> Option<Arc<str>> {

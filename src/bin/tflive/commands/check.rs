@@ -1,6 +1,6 @@
 //! `tflive check`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use tflive::Severity;
@@ -42,6 +42,8 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         let totals = [(instances, "instance"), (errors, "error"), (warnings, "warning"), (notices, "notice")];
         totals.map(|(number, noun)| counted(number, noun)).join(", ")
     };
-    writeln!(io::stdout(), "{totals}")?;
+    let mut out = render::json::stdout();
+    writeln!(out, "{totals}")?;
+    out.flush()?;
     Ok(Verdict::fail_if(errors > 0))
 }

@@ -1,6 +1,6 @@
 //! `tflive eval`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use tflive::{ErrorKind, Filter, Snapshot};
@@ -24,7 +24,9 @@ pub struct Arguments {
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let snapshot = super::open(common, &arguments.dir)?.snapshot();
     if arguments.json {
-        snapshot.write_plan_json(&Filter::only(&arguments.only), io::stdout().lock())?;
+        let mut out = render::json::stdout();
+        snapshot.write_plan_json(&Filter::only(&arguments.only), &mut out)?;
+        out.flush()?;
         return Ok(Verdict::fail_if(snapshot.has_errors()));
     }
     let mut out = BufWriter::new(anstream::stdout().lock());

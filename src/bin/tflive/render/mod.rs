@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod diagnostics;
+pub mod json;
 pub mod markdown;
 pub mod needs;
 pub mod values;
@@ -14,10 +15,16 @@ pub const BOLD: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const ERROR: Style = AnsiColor::BrightRed.on_default().bold();
 
+/// A control character other than the line feed, or one that reorders the text after it.
+fn is_unruly(letter: char) -> bool {
+    letter.is_control() && letter != '\n'
+        || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Text from a file or an argument, with nothing in it that a terminal would act on.
 pub fn inert(text: &str) -> String {
     let escaped = |letter: char| match letter {
-        _ if letter.is_control() && letter != '\n' => letter.escape_default().to_string(),
+        _ if is_unruly(letter) => letter.escape_default().to_string(),
         _ => letter.to_string(),
     };
     text.chars().map(escaped).collect()

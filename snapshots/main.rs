@@ -3,8 +3,11 @@
 mod command;
 mod conformance;
 mod edits;
+mod files;
 mod language;
+mod limits;
 mod live;
 mod lsp;
 mod oracle;
+mod secrets;
 mod support;

@@ -1,5 +1,5 @@
 //! The commands and library calls that follow edits and explain values.
 
 mod changes;
-mod diff;
-mod watch;
+pub mod diff;
+pub mod watch;

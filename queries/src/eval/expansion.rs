@@ -39,6 +39,8 @@ impl Evaluator<'_> {
         let written = self.formula(formula)?;
         let reason = match convert(written.unmarked(), &Type::Number) {
             _ if written.marks().contains(Marks::EPHEMERAL) => "it is ephemeral".to_owned(),
+            // The names of a secret's attributes are secret too.
+            Err(_) if written.has_marks() => format!("it is {}", written.noun()),
             Err(_) => format!("it is of type {}", written.ty()),
             Ok(count) if count.is_null() => "it is null".to_owned(),
             Ok(count) if !count.is_known() => return Ok(self.unknown_expansion(formula, "count")),

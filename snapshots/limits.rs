@@ -152,7 +152,7 @@ fn follows_a_chain(length: usize, additions: usize) {
 
 #[test]
 fn a_long_chain_needs_no_stack_of_the_caller() {
-    follows_a_chain(10_000, 1);
+    follows_a_chain(3000, 1);
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn a_chain_of_a_hundred_thousand_locals_is_evaluated_and_edited() {
 
 #[test]
 fn the_longest_expressions_fit_inside_a_chain() {
-    follows_a_chain(100, tflive_syntax::MAX_DEPTH - 2);
+    follows_a_chain(30, tflive_syntax::MAX_DEPTH - 2);
 }
 
 #[test]

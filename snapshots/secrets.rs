@@ -87,7 +87,7 @@ const MISTAKES: &str = r#"
 locals {
   a = tonumber(local.marked)
   b = { x = 1 }[local.marked]
-  c = var.by_default.hunter3
+  c = var.by_default.xunter2key
   d = local.marked + 1
   e = file(local.marked)
   f = { for i in [1, 2] : local.marked => i }
@@ -151,7 +151,7 @@ fn rotate(folder: &Folder) {
     for (name, text) in files(PLANTED) {
         folder.write(name, text.replace("hunter2", "hunter4"));
     }
-    folder.write("mistakes.tf", MISTAKES.replace("hunter3", "xunter2key"));
+    folder.write("mistakes.tf", MISTAKES);
 }
 
 const COMMANDS: &[&str] = &[
@@ -236,7 +236,7 @@ fn excerpts_leave_out_the_lines_that_hold_secrets_and_no_others() {
         "module \"m\" {\n source = \"./child\"\n token = \"@\"\n}",
         "module \"m\" {\n source = \"./child\"\n tokn = \"@\"\n}",
         "module \"m\" {\n source = \"./child\"\n token = 1\n size = \"~\"\n}",
-        "provider \"p\" { token = [\"@\"] }",
+        "provider \"p\" { token = [\"@\", var.none] }",
         "resource \"p_db\" \"a\" {\n password = [\"@\"]\n once = [\"@\"]\n user { pin = \"@\" }\n}",
         "resource \"p_db\" \"a\" {\n password = \"@\n}",
         "resource \"p_db\" \"a\" {\n password = \"x\"\n size = \"~\"\n}",

@@ -124,6 +124,9 @@ fn hover_explains_a_failure_that_no_diagnostic_reports() {
     editor.diagnostics("main.tf", &[]);
     assert_eq!(editor.hover("main.tf", "m.‸b"), "It fails: the object has no attribute `b`.");
     assert_eq!(editor.value("main.tf", "‸+"), "2");
+
+    editor.open_with("none.tf", "resource \"a_b\" \"c\" {\n  count = 0\n  x = local.m.b\n}\n");
+    assert_eq!(editor.hover("none.tf", "‸x ="), "The block has no instances.");
 }
 
 #[test]

@@ -78,6 +78,11 @@ impl<'v> Page<'v> {
             let traced = self.values(declaration, &subject, &at)?;
             let sentences = match &traced.values {
                 _ if causes.len() >= MAX_CAUSES => Vec::new(),
+                Err(Refusal::Invalid(_))
+                    if !subject.decides_instances() && at.count(&declaration.symbol) == Some(0) =>
+                {
+                    vec!["The block has no instances.".to_owned()]
+                }
                 Err(Refusal::Cycle) => vec!["It depends on a cycle.".to_owned()],
                 Err(Refusal::Invalid(reason)) => vec![format!("It fails: {reason}.")],
                 Err(Refusal::Failed) => vec!["It has an error, or depends on one.".to_owned()],

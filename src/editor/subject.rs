@@ -19,7 +19,9 @@ pub(super) enum Subject<'v> {
 pub(super) fn ancestors(expression: &Expression, id: ExprId) -> impl Iterator<Item = (ExprId, ExprId)> {
     let mut child = id;
     expression.nodes().skip(id.index() + 1).filter_map(move |(parent, node)| {
-        node.children().any(|known| known == child).then(|| (parent, std::mem::replace(&mut child, parent)))
+        let below = node.children().find(|known| *known == child)?;
+        child = parent;
+        Some((parent, below))
     })
 }
 
@@ -131,6 +133,11 @@ impl<'v> Page<'v> {
 }
 
 impl Subject<'_> {
+    pub fn decides_instances(&self) -> bool {
+        let Self::Expression(nested, _) = self else { return false };
+        matches!(nested.part.name, PartName::Count | PartName::ForEach | PartName::Enabled)
+    }
+
     /// Whether it may differ between the instances of its block.
     pub fn varies(&self, declaration: &Declaration) -> bool {
         let Self::Expression(nested, around) = self else { return true };
@@ -143,7 +150,7 @@ impl Subject<'_> {
             }
             _ => false,
         };
-        !matches!(nested.part.name, PartName::Count | PartName::ForEach)
+        !self.decides_instances()
             && (!nested.dynamics.is_empty() || any_below(expression, around.start, &is_own))
     }
 }

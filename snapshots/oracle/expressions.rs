@@ -11,7 +11,7 @@ use crate::support::Folder;
 
 const EXPRESSIONS_PER_PLAN: usize = 500;
 
-/// Terraform's answer for each numbered expression. One that makes Terraform itself fail, with no place, has none.
+/// Terraform's answer for each numbered expression. One that crashes Terraform has none, or null.
 pub fn answers(expressions: &BTreeMap<u64, String>) -> BTreeMap<u64, Json> {
     let (folder, mut answers) = (Folder::new(""), BTreeMap::new());
     surroundings().iter().for_each(|(name, contents)| folder.write(name, contents));
@@ -44,7 +44,9 @@ pub fn answers(expressions: &BTreeMap<u64, String>) -> BTreeMap<u64, Json> {
             {
                 write(seed, true);
             } else {
-                answers.insert(seed, json!({"error": error["summary"]}));
+                let has_crashed = error["detail"].as_str().is_some_and(|detail| detail.contains("panic"));
+                answers
+                    .insert(seed, if has_crashed { Json::Null } else { json!({"error": error["summary"]}) });
                 folder.write(format!("{seed}.tf"), "");
             }
         }
@@ -65,11 +67,13 @@ pub fn answers(expressions: &BTreeMap<u64, String>) -> BTreeMap<u64, Json> {
 #[test]
 #[ignore = "needs terraform, and takes minutes"]
 fn generated_expressions_agree() {
-    let seeds: Vec<_> = super::seeds(0..20_000).collect();
-    let answers: Vec<_> = seeds
+    let seeds: Vec<_> = super::seeds(0..20_500).collect();
+    let mut answers: Vec<_> = seeds
         .chunks(EXPRESSIONS_PER_PLAN)
         .flat_map(|batch| answers(&batch.iter().map(|seed| (*seed, expression(*seed))).collect()))
         .collect();
+    answers.retain(|(_, answer)| !answer.is_null());
+    println!("Terraform crashes on {}", seeds.len() - answers.len());
     let mut bench = Bench::new(Dialect::Terraform);
     let differences = answers.iter().filter_map(|(seed, answer)| {
         let expression = expression(*seed);

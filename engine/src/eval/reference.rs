@@ -42,12 +42,17 @@ impl<'a> Evaluator<'a> {
             self.observe_aside(observed);
         }
 
+        let errors_before = self.errors.len();
         let start = match &expression[root] {
             Expr::Symbol(name) => self.bound(name).cloned().ok_or(name),
             _ => Ok(self.value(root)?),
         };
+        let start_has_errors = self.errors.len() > errors_before;
         let (steps, last_step_errors) = self.steps_and_errors(id)?;
+        let splat = steps.iter().position(|step| matches!(step.kind, StepKind::Splat(_)));
         let value = match (start, self.variables) {
+            // A splat makes nothing of a source with errors, not even a type for an untaken branch.
+            (Ok(_), _) if start_has_errors && splat.is_some() => Value::dynamic(),
             (Ok(value), _) => self.take_steps(&value, &steps),
             (Err(name), Some(variables)) => self.report_with(root, || {
                 Error::new(
@@ -57,12 +62,9 @@ impl<'a> Evaluator<'a> {
                 )
                 .suggesting(closest(name, variables.iter().map(|(name, _)| name.as_str())))
             }),
-            (Err(name), None) => {
-                let answer = self.host.reference(name, root, &steps);
-                self.accept(answer)?
-            }
+            (Err(name), None) => self.ask_host(name, root, &steps, splat)?,
         };
-        if !steps.iter().any(|step| matches!(step.kind, StepKind::Splat(_))) {
+        if splat.is_none() {
             return Ok(value);
         }
         // Terraform evaluates the keys in a splat once for each element, so not at all for none.
@@ -73,6 +75,18 @@ impl<'a> Evaluator<'a> {
         }
         self.spend(id, splat_work(&value, &steps))?;
         within_limits(id, value)
+    }
+
+    /// A splat that fails still has a type, which counts in an untaken branch. Only its whole source tells.
+    fn ask_host(&mut self, name: &Name, root: ExprId, steps: &[Step], splat: Option<usize>) -> Evaluated {
+        match (self.host.reference(name, root, steps), splat) {
+            (Err(Halt::Errors(_)), Some(splat)) if !self.host.looks_up_by_member(name) => {
+                let source = self.host.reference(name, root, &steps[..splat]);
+                let source = self.accept(source)?;
+                Ok(self.take_steps(&source, &steps[splat..]))
+            }
+            (answer, _) => self.accept(answer),
+        }
     }
 
     /// The middle of a chain has no value of its own, so one is made for the observer alone.

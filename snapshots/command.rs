@@ -123,3 +123,13 @@ fn the_output_is_the_same_for_any_number_of_threads() {
     let with = |threads| shown(&folder, &["eval", "--json", "--var", "size=600", "--threads", threads]);
     assert!(with("1") == with("4") && with("1").0.contains("app-599"));
 }
+
+#[test]
+fn stored_preferences_colour_a_pipe_but_never_put_secrets_in_one() {
+    let folder = Folder::new(&format!(
+        "{SERVICE}# file: .tflive.hcl\ncolor = \"always\"\nshow_sensitive = true\nthreads = 1\n"
+    ));
+    let (stored, _) = shown(&folder, &["eval", "--only", "var.token"]);
+    assert!(stored.contains('\u{1b}') && !stored.contains("hush"), "{stored}");
+    assert_eq!(shown(&folder, &["eval", "--only", "var.size", "--color", "never"]).0, "var.size = 1\n");
+}

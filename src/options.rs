@@ -95,7 +95,8 @@ impl Options {
         self
     }
 
-    /// The number of threads, which is fixed when a project opens. Zero, the default, is one for each core.
+    /// The number of threads, which is fixed when a project opens. Zero, the default, leaves it to
+    /// `.tflive.hcl`, or else the number of cores.
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = threads;
         self

@@ -13,8 +13,11 @@ use crate::files::{EntryKind, FileSystem, Overlay};
 use crate::finding::Finding;
 use crate::report::Reporter;
 use crate::store::Store;
-use crate::supplied::{InputError, Settings, Supplied};
+use crate::supplied::{InputError, Preferences, Settings, Supplied};
 use crate::view::View;
+
+/// The most threads that a settings file can ask for.
+const MAX_THREADS: usize = 64;
 
 pub struct Session {
     view: View,
@@ -76,7 +79,7 @@ fn context<'a>(files: &'a Overlay, supplied: &'a Supplied) -> Context<'a> {
 }
 
 impl Session {
-    /// `root` is absolute and normalized. Zero `threads` means one for each core.
+    /// `root` is absolute and normalized. Zero `threads` leaves it to `.tflive.hcl`, or else the number of cores.
     pub fn open(
         root: &Path,
         files: Overlay,
@@ -87,6 +90,8 @@ impl Session {
         if files.kind(root) != Some(EntryKind::Folder) {
             return Err(failure("it is not a folder".to_owned()));
         }
+        let stored = || Preferences::read(root, &files).threads.map(|stored| stored.get().min(MAX_THREADS));
+        let threads = if threads == 0 { stored().unwrap_or(0) } else { threads };
         let pool = crate::threads::pool(threads)
             .map_err(|error| failure(format!("cannot start threads: {error}")))?;
         let reader = Reader { view: Arc::default(), pool: pool.clone() };

@@ -9,7 +9,7 @@ use tflive_syntax::{Attribute, Expr, Item, Name, Word};
 
 use super::reader::Reader;
 use super::source::{Source, suggestion};
-use crate::files::normalized;
+use crate::files::{FileSystem, normalized};
 use crate::finding::{Finding, Level, Place};
 
 /// The name of the settings file in the root module.
@@ -58,6 +58,13 @@ pub struct Preferences {
     pub threads: Option<NonZeroUsize>,
     pub color: Option<Color>,
     pub show_sensitive: Option<bool>,
+}
+
+impl Preferences {
+    /// They are needed before anything else is loaded.
+    pub fn read(root: &Path, files: &dyn FileSystem) -> Self {
+        SettingsFile::load(&mut Reader::new(root, &[], files)).preferences
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

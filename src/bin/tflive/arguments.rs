@@ -1,10 +1,12 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::io::{IsTerminal, stderr, stdout};
 use std::path::PathBuf;
 
-use clap::{ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
-use tflive::{Dialect, Options, Value};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use tflive::{Dialect, Options, Preferences, Value};
 
 use crate::commands;
 
@@ -72,6 +74,26 @@ enum DialectName {
     Terraform,
     #[value(name = "opentofu")]
     OpenTofu,
+}
+
+impl Cli {
+    /// The command line, over the preferences of the root module that it names.
+    pub fn read() -> Self {
+        let matches = Self::command().get_matches_from(with_terraform_spellings(std::env::args_os()));
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let folder =
+            matches.subcommand().and_then(|(_, command)| command.try_get_one::<PathBuf>("dir").ok()?);
+        let stored = folder.map(Preferences::of).unwrap_or_default();
+        if let (Some(color), Some(ValueSource::DefaultValue)) =
+            (stored.color(), matches.value_source("color"))
+        {
+            cli.common.color.color = if color { ColorChoice::Always } else { ColorChoice::Never };
+        }
+        // A file in a repository must not put secrets into a log or a pull request.
+        cli.common.show_sensitive |=
+            stored.shows_sensitive() && stdout().is_terminal() && stderr().is_terminal();
+        cli
+    }
 }
 
 impl Common {
@@ -169,7 +191,7 @@ impl Args for Assignments {
 }
 
 /// Terraform writes its long flags with one dash.
-pub fn with_terraform_spellings(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+fn with_terraform_spellings(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
     arguments.map(|argument| {
         match argument.to_str().map(|text| (text, text.split('=').next().unwrap_or(text))) {
             Some((_, "-no-color")) => "--color=never".into(),

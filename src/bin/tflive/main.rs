@@ -9,9 +9,7 @@ mod watcher;
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::arguments::{Cli, Command, with_terraform_spellings};
+use crate::arguments::{Cli, Command};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -34,7 +32,7 @@ impl Verdict {
 type Outcome = Result<Verdict, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
-    let Cli { common, command } = Cli::parse_from(with_terraform_spellings(std::env::args_os()));
+    let Cli { common, command } = Cli::read();
     common.color.write_global();
     let outcome = match command {
         Command::Eval(arguments) => commands::eval::run(&common, &arguments),

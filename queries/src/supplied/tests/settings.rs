@@ -28,7 +28,7 @@ fn every_setting_is_read() {
     assert_eq!((supplied.dialect, supplied.strict, &*supplied.workspace), (Dialect::OpenTofu, true, "dev"));
     let preferences =
         Preferences { threads: 3.try_into().ok(), color: Some(Color::Never), show_sensitive: Some(true) };
-    assert_eq!(supplied.preferences, preferences);
+    assert_eq!(Preferences::read(&path(""), &files(&[(".tflive.hcl", EVERY_SETTING)])), preferences);
     let missing: Vec<_> = supplied.errors().into_iter().map(|error| error.path).collect();
     assert_eq!(missing, [path("dev.tfvars"), path("schema.json"), path("mocks"), "/state.json".into()]);
 }

@@ -148,6 +148,37 @@ locals {
 }
 
 #[test]
+fn a_scoped_local_reads_its_own_members_until_it_shadows_another() {
+    let text = "resource \"terraform_data\" \"a\" {\n  locals {\n    m = { a = 1, b = local.m.a + 1 }\n  }\n  input = local.m.b\n}\n";
+    let mut project = project(text, Options::new());
+    let input =
+        |project: &tflive::Project| project.snapshot().value_at("terraform_data.a.input").unwrap().as_i64();
+    assert!(!project.snapshot().has_errors());
+    assert_eq!(input(&project), Some(2));
+    project.apply(tflive::Edit::new().write("outer.tf", "locals {\n  m = { a = 10 }\n}\n")).unwrap();
+    assert_eq!(input(&project), Some(11));
+}
+
+#[test]
+fn a_key_that_an_object_type_lacks_needs_no_member() {
+    let text = r#"
+module "m" {
+  source = "./m"
+  config = { echo = module.m.found }
+}
+# file: m/main.tf
+variable "config" {
+  type = object({ echo = string })
+}
+output "found" {
+  value = lookup(var.config, "other", "none")
+}
+"#;
+    let found = project(text, Options::new()).snapshot().value_at("module.m.var.config.echo").unwrap();
+    assert_eq!(found.as_str(), Some("none"));
+}
+
+#[test]
 fn one_mistake_in_many_instances_is_one_error() {
     assert_snapshot!(evaluate(
         r#"

@@ -54,9 +54,8 @@ impl<'db> Evaluator<'db> {
 
     fn output_member(&mut self, node: &NodeKey, start: Cursor<'db>) -> Result<Found, Halt> {
         let constraint = self.shape.outline.constraint.as_ref();
-        let usable = convertible_prefix(constraint, node.path());
-        if usable < node.path().len() {
-            return self.find(node.member(self.db, &node.path()[..usable]));
+        if let Some(wider) = convertible_instead(constraint, node.path()) {
+            return self.find(node.member(self.db, &wider));
         }
         // Converting a member that is already converted changes nothing.
         let found = self.walk(node, start)?;
@@ -193,20 +192,24 @@ fn object_outline<'db>(key: &Key, names: impl Iterator<Item = Name>) -> Descent<
     }
 }
 
-/// How much of a path a type constraint converts member by member.
-pub(super) fn convertible_prefix(mut constraint: Option<&Constraint>, path: &[Key]) -> usize {
+/// What to read instead of a path that a type constraint does not convert member by member.
+pub(super) fn convertible_instead(mut constraint: Option<&Constraint>, path: &[Key]) -> Option<Vec<Key>> {
     for (depth, key) in path.iter().enumerate() {
         let Some(outer) = constraint else { break };
         if *key == Key::Outline {
             let unifies = outer.ty().element().is_some_and(Type::has_dynamic);
-            return if unifies || matches!(outer.ty(), Type::Set(_)) { depth } else { depth + 1 };
+            return (unifies || matches!(outer.ty(), Type::Set(_))).then(|| path[..depth].to_vec());
         }
         match outer.member(&key.to_value()) {
             Some((inner, _)) => constraint = Some(inner),
-            None => return depth,
+            // That an object has no such attribute is plain from its outline.
+            None if matches!(outer.ty(), Type::Object(_)) => {
+                return Some([&path[..depth], &[Key::Outline]].concat());
+            }
+            None => return Some(path[..depth].to_vec()),
         }
     }
-    path.len()
+    None
 }
 
 /// Converts what was found on a convertible path, as converting the whole would.

@@ -3,7 +3,7 @@
 use tflive_engine::{Halt, Marks, Step, Type, Value};
 use tflive_syntax::Name;
 
-use super::member::{convert_member, convertible_prefix};
+use super::member::{convert_member, convertible_instead};
 use super::reference::shared_if_possible;
 use super::{Evaluator, Found, Gap, Problem, Spot, Target};
 use crate::config::{Outline, PartName, Symbol};
@@ -120,11 +120,11 @@ impl Evaluator<'_> {
 
     pub(super) fn variable_member(&mut self, node: &NodeKey) -> Result<Found, Halt> {
         let (outline, path) = (&*self.shape.outline, node.path());
-        let usable = convertible_prefix(outline.constraint.as_ref(), path);
+
         let argument = self.argument_for(self.symbol.name()).filter(|(_, splits)| *splits && !outline.broken);
         let Some((argument, _)) = argument else { return self.find(node.member(self.db, &[])) };
-        if usable < path.len() {
-            return self.find(node.member(self.db, &path[..usable]));
+        if let Some(wider) = convertible_instead(outline.constraint.as_ref(), path) {
+            return self.find(node.member(self.db, &wider));
         }
         let found = self.find(argument.member(self.db, path))?;
         if found.depth == 0 && !found.is_outline {

@@ -18,7 +18,8 @@ use super::{Declaration, FolderId, Folders, Symbol};
 #[derive(Default)]
 pub(super) struct Verdict {
     pub links: Box<[Link]>,
-    /// Present but empty for a broken declaration with problems, which a new name may give more links.
+    /// Present but empty if a new name may give more links: in a broken declaration with problems, or to a
+    /// scoped local that reads its own members until it shadows another.
     pub problems: Option<Vec<Problem>>,
 }
 
@@ -29,13 +30,21 @@ struct Checker<'a> {
     declaration: &'a Declaration,
     links: Vec<Link>,
     problems: Vec<Problem>,
+    awaits_name: bool,
 }
 
 pub(super) fn check(folders: &Folders, folder: FolderId, slot: Slot, dialect: Dialect) -> Verdict {
     let entry = &folders[folder].names[slot];
     let Some(declaration) = entry.declaration.as_deref() else { return Verdict::default() };
-    let mut checker =
-        Checker { folders, folder, dialect, declaration, links: Vec::new(), problems: Vec::new() };
+    let mut checker = Checker {
+        folders,
+        folder,
+        dialect,
+        declaration,
+        links: Vec::new(),
+        problems: Vec::new(),
+        awaits_name: false,
+    };
     let mut locals = ScopedLocals::default();
     declaration.visit_references(&mut |reference| {
         let link = checker.reference(&reference);
@@ -48,11 +57,11 @@ pub(super) fn check(folders: &Folders, folder: FolderId, slot: Slot, dialect: Di
         Symbol::Variable(_) => checker.validations(),
         _ => checker.against_schemas(entry.schema.as_deref()),
     }
-    let Checker { mut links, problems, .. } = checker;
+    let Checker { mut links, problems, awaits_name, .. } = checker;
     links.sort_unstable();
     links.dedup();
-    let problems =
-        (!problems.is_empty()).then(|| if declaration.outline.broken { Vec::new() } else { problems });
+    let problems = (awaits_name || !problems.is_empty())
+        .then(|| if declaration.outline.broken { Vec::new() } else { problems });
     Verdict { links: links.into(), problems }
 }
 

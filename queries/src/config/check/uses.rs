@@ -80,8 +80,7 @@ impl<'a> Checker<'a> {
         }
         if let Symbol::Local(name) = symbol {
             if self.declaration.part(&PartName::Local(name.clone())).is_some() {
-                problem =
-                    problem.detail("A scoped local cannot be used in its own expression, nor in `source`.");
+                problem = problem.detail("A scoped local cannot be used in `source` or `version`.");
             } else if self.declaration.scoped_locals().nth(64).is_none() {
                 let scoped: Vec<_> =
                     self.declaration.scoped_locals().map(|(name, _)| name.as_str()).collect();
@@ -95,6 +94,10 @@ impl<'a> Checker<'a> {
     }
 
     fn symbol(&mut self, symbol: &Symbol, reference: &Reference) -> Option<Link> {
+        if reference.may_name_own_local() && self.folders[self.folder].names.find(symbol).is_none() {
+            self.awaits_name = true;
+            return None;
+        }
         let (to, target) = self.find(symbol, reference.span)?;
         let mut link = Link { from: Via::Direct, to, output: None };
         match symbol {

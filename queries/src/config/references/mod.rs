@@ -120,6 +120,12 @@ impl<'a> Reference<'a> {
         Some((step.name()?, step.span))
     }
 
+    /// Whether it names the scoped local that it stands in, unless the module has one so named.
+    pub fn may_name_own_local(&self) -> bool {
+        let names = (&self.target, self.part.map(|part| &part.name));
+        matches!(names, (Target::Symbol(Symbol::Local(name)), Some(PartName::Local(own))) if name == own)
+    }
+
     /// The name after `count`, `each`, `path` or `terraform`.
     pub fn attribute(&self) -> Option<&'a Name> {
         self.steps.first()?.static_attribute()

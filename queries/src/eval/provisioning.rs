@@ -34,6 +34,10 @@ impl Evaluator<'_> {
                 self.checked(members, formula.site, connection_schema(), CONNECTION).map(Value::object)
             }
             Connection::Block { inherit, arguments, .. } => {
+                // A block cannot be left out on a condition, so this is how plain Terraform has no connection.
+                if inherit.is_none() && self.scope.phase != Phase::Check && self.are_all_null(arguments) {
+                    return Ok(Value::null());
+                }
                 let own = self.block_arguments(arguments, Some(connection_schema()))?;
                 let inherited =
                     inherit.as_ref().map_or(Ok(Value::null()), |source| self.inherited(source))?;
@@ -48,6 +52,16 @@ impl Evaluator<'_> {
                 })
             }
         }
+    }
+
+    fn are_all_null(&mut self, arguments: &[(Name, Formula)]) -> bool {
+        let known_before = self.notes.problems.len();
+        let is_null =
+            |(_, formula): &(Name, Formula)| self.formula(formula).is_ok_and(|value| value.is_null());
+        let are_null = !arguments.is_empty() && arguments.iter().all(is_null);
+        // Whatever is wrong is met again when the arguments are evaluated.
+        self.notes.problems.truncate(known_before);
+        are_null
     }
 
     fn inherited(&mut self, source: &Formula) -> Result<Value, Halt> {

@@ -173,6 +173,10 @@ fn run(
 
 /// Moves a finding from the text of a pass to the user's own.
 fn traced(drafts: &Drafts, finding: Finding) -> Finding {
-    let related = finding.related.into_iter().map(|(place, note)| (drafts.origin(place), note)).collect();
-    Finding { place: finding.place.map(|place| drafts.origin(place)), related, ..finding }
+    let related = finding.related.into_iter().map(|(place, note)| (drafts.origin(place), note));
+    // An added block stands for no text at all.
+    let mut related = related.filter(|(place, _)| !place.range.is_empty());
+    let place = finding.place.map(|place| drafts.origin(place));
+    let place = place.clone().filter(|it| !it.range.is_empty()).or_else(|| Some(related.next()?.0)).or(place);
+    Finding { place, related: related.collect(), ..finding }
 }

@@ -20,6 +20,20 @@ pub(super) struct Argument {
     is_as_written: bool,
 }
 
+impl Argument {
+    /// A null argument is unset, so that another takes its place.
+    fn or(self, fallback: Self) -> Self {
+        match &self.value {
+            own if own.is_never_null() => self,
+            own if own.is_null() => Self { is_as_written: false, ..fallback },
+            _ => {
+                let text = text!["(", self.text.clone(), ") != null ? (", self.text, ") : ", fallback.text];
+                Self { text, value: Value::dynamic(), is_as_written: false }
+            }
+        }
+    }
+}
+
 pub(super) type Arguments = BTreeMap<Name, Argument>;
 
 fn texts(arguments: Arguments) -> impl Iterator<Item = (Name, Text)> {
@@ -61,6 +75,13 @@ impl<'u, 'a> Expander<'u, 'a, '_> {
         let Some(block) = connection_block(owner) else {
             let Some(attribute) = owner.body.attribute("connection") else { return Ok(()) };
             self.guard_keys(unit, attribute.into());
+            // Terraform lays a provisioner's connection over the resource's, nulls included.
+            if owner.span != unit.block.span {
+                for (key, outer) in self.arguments(unit, unit.block, time)? {
+                    let own = arguments.remove(&key);
+                    arguments.extend(own.map(|own| (key, own.or(outer))));
+                }
+            }
             let block =
                 (!arguments.is_empty()).then(|| text!["connection {\n", lines(texts(arguments)), "}"]);
             self.edits.open_up(unit, owner);
@@ -163,16 +184,9 @@ impl<'u, 'a> Expander<'u, 'a, '_> {
                     Text::spliced(used.whole.span(), vec![holder]).then(accessor(key))
                 }
             };
-            let (text, value) = match arguments.remove(key).filter(|own| !own.value.is_null()) {
-                Some(own) => {
-                    let is_closed =
-                        block.body.attribute(key).is_some_and(|it| Term::from(it).unwrapped().is_closed());
-                    let own = if is_closed { own.text } else { text!["(", own.text, ")"] };
-                    (text!["(", own.clone(), " != null ? ", own, " : ", text, ")"], Value::dynamic())
-                }
-                None => (text, value.clone()),
-            };
-            arguments.insert(key.clone(), Argument { text, value, is_as_written: false });
+            let inherited = Argument { text, value: value.clone(), is_as_written: false };
+            let own = arguments.remove(key);
+            arguments.insert(key.clone(), own.map_or(inherited.clone(), |own| own.or(inherited)));
         }
         Ok(arguments)
     }

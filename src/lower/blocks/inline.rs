@@ -60,6 +60,12 @@ pub fn inlined<'a>(
     Ok(text![Text::joined(bindings, ""), texts.swap_remove(last), steps, closers])
 }
 
+/// Whether a `for` expression hides a name that a local of the module may use.
+fn may_capture(each: Term) -> bool {
+    let Expr::For(each) = each.expr() else { return false };
+    each.key_symbol.iter().chain([&each.value_symbol]).any(|symbol| symbol == "path" || symbol == "terraform")
+}
+
 struct Inlined<'a> {
     term: Term<'a>,
     uses: usize,
@@ -126,6 +132,9 @@ impl<'u, 'a> Inliner<'u, 'a> {
         }
         let mut parts = Vec::new();
         for used in unit.uses_in(term.span()).filter(|used| !is_available(used)) {
+            if used.loops.iter().any(|each| may_capture(*each)) {
+                return Err(used.whole.span());
+            }
             let (owner, mut inner) =
                 self.units.local(unit, used).filter(|_| depth < MAX_DEPTH).ok_or(used.whole.span())?;
             for (key, step) in literal_keys(used).iter().zip(&used.steps) {

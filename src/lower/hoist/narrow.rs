@@ -21,6 +21,8 @@ pub struct Reader {
     /// For each chain of calls to the folder being looked at: that module, and the reader's. It is empty
     /// once the path has gone into what may be another instance.
     pub modules: Vec<(ModuleId, ModuleId)>,
+    /// Its keys are the same in every instance of its block.
+    pub is_uniform: bool,
     hops: usize,
 }
 
@@ -84,8 +86,18 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
             return Ok(None);
         }
         let modules = self.units.modules(unit.folder).iter().map(|module| (*module, *module)).collect();
-        let looked_up: Vec<_> = used.looked_up.iter().map(|key| self.key(unit, *key)).collect();
-        self.narrowed(unit, used, &looked_up, &Reader { span: used.whole.span(), modules, hops: 0 })
+        let looked_up: Vec<_> = used.looked_up.iter().map(|key| self.key(unit, used, *key)).collect();
+        let keys = used.steps.iter().map(|step| step.span).chain(used.looked_up.map(Term::span));
+        let is_uniform = used.loops.is_empty()
+            && keys
+                .flat_map(|key| unit.uses_in(key))
+                .all(|it| matches!(it.reference.target, Target::Symbol(_)));
+        self.narrowed(
+            unit,
+            used,
+            &looked_up,
+            &Reader { span: used.whole.span(), modules, is_uniform, hops: 0 },
+        )
     }
 
     /// Whether Terraform would reject a reference, or take it for a cycle.
@@ -105,15 +117,16 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         }
     }
 
-    fn key(&mut self, unit: &'u Unit<'a>, term: Term<'a>) -> Key {
-        self.constants.key(unit, term).map_or(Key::Any, Key::Name)
+    pub(super) fn key(&mut self, unit: &'u Unit<'a>, used: &Use<'a>, term: Term<'a>) -> Key {
+        let fixed = self.constants.key(unit, term);
+        fixed.map_or_else(|| Key::Computed(self.constants.choices(unit, term, &used.loops)), Key::Name)
     }
 
     /// The keys of a reference's steps, and then those of `beyond`.
     pub(super) fn path(&mut self, unit: &'u Unit<'a>, used: &Use<'a>, beyond: &[Key]) -> Vec<Key> {
         let key = |kind| match kind {
             StepKind::Attribute(name) => Key::Name(Name::clone(name)),
-            StepKind::Index(key) => self.key(unit, key),
+            StepKind::Index(key) => self.key(unit, used, key),
             StepKind::Splat => Key::Splat,
         };
         used.steps.iter().map(|step| step.kind).map(key).chain(beyond.iter().cloned()).collect()
@@ -136,8 +149,12 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
                 self.units.place(unit, used.whole.span()),
             ));
         }
-        let (mut path, mut reader) =
-            (self.path(unit, used, beyond), Reader { hops: reader.hops + 1, ..reader.clone() });
+        let mut path = self.path(unit, used, beyond);
+        let mut reader = Reader {
+            hops: reader.hops + 1,
+            is_uniform: reader.is_uniform && reader.hops == 0,
+            ..reader.clone()
+        };
         let (mut site, instance_steps) = match (&used.reference.target, self.units.named(unit, used)) {
             (Target::Own, _) => (Site::new(unit, Node::Body(unit.block)), 0),
             (Target::Symbol(Symbol::Variable(_)), Some(variable)) => {
@@ -262,10 +279,8 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         rest: &[Key],
         reader: &Reader,
     ) -> bool {
-        match key {
-            Some(Key::Any) => !self.needs_reader(member, rest, reader),
-            _ => key.is_none_or(|key| key.may_be(name)),
-        }
+        key.is_none_or(|key| key.may_be(name))
+            && !(matches!(key, Some(Key::Computed(_))) && self.needs_reader(member, rest, reader))
     }
 
     fn pruned_object(
@@ -280,15 +295,16 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         let mut items = Vec::new();
         for item in &object.items {
             let (key, node) = (term.at(item.key), Node::Term(term.at(item.value)));
-            let (member, key, is_candidate) = match self.key(site.unit, key) {
-                Key::Name(name) => {
+            let (member, key, is_candidate) = match self.constants.key(site.unit, key) {
+                Some(name) => {
                     let member = site.inner(&name, node);
                     let is_candidate = self.may_pick(Some(wanted), &name, &member, rest, reader);
                     (member, key_text(&name).into(), is_candidate)
                 }
-                _ => {
+                None => {
                     let member = site.inner("member", node);
-                    let is_candidate = !self.needs_reader(&member, rest, reader);
+                    let reader = Reader { is_uniform: false, ..reader.clone() };
+                    let is_candidate = !self.needs_reader(&member, rest, &reader);
                     (member, Text::from(key.span()), is_candidate)
                 }
             };

@@ -5,8 +5,8 @@
 
 use std::collections::HashSet;
 
-use tflive_queries::config::{ModuleId, Symbol, Target};
-use tflive_syntax::{Expr, Span};
+use tflive_queries::config::{ModuleId, Symbol};
+use tflive_syntax::Expr;
 
 use super::Hoister;
 use super::narrow::{Reader, includes_own_instance, within_instance};
@@ -22,12 +22,12 @@ type Read<'u, 'a> = (ModuleId, Site<'u, 'a>, Vec<Key>);
 
 impl<'u, 'a> Hoister<'u, 'a, '_> {
     pub(super) fn needs_reader(&mut self, site: &Site<'u, 'a>, path: &[Key], reader: &Reader) -> bool {
-        let reaches =
-            |&(module, home): &_| self.reaches((module, site.clone(), path.to_vec()), home, reader.span);
+        let reaches = |&(module, home): &_| self.reaches((module, site.clone(), path.to_vec()), home, reader);
         !reader.modules.is_empty() && reader.modules.iter().all(reaches)
     }
 
-    fn reaches(&mut self, start: Read<'u, 'a>, home: ModuleId, goal: Span) -> bool {
+    fn reaches(&mut self, start: Read<'u, 'a>, home: ModuleId, reader: &Reader) -> bool {
+        let goal = reader.span;
         let (mut reads, mut seen) = (vec![start], HashSet::new());
         while let Some((module, site, path)) = reads.pop() {
             if path.len() > MAX_PATH || !seen.insert((module, site.span(), path.clone())) {
@@ -54,7 +54,7 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
                     }
                     (Expr::Tuple(_) | Expr::Object(_), _) => continue,
                     (_, Some(used)) if used.whole.span() != goal || module != home => {
-                        self.follow(module, unit, used, &path, &mut reads);
+                        reads.extend(self.follow((module, home), unit, used, &path, reader));
                         continue;
                     }
                     _ => vec![term.span()],
@@ -67,59 +67,84 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
             for used in spans.into_iter().flat_map(|span| unit.uses_in(span)) {
                 // A loop may have no turns, and `lookup` reads only one member.
                 if used.loops.is_empty() && !used.reference.dormant {
-                    let beyond =
-                        used.looked_up.map(|key| self.constants.key(unit, key).map_or(Key::Any, Key::Name));
-                    self.follow(module, unit, used, beyond.as_slice(), &mut reads);
+                    let beyond = used.looked_up.map(|key| self.key(unit, used, key));
+                    reads.extend(self.follow((module, home), unit, used, beyond.as_slice(), reader));
                 }
             }
         }
         false
     }
 
-    /// Adds what a reference is sure to read.
+    /// What a reference is sure to read. The modules are its own and the reader's.
     fn follow(
         &mut self,
-        module: ModuleId,
+        (module, home): (ModuleId, ModuleId),
         unit: &'u Unit<'a>,
         used: &Use<'a>,
         beyond: &[Key],
-        reads: &mut Vec<Read<'u, 'a>>,
-    ) -> Option<()> {
+        reader: &Reader,
+    ) -> Vec<Read<'u, 'a>> {
         let (units, path) = (self.units, self.path(unit, used, beyond));
-        let mut read =
-            |module, unit, node, path: &[Key]| reads.push((module, Site::new(unit, node), path.to_vec()));
+        let read = |unit, node, path: &[Key]| (module, Site::new(unit, node), path.to_vec());
         if let Some((owner, term)) = units.local(unit, used) {
-            read(module, owner, Node::Term(term), &path);
+            return vec![read(owner, Node::Term(term), &path)];
         } else if used.is_written_self() {
-            read(module, unit, Node::Body(unit.block), &path);
+            return vec![read(unit, Node::Body(unit.block), &path)];
         }
-        let target = units.named(unit, used)?;
-        if let Some((_, term)) = target.repetition() {
-            read(module, target, Node::Term(term), &[]);
-        }
-        match &used.reference.target {
-            Target::Symbol(Symbol::Variable(name)) => {
+        let Some(target) = units.named(unit, used) else { return Vec::new() };
+        let expansion = target.repetition().map(|(_, term)| read(target, Node::Term(term), &[]));
+        let is_sure = self.reads_an_instance((module, home), unit, used, target, reader);
+        expansion.into_iter().chain(self.inside(module, target, &path).filter(|_| is_sure)).collect()
+    }
+
+    /// What a path reads of one instance of a declaration.
+    fn inside(&self, module: ModuleId, target: &'u Unit<'a>, path: &[Key]) -> Option<Read<'u, 'a>> {
+        let units = self.units;
+        let (module, unit, node, path) = match target.symbol() {
+            Symbol::Variable(name) => {
                 let (caller, call) = units.caller(module)?;
-                read(caller, call, Node::Term(call.argument(name)?), convertible(target, &path));
+                (caller, call, Node::Term(call.argument(name)?), convertible(target, path))
             }
-            Target::Symbol(Symbol::Resource { .. }) if includes_own_instance(unit, used, target) => {
-                let (body, inside) =
-                    (Node::Body(target.block), within_instance(target, &path).unwrap_or_default());
-                let is_created = matches!(inside, [key @ Key::Name(_), ..] if Site::new(target, body).member(key).is_none());
-                read(module, target, body, if is_created { &[] } else { inside });
-            }
-            Target::Symbol(Symbol::Module(name)) if includes_own_instance(unit, used, target) => {
-                let [Key::Name(output), rest @ ..] = within_instance(target, &path)? else { return None };
+            Symbol::Module(name) => {
+                let [Key::Name(output), rest @ ..] = within_instance(target, path)? else { return None };
                 let output = units.get(units.called(target)?, &Symbol::Output(output.clone()))?;
-                read(
+                (
                     units.config.child(module, name)?,
                     output,
                     Node::Term(output.value()?),
                     convertible(output, rest),
-                );
+                )
             }
-            _ => {}
+            _ => {
+                let (body, inside) =
+                    (Node::Body(target.block), within_instance(target, path).unwrap_or_default());
+                let is_created = matches!(inside, [key @ Key::Name(_), ..] if Site::new(target, body).member(key).is_none());
+                (module, target, body, if is_created { &[] } else { inside })
+            }
+        };
+        Some((module, Site::new(unit, node), path.to_vec()))
+    }
+
+    /// Whether a reference reads an instance that exists, and one that counts for the reader's if it is in that block.
+    fn reads_an_instance(
+        &mut self,
+        (module, home): (ModuleId, ModuleId),
+        unit: &Unit,
+        used: &Use,
+        target: &'u Unit<'a>,
+        reader: &Reader,
+    ) -> bool {
+        let units = self.units;
+        let mut calls = std::iter::successors(units.caller(home), |(caller, _)| units.caller(*caller));
+        let holds_reader = module == home && contains(target.block.span, reader.span);
+        let calls_reader = calls.any(|(caller, call)| caller == module && call.symbol() == target.symbol());
+        if includes_own_instance(unit, used, target) {
+            holds_reader
+                || calls_reader
+                || unit.symbol() == target.symbol()
+                || self.constants.has_instances(target)
+        } else {
+            !used.reference.guarded && !calls_reader && (!holds_reader || reader.is_uniform)
         }
-        Some(())
     }
 }

@@ -9,14 +9,18 @@ use crate::lower::source::{Dynamic, Term, Unit};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     Name(Name),
-    /// A key that depends on a variable or an instance.
-    Any,
+    /// A key that depends on a variable or an instance, with the names that it can be if those are known.
+    Computed(Option<Vec<Name>>),
     Splat,
 }
 
 impl Key {
     pub fn may_be(&self, name: &str) -> bool {
-        !matches!(self, Self::Name(own) if own != name)
+        match self {
+            Self::Name(own) => own == name,
+            Self::Computed(Some(names)) => names.iter().any(|own| own == name),
+            Self::Computed(None) | Self::Splat => true,
+        }
     }
 }
 
@@ -24,7 +28,7 @@ impl Key {
 pub fn labelled(label: &str, path: &[Key]) -> String {
     path.iter().fold(label.to_owned(), |label, key| match key {
         Key::Name(name) => format!("{label}_{name}"),
-        Key::Any => label + "_any",
+        Key::Computed(_) => label + "_any",
         Key::Splat => label + "_each",
     })
 }

@@ -64,7 +64,7 @@ pub fn pruned_type(ty: Term, path: &[Key]) -> Text {
                 let pruned = pruned_type(member, rest);
                 // A computed key is not given the members that it cannot pick.
                 let may_be_missing =
-                    *key == Key::Any && !matches!(constructor(member), Some(("optional", _)));
+                    matches!(key, Key::Computed(_)) && !matches!(constructor(member), Some(("optional", _)));
                 text![
                     name.span(),
                     " = ",

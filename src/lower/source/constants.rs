@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Type, Value, evaluate, traverse};
-use tflive_queries::View;
 use tflive_queries::config::{Symbol, Target};
 use tflive_queries::files::{EntryKind, FileSystem, relative};
-use tflive_syntax::{ExprId, Name, Span};
+use tflive_queries::{MAX_INSTANCES, View};
+use tflive_syntax::{Expr, ExprId, Name, Span};
 
 use super::{Term, Unit, Units};
 
@@ -45,11 +45,60 @@ impl<'u, 'a> Constants<'u, 'a> {
 
     /// The member that a key names, if that is always the same.
     pub fn key(&mut self, unit: &'u Unit<'a>, term: Term<'a>) -> Option<Name> {
-        match self.value(unit, term) {
-            Value::String(name) => Some(name),
-            Value::Number(number) => Some(number.to_string().into()),
-            _ => None,
+        name_of(&self.value(unit, term))
+    }
+
+    /// The members that a key inside some `for` expressions can name, if they are known.
+    pub fn choices(&mut self, unit: &'u Unit<'a>, term: Term<'a>, loops: &[Term<'a>]) -> Option<Vec<Name>> {
+        if let Some(only) = self.key(unit, term) {
+            return Some(vec![only]);
         }
+        let (collection, is_key) = match term.unwrapped().expr() {
+            Expr::Conditional { then, otherwise, .. } => {
+                return Some(
+                    [
+                        self.choices(unit, term.at(*then), loops)?,
+                        self.choices(unit, term.at(*otherwise), loops)?,
+                    ]
+                    .concat(),
+                );
+            }
+            Expr::Symbol(symbol) => loops.iter().rev().find_map(|outer| {
+                let Expr::For(each) = outer.expr() else { return None };
+                let is_key = each.key_symbol.as_ref() == Some(symbol);
+                (is_key || each.value_symbol == *symbol).then(|| (outer.at(each.collection), is_key))
+            })?,
+            _ => {
+                let used = unit.alias(term).filter(|it| {
+                    matches!(it.reference.target, Target::Count | Target::Each) && it.steps.len() == 1
+                })?;
+                (unit.repetition()?.1, used.reference.attribute()? != "value")
+            }
+        };
+        let positions = |count: usize| Some((0..count).map(|index| index.to_string().into()).collect());
+        let collection = self.value(unit, collection);
+        match (collection.items(), collection.entries()) {
+            (Some(items), _) if is_key && !matches!(collection.unmarked(), Value::Set(_)) => {
+                positions(items.len())
+            }
+            (Some(items), _) => items.iter().map(name_of).collect(),
+            (_, Some(entries)) => entries
+                .iter()
+                .map(|(key, value)| if is_key { Some(key.clone()) } else { name_of(value) })
+                .collect(),
+            _ => {
+                positions(usize::try_from(collection.as_i64()?).ok().filter(|count| *count <= MAX_INSTANCES)?)
+            }
+        }
+    }
+
+    /// Whether a repeated block has an instance for all variables.
+    pub fn has_instances(&mut self, unit: &'u Unit<'a>) -> bool {
+        let Some((_, term)) = unit.repetition() else { return true };
+        let value = self.value(unit, term);
+        value.as_i64().is_some_and(|count| count > 0)
+            || value.items().is_some_and(|items| !items.is_empty())
+            || value.entries().is_some_and(|entries| !entries.is_empty())
     }
 
     fn local(&mut self, unit: &'u Unit<'a>, term: Term<'a>) -> Value {
@@ -61,6 +110,14 @@ impl<'u, 'a> Constants<'u, 'a> {
         let value = self.value(unit, term);
         self.locals.insert(term.span(), value.clone());
         value
+    }
+}
+
+fn name_of(key: &Value) -> Option<Name> {
+    match key {
+        Value::String(name) => Some(name.clone()),
+        Value::Number(number) => Some(number.to_string().into()),
+        _ => None,
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_queries::config::{
-    Configuration, Declaration, FolderId, ModuleId, Reference, Source, Symbol, Target,
+    Configuration, Declaration, FolderId, ModuleId, PartName, Reference, Source, Symbol, Target,
 };
 use tflive_queries::finding::Place;
 use tflive_syntax::{Attribute, Block, ChunkId, Expr, File, Span};
@@ -113,6 +113,7 @@ impl<'a> Units<'a> {
     }
 
     fn add_folder(&mut self, folder: FolderId) {
+        let config = self.config;
         // A local is found by the attribute that counts, which may be in an override file.
         let key = |declaration: &Declaration| match (&declaration.symbol, declaration.parts.first()) {
             (Symbol::Local(_), Some(part)) => part.sites[0].name,
@@ -136,7 +137,7 @@ impl<'a> Units<'a> {
                 let Some(&declaration) = declarations.get(&key) else { return };
                 let unit =
                     Unit { folder, declaration, block, top, source, uses: Vec::new(), dynamics: Vec::new() };
-                let references = declaration.references().into_iter();
+                let references = declaration.references().into_iter().map(|it| resolved(config, folder, it));
                 let references = references.map(|it| ((it.span.chunk, it.span.start), it)).collect();
                 let mut walker = Walker { unit, references, loops: Vec::new() };
                 match local {
@@ -153,6 +154,18 @@ impl<'a> Units<'a> {
             }
             add(top.header(), top, None);
         }
+    }
+}
+
+/// A scoped local that shadows nothing reads its own members.
+fn resolved<'a>(config: &Configuration, folder: FolderId, reference: Reference<'a>) -> Reference<'a> {
+    match (&reference.target, reference.part.map(|part| &part.name)) {
+        (Target::Symbol(outer), Some(PartName::Local(own)))
+            if reference.may_name_own_local() && config.declaration(folder, outer).is_none() =>
+        {
+            Reference { target: Target::ScopedLocal(own, None), ..reference }
+        }
+        _ => reference,
     }
 }
 

@@ -7,6 +7,7 @@ mod files;
 mod language;
 mod limits;
 mod live;
+mod lower;
 mod lsp;
 mod oracle;
 mod secrets;

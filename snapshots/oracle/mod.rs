@@ -15,20 +15,20 @@ use serde_json::{Value as Json, json};
 
 use crate::conformance::plan::{items, members, parse};
 
-fn seeds(default: Range<u64>) -> Range<u64> {
+pub fn seeds(default: Range<u64>) -> Range<u64> {
     let Ok(chosen) = std::env::var("TFLIVE_SEEDS") else { return default };
     let (from, to) = chosen.split_once("..").expect("TFLIVE_SEEDS is FROM..TO");
     from.parse().unwrap()..to.parse().unwrap()
 }
 
-fn terraform(folder: &Path, arguments: &[&str]) -> Output {
+pub fn terraform(folder: &Path, arguments: &[&str]) -> Output {
     let mut command = Command::new("terraform");
     command.args(arguments).current_dir(folder).env("CHECKPOINT_DISABLE", "1").env("TF_INPUT", "0");
     command.output().expect("terraform is not on PATH")
 }
 
 /// Terraform's `resources` and `outputs` in the shape of a recorded case, or else its errors.
-fn plan(folder: &Path) -> Result<Json, Vec<Json>> {
+pub fn plan(folder: &Path) -> Result<Json, Vec<Json>> {
     let planned = terraform(folder, &["plan", "-json", "-lock=false", "-out=plan"]);
     if !planned.status.success() {
         let log = String::from_utf8_lossy(&planned.stdout);

@@ -20,11 +20,13 @@
 
 mod changes;
 mod commit;
+mod console;
 mod diagnostic;
 mod edit;
 pub mod editor;
 mod entry;
 mod error;
+mod graph;
 mod location;
 mod lower;
 mod need;
@@ -35,12 +37,15 @@ mod project;
 mod snapshot;
 mod value;
 mod watched;
+mod why;
 
 pub use changes::{Action, Baseline, Change, Changes};
+pub use console::is_incomplete;
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::Edit;
 pub use entry::{Entry, EntryKind, Filter};
 pub use error::{Error, ErrorKind};
+pub use graph::{Block, Cycle};
 pub use location::{Location, Position};
 pub use lower::Lowered;
 pub use need::Need;
@@ -49,3 +54,4 @@ pub use preferences::Preferences;
 pub use project::{Project, Revision};
 pub use snapshot::Snapshot;
 pub use value::Value;
+pub use why::{Explanation, Step};

@@ -81,7 +81,8 @@ impl View {
             ("output", Some(Key::Name(name))) => {
                 Some((self.declared(scope, Symbol::Output(name))?.0.shared(), PartName::Value, &steps[1..]))
             }
-            _ => self.instance_named(scope, &root, &steps).ok().and_then(|(instance, rest)| {
+            _ => self.repetition_named(scope, &root, &steps).or_else(|| {
+                let (instance, rest) = self.instance_named(scope, &root, &steps).ok()?;
                 let (part, used) = inner_part(rest)?;
                 Some((instance, part, &rest[used..]))
             }),
@@ -147,6 +148,22 @@ impl View {
             let hint = near.map(|near| format!(". Did you mean `{near}`?")).unwrap_or_default();
             Refusal::Invalid(format!("`{symbol}` is not declared{hint}"))
         })
+    }
+
+    /// The `count` or `for_each` that an address such as `aws_subnet.a.count` names, and the steps after it.
+    fn repetition_named<'s>(
+        &self,
+        scope: Scope,
+        root: &Name,
+        steps: &'s [Step],
+    ) -> Option<(Instance, PartName, &'s [Step])> {
+        let (symbol, used) = block_named(root, steps).ok()?;
+        let part = match &steps.get(used)?.kind {
+            StepKind::Attribute(name) if name == "count" => PartName::Count,
+            StepKind::Attribute(name) if name == "for_each" => PartName::ForEach,
+            _ => return None,
+        };
+        Some((scope.unit(&self.db, &symbol).shared(), part, &steps[used + 1..]))
     }
 
     /// The instance that a reference starts with, and the steps after it.

@@ -1,5 +1,8 @@
 //! The commands and library calls that follow edits and explain values.
 
 mod changes;
+mod console;
 pub mod diff;
+mod graph;
 pub mod watch;
+mod why;

@@ -32,7 +32,7 @@ use tflive_syntax::{File, Name, Span};
 
 pub use self::declaration::*;
 use self::folder::Folder;
-pub use self::graph::{Graph, Knot, KnotId, Node, NodeKind, Ties, components};
+pub use self::graph::{Block, Graph, Knot, KnotId, Node, NodeKind, Ties, components};
 pub use self::lookup::{Nested, declared_in};
 use self::problem::{Gap, Problem};
 pub use self::references::{Access, AccessKind, Reference, Region, Target};

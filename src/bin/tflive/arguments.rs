@@ -34,6 +34,14 @@ pub enum Command {
     Lsp(crate::lsp::Arguments),
     /// Write the configuration as plain Terraform, without the language extensions
     Lower(commands::lower::Arguments),
+    /// Follow a value to its sources, or to what makes it unknown
+    Why(commands::why::Arguments),
+    /// Evaluate expressions in any module or resource instance
+    Console(commands::console::Arguments),
+    /// Print what depends on what, for Graphviz or Mermaid
+    Graph(commands::graph::Arguments),
+    /// Print a script that completes this command in a shell
+    Completions(commands::completions::Arguments),
 }
 
 #[derive(Args)]

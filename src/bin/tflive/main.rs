@@ -37,6 +37,10 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Eval(arguments) => commands::eval::run(&common, &arguments),
         Command::Watch(arguments) => commands::watch::run(&common, &arguments),
+        Command::Why(arguments) => commands::why::run(&common, &arguments),
+        Command::Console(arguments) => commands::console::run(&common, &arguments),
+        Command::Graph(arguments) => commands::graph::run(&common, &arguments),
+        Command::Completions(arguments) => commands::completions::run(&arguments),
         Command::Diff(arguments) => commands::diff::run(&common, &arguments),
         Command::Lower(arguments) => commands::lower::run(&common, &arguments),
         Command::Check(arguments) => commands::check::run(&common, &arguments),

@@ -3,12 +3,14 @@
 
 mod components;
 mod knots;
+mod overview;
 mod ties;
 
 use tflive_syntax::Name;
 
 pub use self::components::components;
 pub use self::knots::{Knot, KnotId};
+pub use self::overview::Block;
 pub(super) use self::ties::Tangles;
 pub use self::ties::Ties;
 use super::names::{Link, Names, Slot, Via};

@@ -1,10 +1,14 @@
 //! One module for each command.
 
 pub mod check;
+pub mod completions;
+pub mod console;
 pub mod diff;
 pub mod eval;
+pub mod graph;
 pub mod lower;
 pub mod watch;
+pub mod why;
 
 use std::mem::ManuallyDrop;
 use std::path::Path;

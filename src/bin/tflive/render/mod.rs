@@ -5,6 +5,7 @@ pub mod diagnostics;
 pub mod json;
 pub mod markdown;
 pub mod needs;
+pub mod tree;
 pub mod values;
 
 use std::io::Write;

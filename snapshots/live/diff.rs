@@ -90,6 +90,10 @@ fn links_and_deleted_folders_are_as_the_commit_has_them() {
         r#"
 # file: root/main.tf
 module "m" { source = "../m" }
+# file: root/linked.tf
+module "linked" { source = "./link" }
+# file: target/main.tf
+locals { folder = path.module }
 # file: m/main.tf
 locals { gone = 1 }
 # file: common.tf
@@ -97,6 +101,7 @@ locals { shared = 1 }
 "#,
     );
     std::os::unix::fs::symlink("../common.tf", folder.path().join("root/common.tf")).unwrap();
+    std::os::unix::fs::symlink("../target", folder.path().join("root/link")).unwrap();
     git(&folder, &["init", "add .", "commit -m base", "rm -r m"]);
     folder.write("root/main.tf", "");
     folder.write("common.tf", "locals { shared = 2 }");

@@ -137,6 +137,10 @@ impl Commit {
 }
 
 impl FileSystem for Commit {
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        self.kind(path).and(self.resolved(path).ok())
+    }
+
     fn kind(&self, path: &Path) -> Option<EntryKind> {
         let real = self.resolved(path).ok()?;
         match self.entries.get(&real) {

@@ -226,8 +226,8 @@ impl Resolver<'_> {
             },
         };
         let (root, files) = (&self.folders.paths[0], self.context.files);
-        let followed =
-            self.followed.entry(normalized(&path)).or_insert_with_key(|path| follow_links(files, root, path));
+        let followed = (self.followed.entry(normalized(&path)))
+            .or_insert_with_key(|path| follow_links(files, root, path, &mut self.notes.paths));
         let (path, folder) = (followed.0.clone(), self.folders.id(&followed.1));
         if self.tree.callers(caller).count() >= MAX_MODULE_DEPTH || self.recurs(caller, written, folder) {
             let summary = format!("module calls nest past the depth limit of {MAX_MODULE_DEPTH}");
@@ -284,15 +284,22 @@ fn not_installed(call: &Declaration, state: &str) -> Problem {
 }
 
 /// A module's `path.module` and its folder. Terraform follows symbolic links in a source, so `..` in a
-/// linked module leaves the real folder.
-fn follow_links(files: &dyn FileSystem, root: &Path, path: &Path) -> (PathBuf, PathBuf) {
+/// linked module leaves the real folder. A link is added to `consulted`, since it may be pointed elsewhere.
+fn follow_links(
+    files: &dyn FileSystem,
+    root: &Path,
+    path: &Path,
+    consulted: &mut Vec<PathBuf>,
+) -> (PathBuf, PathBuf) {
     let real_root = files.resolve(root).unwrap_or_else(|| root.to_owned());
     let written = normalized(&real_root.join(path));
     let real = files.resolve(&written).unwrap_or_else(|| written.clone());
     let path = if real == written { path.to_owned() } else { relative(&real_root, &real).into() };
     // Inside the root, files keep the names that the user opened them by.
-    (
-        path,
-        real.strip_prefix(&real_root).map_or_else(|_| real.clone(), |inside| normalized(&root.join(inside))),
-    )
+    let named = |full: &Path| {
+        full.strip_prefix(&real_root)
+            .map_or_else(|_| full.to_owned(), |inside| normalized(&root.join(inside)))
+    };
+    consulted.extend((real != written).then(|| named(&written)));
+    (path, named(&real))
 }

@@ -242,6 +242,13 @@ output "converted" {
 }
 
 #[test]
+fn what_a_schema_keeps_secret_stays_so_through_self() {
+    let shown =
+        evaluate_in_cloud("resource \"cloud_net\" \"a\" {\n  key  = \"hush\"\n  peer = self.key\n}\n");
+    assert!(shown.contains("cloud_net.a.peer = (sensitive value)") && !shown.contains("hush"), "{shown}");
+}
+
+#[test]
 fn a_schema_finds_wrong_values() {
     assert_snapshot!(evaluate_in_cloud(
         r#"

@@ -122,8 +122,8 @@ impl<'db> Evaluator<'db> {
         let mut computed = Vec::with_capacity(object.computed.len());
         for item in object.computed.iter().map(|position| object.items[*position as usize]) {
             let name = self.within(formula, |this| evaluate_key(expression, item.key, this))?;
-            *marks = *marks | name.marks();
-            computed.push((name.as_str().map(Name::new), item));
+            *marks |= name.marks();
+            computed.push((name.as_name().cloned(), item));
         }
         if computed.iter().any(|(name, _)| name.is_none()) {
             return Ok(Descent::Unknown);

@@ -18,6 +18,7 @@ mod providers;
 mod provisioning;
 mod reference;
 mod resource;
+mod resource_reference;
 mod result;
 mod trace;
 mod variable;

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use crate::{ChunkId, Expr, ExprId, Expression, MAX_DEPTH, Object, ObjectItem, Parsed, SourceMap};
 
+/// Enough for most expressions, so that the buffers seldom grow.
+pub(crate) const USUAL_NODES: usize = 32;
+
 #[derive(Default)]
 pub(crate) struct Arena {
     pub nodes: Vec<Expr>,
@@ -11,6 +14,10 @@ pub(crate) struct Arena {
 }
 
 impl Arena {
+    pub fn roomy() -> Self {
+        Self { nodes: Vec::with_capacity(USUAL_NODES), ranges: Vec::with_capacity(USUAL_NODES) }
+    }
+
     pub fn push(&mut self, node: Expr, range: Range<usize>) -> ExprId {
         self.nodes.push(node);
         self.ranges.push((range.start as u32, range.end as u32));

@@ -1,12 +1,39 @@
 //! Parses a mask with hcl-edit and lowers its tree. No other module knows hcl-edit.
 
+use std::cell::RefCell;
 use std::ops::Range;
+use std::rc::Rc;
 
 use hcl_edit::expr::{self as hcl, TraversalOperator as Step};
 use hcl_edit::{Decorated, Span as Spanned};
+use rustc_hash::FxHashMap;
 
 use crate::parser::{Newlines, Parser, Result};
 use crate::{BinaryOperator, Call, Expr, ExprId, For, Name, SyntaxError, UnaryOperator};
+
+/// How many trees a thread keeps, and the length of the longest mask that it keeps one for.
+const KEPT_TREES: usize = 512;
+const KEPT_MASK_BYTES: usize = 32;
+
+/// Most masks are one of a few, such as `a(a,a)` and `a?a:a`, so each thread parses those once.
+fn parse(mask: &str) -> std::result::Result<Rc<hcl::Expression>, hcl_edit::parser::Error> {
+    thread_local! {
+        static TREES: RefCell<FxHashMap<Box<str>, Rc<hcl::Expression>>> = RefCell::default();
+    }
+    TREES.with_borrow_mut(|trees| {
+        if let Some(tree) = trees.get(mask) {
+            return Ok(tree.clone());
+        }
+        let tree = Rc::new(hcl_edit::parser::parse_expr(mask)?);
+        if mask.len() <= KEPT_MASK_BYTES {
+            if trees.len() == KEPT_TREES {
+                trees.clear();
+            }
+            trees.insert(mask.into(), tree.clone());
+        }
+        Ok(tree)
+    })
+}
 
 impl Parser<'_> {
     /// Lowers the mask from `start` on.
@@ -16,7 +43,7 @@ impl Parser<'_> {
         {
             return Ok(node);
         }
-        let parsed = hcl_edit::parser::parse_expr(&self.mask.text[start..]);
+        let parsed = parse(&self.mask.text[start..]);
         let mut lowering = Lowering { parser: self, start };
         match parsed {
             Ok(tree) => lowering.expression(&tree),

@@ -8,11 +8,11 @@
 
 use std::ops::Range;
 
+use crate::arena::USUAL_NODES;
 use crate::parser::{Newlines, Parser, Result};
 use crate::token::{identifier_end, number, number_end};
 use crate::{Expr, ExprId};
 
-#[derive(Default)]
 pub(crate) struct Mask {
     pub text: String,
     /// One for each byte of `text`.
@@ -29,6 +29,11 @@ pub(crate) struct Origin {
 }
 
 impl Mask {
+    pub fn roomy() -> Self {
+        Self { text: String::with_capacity(USUAL_NODES), origins: Vec::with_capacity(USUAL_NODES) }
+    }
+
+    #[inline]
     fn push(&mut self, text: &str, source: Range<usize>, node: Option<ExprId>) {
         self.text.push_str(text);
         self.origins

@@ -14,7 +14,7 @@ use crate::tree::repeated;
 use crate::{Chunk, ChunkId, File, Parsed, PlacedChunk, SyntaxError};
 
 /// With less to parse than this, handing out the work costs more than it saves.
-const PARALLEL_BYTES: usize = 64 * 1024;
+const PARALLEL_BYTES: usize = 16 * 1024;
 
 /// Parses a configuration, variables or mocks file. Items whose text is also in `previous` keep their chunk.
 pub fn parse_native(text: Arc<str>, previous: Option<&File>) -> File {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::arena::Arena;
 use crate::mask::Mask;
-use crate::token::{comment_end, identifier_end, line_end, normalized};
+use crate::token::{comment_end, identifier_end, indentation, line_end, normalized};
 use crate::{ChunkId, MAX_DEPTH, MAX_NESTING, MAX_TEXT_BYTES, Name, Parsed, Span, SyntaxError};
 
 pub(crate) type Result<T> = std::result::Result<T, SyntaxError>;
@@ -29,7 +29,7 @@ pub(crate) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, chunk: ChunkId) -> Self {
-        Self { text, at: 0, chunk, nesting: 0, arena: Arena::default(), mask: Mask::default() }
+        Self { text, at: 0, chunk, nesting: 0, arena: Arena::roomy(), mask: Mask::roomy() }
     }
 
     pub fn rest(&self) -> &'a [u8] {
@@ -37,10 +37,19 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips blanks and comments, and returns the text from there on.
+    #[inline]
     pub fn peek(&mut self, newlines: Newlines) -> &'a [u8] {
+        match self.rest() {
+            [b'\t'..=b' ' | b'#' | b'/', ..] => self.skip_blanks(newlines),
+            rest => rest,
+        }
+    }
+
+    fn skip_blanks(&mut self, newlines: Newlines) -> &'a [u8] {
         loop {
+            self.at += indentation(self.rest());
             match self.rest() {
-                [b' ' | b'\t', ..] | [b'\r', b'\n', ..] => self.at += 1,
+                [b'\r', b'\n', ..] => self.at += 1,
                 [b'\n', ..] if newlines == Newlines::Ignored => self.at += 1,
                 [b'#', ..] | [b'/', b'/', ..] => self.at = line_end(self.text.as_bytes(), self.at),
                 [b'/', b'*', ..] => match comment_end(self.text.as_bytes(), self.at) {
@@ -52,6 +61,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline]
     pub fn eat(&mut self, newlines: Newlines, punctuation: &str) -> bool {
         let found = self.peek(newlines).starts_with(punctuation.as_bytes());
         if found {

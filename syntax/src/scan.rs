@@ -4,7 +4,11 @@ use std::ops::Range;
 
 use memchr::memchr3;
 
-use crate::token::{Heredoc, bom_length, comment_end, identifier_end, indentation, line_end};
+use crate::token::{Bytes, Heredoc, bom_length, comment_end, identifier_end, indentation, line_end};
+
+/// What neither opens nor closes anything, outside quotes and inside them.
+static PLAIN_CODE: Bytes = Bytes::except(b"\n#/\"<()[]{}");
+static PLAIN_TEXT: Bytes = Bytes::except(b"\n\"\\$%");
 
 /// Whether a bracket, heredoc or comment is still open, so that more lines could complete `text`.
 pub fn is_incomplete(text: &str) -> bool {
@@ -206,7 +210,6 @@ impl<'a> Scanner<'a> {
                     self.resync_end = Some(self.content_end);
                 }
             }
-            [b' ' | b'\t' | b'\r', ..] => self.at += 1 + indentation(&bytes[self.at + 1..]),
             [b'#', ..] | [b'/', b'/', ..] => self.at = line_end(bytes, self.at),
             [b'/', b'*', ..] => match comment_end(bytes, self.at) {
                 Some(end) => self.at = end,
@@ -221,7 +224,13 @@ impl<'a> Scanner<'a> {
                 Some((heredoc, body)) => self.enter(Open::Heredoc(heredoc), body - self.at),
                 None => self.advance(1),
             },
-            _ => self.advance(1 + bytes[self.at + 1..].iter().take_while(|&&byte| is_plain(byte)).count()),
+            _ => {
+                let run = &bytes[self.at..=self.at + PLAIN_CODE.run(&bytes[self.at + 1..])];
+                if let Some(last) = run.iter().rposition(|byte| !matches!(byte, b' ' | b'\t' | b'\r')) {
+                    self.content_end = self.at + last + 1;
+                }
+                self.at += run.len();
+            }
         }
         true
     }
@@ -245,9 +254,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn in_quotes(&mut self) {
-        let rest = &self.text.as_bytes()[self.at..];
-        let special = rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'$' | b'%' | b'\n'));
-        self.advance(special.unwrap_or(rest.len()));
+        self.advance(PLAIN_TEXT.run(&self.text.as_bytes()[self.at..]));
         match self.text.as_bytes()[self.at..] {
             [] | [b'\n', ..] => {
                 self.open.pop();
@@ -304,8 +311,4 @@ impl<'a> Scanner<'a> {
             None => indented < resync.indentation && line.get(indented) == Some(&b'}'),
         }
     }
-}
-
-fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-' | 0x80..)
 }

@@ -8,8 +8,10 @@ use std::vec;
 use memchr::memchr3;
 
 use crate::parser::{Newlines, Parser, Result};
-use crate::token::{Heredoc, append, normalized};
+use crate::token::{Bytes, Heredoc, append, normalized};
 use crate::{Expr, ExprId, For, Name};
+
+static PLAIN_IN_QUOTES: Bytes = Bytes::except(b"\n\r\"\\$%");
 
 #[derive(Clone, Copy)]
 enum Form<'a> {
@@ -159,12 +161,11 @@ impl<'a> Parser<'a> {
         let mut from = self.at;
         loop {
             let rest = self.rest();
-            let special = if quoted {
-                rest.iter().position(|byte| matches!(byte, b'"' | b'\\' | b'$' | b'%' | b'\n' | b'\r'))
+            self.at += if quoted {
+                PLAIN_IN_QUOTES.run(rest)
             } else {
-                memchr3(b'$', b'%', b'\n', rest)
+                memchr3(b'$', b'%', b'\n', rest).unwrap_or(rest.len())
             };
-            self.at += special.unwrap_or(rest.len());
             match self.rest() {
                 [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..] => {
                     append(&mut text, &self.text[from..self.at]);

@@ -7,6 +7,36 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{Expr, Name};
 
+/// A set of bytes, as a table.
+pub(crate) struct Bytes([bool; 256]);
+
+impl Bytes {
+    pub const fn of(members: &[u8]) -> Self {
+        let (mut table, mut index) = ([false; 256], 0);
+        while index < members.len() {
+            table[members[index] as usize] = true;
+            index += 1;
+        }
+        Self(table)
+    }
+
+    pub const fn except(others: &[u8]) -> Self {
+        let (mut set, mut byte) = (Self::of(others), 0);
+        while byte < set.0.len() {
+            set.0[byte] = !set.0[byte];
+            byte += 1;
+        }
+        set
+    }
+
+    /// How many of its members `text` starts with.
+    pub fn run(&self, text: &[u8]) -> usize {
+        text.iter().position(|&byte| !self.0[usize::from(byte)]).unwrap_or(text.len())
+    }
+}
+
+static ASCII_IN_NAMES: Bytes = Bytes::of(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+
 /// Whether `text` can be written without quotes as a name, label or key.
 pub fn is_identifier(text: &str) -> bool {
     !text.is_empty() && identifier_end(text, 0) == text.len()
@@ -19,12 +49,9 @@ pub(crate) fn identifier_end(text: &str, start: usize) -> usize {
         return start;
     }
     let mut end = start;
-    while let Some(&byte) = bytes.get(end) {
-        if byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-' {
-            end += 1;
-            continue;
-        }
-        if byte.is_ascii() {
+    while end < bytes.len() {
+        end += ASCII_IN_NAMES.run(&bytes[end..]);
+        if bytes.get(end).is_none_or(u8::is_ascii) {
             break;
         }
         let allowed = if end == start { unicode_ident::is_xid_start } else { unicode_ident::is_xid_continue };

@@ -163,8 +163,10 @@ impl Database {
         let links = sources.links();
         for folder in sources.config.folders() {
             let mut declarations: Vec<_> = sources.config.declarations(folder).collect();
-            // Locals mostly build on those above them, so this order keeps the recursion shallow.
-            declarations.sort_by_key(|declaration| declaration.span.start);
+            // Blocks build on locals, and locals on those above them, so this order keeps the recursion shallow.
+            declarations.sort_by_cached_key(|declaration| {
+                (!matches!(declaration.symbol, Symbol::Local(_)), declaration.span.start)
+            });
             let slots =
                 declarations.par_iter().with_min_len(256).map_with(self.clone(), |db, declaration| {
                     let db: &dyn Db = db;

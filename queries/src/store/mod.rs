@@ -8,6 +8,7 @@ mod summarize;
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -33,7 +34,9 @@ pub(crate) enum Source {
 }
 
 /// Fewer units than this are asked on one thread.
-const UNITS_PER_TASK: usize = 8;
+const PARALLEL_UNITS: usize = 8;
+const TASKS_PER_THREAD: usize = 16;
+const MAX_UNITS_PER_TASK: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Store {
@@ -148,23 +151,28 @@ impl Store {
 
     fn drain(&mut self, db: &Database, mut worklist: Worklist) {
         while !worklist.waiting.is_empty() {
-            let scopes = &self.scopes;
-            let wave: Vec<_> = worklist
-                .waiting
-                .drain(..)
-                .filter_map(|unit| Some((unit, scopes.get(&unit.scope)?)))
-                .collect();
-            let ask = |db: &Database, (unit, module)| (unit, summarize(db, unit, module).map(Arc::new));
-            let summaries: Vec<_> = if wave.len() < UNITS_PER_TASK {
-                wave.into_iter().map(|unit| ask(db, unit)).collect()
-            } else {
-                wave.into_par_iter().map_with(db.clone(), |db, unit| ask(db, unit)).collect()
-            };
-            for (unit, summary) in summaries {
-                // An earlier member of the wave may have removed its module instance.
-                if self.scopes.contains_key(&unit.scope) {
-                    self.replace(db, unit, summary, &mut worklist);
+            let in_module = |unit: Unit| Some((unit, self.scopes.get(&unit.scope)?.clone()));
+            let wave: Vec<_> = worklist.waiting.drain(..).filter_map(in_module).collect();
+            // One thread stores its summaries while the others go on evaluating.
+            let shared = Mutex::new((&mut *self, &mut worklist));
+            let ask = |db: &Database, units: &[(Unit, ModuleAddress)]| {
+                let summaries: Vec<_> =
+                    units.iter().map(|(unit, module)| summarize(db, *unit, module).map(Arc::new)).collect();
+                let (store, worklist) = &mut *shared.lock();
+                for ((unit, _), summary) in units.iter().zip(summaries) {
+                    // Another member of the wave may have removed its module instance.
+                    if store.scopes.contains_key(&unit.scope) {
+                        store.replace(db, *unit, summary, worklist);
+                    }
                 }
+            };
+            if wave.len() < PARALLEL_UNITS {
+                ask(db, &wave);
+            } else {
+                // Taken in order: a thread that began halfway along a chain would recurse to its start.
+                let length = wave.len() / (TASKS_PER_THREAD * rayon::current_num_threads());
+                let tasks = wave.chunks(length.clamp(1, MAX_UNITS_PER_TASK)).par_bridge();
+                tasks.for_each_with(db.clone(), |db, units| ask(db, units));
             }
         }
     }

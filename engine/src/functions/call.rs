@@ -144,8 +144,10 @@ impl Builtin {
                 *argument = Value::unwritten().with_marks(argument.deep_marks());
             }
             let ty = param.kind.ty();
-            budget.spend(conversion_work(argument, &ty), host)?;
-            *argument = convert(argument, &ty).map_err(|error| CallError::conversion(index, error))?;
+            if !matches!((&*argument, &ty), (_, Type::Dynamic) | (Value::String(_), Type::String)) {
+                budget.spend(conversion_work(argument, &ty), host)?;
+                *argument = convert(argument, &ty).map_err(|error| CallError::conversion(index, error))?;
+            }
         }
 
         let secret = args.iter().any(Value::has_marks);

@@ -114,6 +114,26 @@ pub(crate) struct NodeKey {
     pub path: Option<Arc<[Key]>>,
 }
 
+/// Finds a node without allocating its path. It must hash as `NodeKey` does.
+#[derive(Hash)]
+struct BorrowedKey<'a> {
+    instance: &'a Instance,
+    kind: Kind,
+    path: Option<&'a [Key]>,
+}
+
+impl salsa::HashEqLike<BorrowedKey<'_>> for NodeKey {
+    fn eq(&self, other: &BorrowedKey) -> bool {
+        (self.kind, &self.instance, self.path.as_deref()) == (other.kind, other.instance, other.path)
+    }
+}
+
+impl salsa::Lookup<NodeKey> for BorrowedKey<'_> {
+    fn into_owned(self) -> NodeKey {
+        NodeKey { instance: self.instance.clone(), kind: self.kind, path: self.path.map(Arc::from) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     /// A local, argument, output or any other part, as other blocks see it.
@@ -142,8 +162,8 @@ impl NodeKey {
     }
 
     pub fn member(&self, db: &dyn Db, path: &[Key]) -> Node {
-        let path = (!path.is_empty()).then(|| path.into());
-        Node::new(db, Self { instance: self.instance.clone(), kind: self.kind, path })
+        let path = (!path.is_empty()).then_some(path);
+        Node::intern(db, BorrowedKey { instance: &self.instance, kind: self.kind, path }, Tally::default())
     }
 
     pub fn part<'db>(&self, db: &'db dyn Db) -> Option<&'db PartName> {

@@ -138,8 +138,10 @@ impl Results {
     /// By module, then by name.
     pub fn sorted(&self) -> Vec<&Arc<Summary>> {
         let mut summaries: Vec<_> = self.iter().collect();
-        summaries.par_sort_unstable_by(|a, b| (&a.module, &a.symbol).cmp(&(&b.module, &b.symbol)));
-        summaries
+        let mut modules: Vec<_> = summaries.chunk_by_mut(|a, b| a.unit.scope == b.unit.scope).collect();
+        modules.par_iter_mut().for_each(|module| module.par_sort_unstable_by_key(|summary| &summary.symbol));
+        modules.sort_unstable_by(|a, b| a[0].module.cmp(&b[0].module));
+        modules.concat()
     }
 
     /// The summaries that only `self` has, and those that only `later` has. Within one session this

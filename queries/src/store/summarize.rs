@@ -83,7 +83,7 @@ pub(super) fn cost(instances: usize, parts: usize) -> usize {
 struct Survey {
     unit: Unit,
     sources: FxHashSet<Source>,
-    followed: FxHashSet<Node>,
+    noted: FxHashSet<Node>,
     troubled: Vec<Node>,
     unread: FxHashSet<Node>,
     has_failure: bool,
@@ -94,7 +94,7 @@ impl Survey {
         Self {
             unit,
             sources: FxHashSet::default(),
-            followed: FxHashSet::default(),
+            noted: FxHashSet::default(),
             troubled: Vec::new(),
             unread: FxHashSet::default(),
             has_failure: false,
@@ -232,7 +232,8 @@ impl Survey {
     /// Returns the node that was read, if its own reads have to be noted as well.
     fn note(&mut self, db: &dyn Db, target: Target) -> Option<Node> {
         let node = match target {
-            Target::Node(node) => node,
+            Target::Node(node) if self.noted.insert(node) => node,
+            Target::Node(_) => return None,
             Target::Shape(unit) => return self.depend_on(Source::Shape(unit.slot)),
             Target::Listing(folder) => return self.depend_on(Source::Listing(folder)),
             Target::File(file) => return self.depend_on(Source::File(file)),
@@ -251,7 +252,7 @@ impl Survey {
         {
             self.unread.insert(node);
         }
-        ((has_no_owner || !is_covered(db, key)) && self.followed.insert(node)).then_some(node)
+        (has_no_owner || !is_covered(db, key)).then_some(node)
     }
 
     fn depend_on(&mut self, source: Source) -> Option<Node> {

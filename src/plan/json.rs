@@ -6,22 +6,33 @@ use tflive_engine::{Marks, Value};
 use tflive_syntax::Name;
 
 pub(crate) fn string(out: &mut String, text: &str) {
-    // Delete and the C1 controls are valid in JSON, but a terminal would act on them.
-    let needs_escape = |letter: char| letter.is_control() || matches!(letter, '"' | '\\');
     out.push('"');
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\')) {
-        out.push_str(text);
-    } else {
-        for letter in text.chars() {
-            match letter {
-                '"' | '\\' => out.extend(['\\', letter]),
-                '\n' => out.push_str("\\n"),
-                _ if needs_escape(letter) => drop(write!(out, "\\u{:04x}", u32::from(letter))),
-                _ => out.push(letter),
-            }
+    escaped(out, text);
+    out.push('"');
+}
+
+/// The inside of a string.
+pub(crate) fn escaped(out: &mut String, text: &str) {
+    static IS_PLAIN: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], b' ');
+        while byte <= b'~' {
+            table[byte as usize] = !matches!(byte, b'"' | b'\\');
+            byte += 1;
+        }
+        table
+    };
+    if text.bytes().all(|byte| IS_PLAIN[usize::from(byte)]) {
+        return out.push_str(text);
+    }
+    for letter in text.chars() {
+        match letter {
+            '"' | '\\' => out.extend(['\\', letter]),
+            '\n' => out.push_str("\\n"),
+            // Delete and the C1 controls are valid in JSON, but a terminal would act on them.
+            _ if letter.is_control() => drop(write!(out, "\\u{:04x}", u32::from(letter))),
+            _ => out.push(letter),
         }
     }
-    out.push('"');
 }
 
 pub(crate) fn array<T>(
@@ -56,10 +67,13 @@ pub(crate) fn object<'a, T>(
     out.push('}');
 }
 
+fn boolean(out: &mut String, value: bool) {
+    out.push_str(if value { "true" } else { "false" });
+}
+
 fn scalar(out: &mut String, value: &Value) {
     match value {
-        Value::Bool(true) => out.push_str("true"),
-        Value::Bool(false) => out.push_str("false"),
+        Value::Bool(value) => boolean(out, *value),
         Value::String(text) => string(out, text),
         Value::Number(number) if !number.is_infinite() => out.push_str(&number.to_json_text()),
         _ => out.push_str("null"),
@@ -130,7 +144,7 @@ pub(crate) fn unknown(out: &mut String, value: &Value) {
         _ if value.marks().contains(Marks::EPHEMERAL) => out.push_str("false"),
         (Some(items), _) => array(out, items, unknown),
         (_, Some(members)) => members.unknown(out),
-        _ => scalar(out, &Value::Bool(!value.is_known())),
+        _ => boolean(out, !value.is_known()),
     }
 }
 
@@ -138,7 +152,7 @@ pub(crate) fn sensitive(out: &mut String, value: &Value) {
     match (value.items(), Members::of(value)) {
         (Some(items), _) if value.marks().is_empty() => array(out, items, sensitive),
         (_, Some(members)) if value.marks().is_empty() => members.sensitive(out),
-        _ => scalar(out, &Value::Bool(is_sensitive(value))),
+        _ => boolean(out, is_sensitive(value)),
     }
 }
 

@@ -14,7 +14,8 @@ use tflive_queries::config::PartName;
 use self::resource::{Batch, masked};
 use crate::{Entry, EntryKind, Filter, Snapshot};
 
-const INSTANCES_PER_BATCH: usize = 256;
+const INSTANCES_PER_BATCH: usize = 64;
+const LOCALS_PER_BATCH: usize = 32;
 
 pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io::Result<()> {
     let entries = snapshot.entries(filter);
@@ -28,11 +29,13 @@ pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io
         those(kind, false).into_iter().filter(|entry| entry.summary.module.is_root()).collect::<Vec<_>>()
     };
     let (planned, outputs) = (those(EntryKind::Resource, false), in_root(EntryKind::Output));
-    let (changes, deferred, data) = snapshot
+    let (changes, deferred, data, locals) = snapshot
         .read(|view| {
             let deferred = batches(view, &those(EntryKind::Resource, true), 1);
             let data = batches(view, &those(EntryKind::Data, false), INSTANCES_PER_BATCH);
-            (batches(view, &planned, INSTANCES_PER_BATCH), deferred, data)
+            let locals: Vec<_> =
+                those(EntryKind::Local, false).par_chunks(LOCALS_PER_BATCH).map(locals).collect();
+            (batches(view, &planned, INSTANCES_PER_BATCH), deferred, data, locals)
         })
         .map_err(io::Error::other)?;
 
@@ -48,14 +51,19 @@ pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io
     out.write_all(b",\"data_sources\":")?;
     list(&mut out, &data, ["", ""])?;
     write!(out, ",\"output_changes\":{}", by_name(&outputs, output_change))?;
-    write!(out, ",\"locals\":{},\"diagnostics\":", locals(&those(EntryKind::Local, false)))?;
+    out.write_all(b",\"locals\":{")?;
+    for (position, members) in locals.iter().enumerate() {
+        write!(out, "{}{members}", if position > 0 { "," } else { "" })?;
+    }
+    out.write_all(b"},\"diagnostics\":")?;
     serde_json::to_writer(&mut out, &snapshot.diagnostics())?;
     writeln!(out, ",\"errored\":{}}}", snapshot.has_errors())?;
     out.flush()
 }
 
 fn batches(view: &View, entries: &[&Entry], size: usize) -> Vec<Batch> {
-    entries.par_chunks(size).map_with(view.clone(), |view, entries| Batch::of(view, entries)).collect()
+    let batch = |(view, scratch): &mut (View, String), entries| Batch::of(view, entries, scratch);
+    entries.par_chunks(size).map_with((view.clone(), String::new()), batch).collect()
 }
 
 fn list(out: &mut impl Write, batches: &[Batch], [before, after]: [&str; 2]) -> io::Result<()> {
@@ -140,13 +148,14 @@ fn output_change(out: &mut String, value: &Value) {
     out.push_str(&format!(",\"before_sensitive\":false,\"after_sensitive\":{}}}", is_secret(value)));
 }
 
+/// Members of an object, without its braces.
 fn locals(entries: &[&Entry]) -> String {
-    let addresses: Vec<_> = entries.iter().map(|entry| entry.address()).collect();
     let mut out = String::new();
-    json::object(
-        &mut out,
-        addresses.iter().map(String::as_str).zip(entries.iter().map(|entry| value_of(entry))),
-        masked,
-    );
+    for entry in entries {
+        out.push_str(if out.is_empty() { "" } else { "," });
+        json::string(&mut out, &entry.address());
+        out.push(':');
+        masked(&mut out, value_of(entry));
+    }
     out
 }

@@ -4,15 +4,14 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use tflive_engine::Value;
-use tflive_queries::View;
 use tflive_queries::address::InstanceKey;
 use tflive_queries::config::{Mode, PartName, Symbol};
+use tflive_queries::{Summary, View};
 
 use super::json::{self, Members};
 use crate::Entry;
 
 /// The `resource_changes` entries of a run of instances. `planned_values` repeats parts of each.
-#[derive(Default)]
 pub(super) struct Batch {
     pub text: String,
     pieces: Vec<Pieces>,
@@ -24,19 +23,73 @@ struct Pieces {
     sensitive: Range<usize>,
 }
 
-impl Batch {
-    /// `entries` are instances of resources or data sources.
-    pub fn of(view: &View, entries: &[&Entry]) -> Self {
-        let mut batch = Self::default();
-        for block in entries.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.summary, &b.summary)) {
-            let summary = &block[0].summary;
-            let (module, provider) = (summary.module.to_string(), view.provider(summary));
-            let source = view.provider_source(summary);
-            for entry in block {
-                batch.push(entry, &module, provider.as_deref(), &source);
-            }
+/// The JSON text that the instances of one block share.
+#[derive(Default)]
+struct Shared {
+    /// Up to the instance key in the address.
+    before_key: String,
+    after_key: String,
+    module: String,
+    provider: String,
+}
+
+impl Shared {
+    fn fill(&mut self, view: &View, summary: &Summary) {
+        let Symbol::Resource { mode, kind, name } = &summary.symbol else {
+            unreachable!("a batch holds instances")
+        };
+        let Self { before_key, after_key, module, provider } = self;
+        [&mut *before_key, after_key, module, provider].into_iter().for_each(String::clear);
+        before_key.push_str("\"address\":\"");
+        if !summary.module.is_root() {
+            let address = summary.module.to_string();
+            field(module, ",\"module_address\":", &address);
+            json::escaped(before_key, &address);
+            before_key.push('.');
         }
-        batch
+        [mode.prefix(), kind, ".", name].into_iter().for_each(|text| json::escaped(before_key, text));
+        field(after_key, "\",\"mode\":", if *mode == Mode::Managed { "managed" } else { "data" });
+        field(after_key, ",\"type\":", kind);
+        field(after_key, ",\"name\":", name);
+        field(after_key, ",\"provider_name\":", &view.provider_source(summary));
+        if let Some(address) = view.provider(summary) {
+            field(provider, ",\"provider\":", &address);
+        }
+    }
+
+    fn identity(&self, out: &mut String, key: &InstanceKey) {
+        out.push_str(&self.before_key);
+        match key {
+            InstanceKey::Key(_) => json::escaped(out, &key.to_string()),
+            _ => drop(write!(out, "{key}")),
+        }
+        out.push_str(&self.after_key);
+        match key {
+            InstanceKey::Index(index) => drop(write!(out, ",\"index\":{index}")),
+            InstanceKey::Key(key) => field(out, ",\"index\":", key),
+            InstanceKey::None | InstanceKey::Placeholder => {}
+        }
+    }
+}
+
+fn field(out: &mut String, label: &str, text: &str) {
+    out.push_str(label);
+    json::string(out, text);
+}
+
+impl Batch {
+    /// `entries` are instances of resources or data sources. The text is built in `scratch`, so that the
+    /// batch keeps no spare capacity.
+    pub fn of(view: &View, entries: &[&Entry], scratch: &mut String) -> Self {
+        scratch.clear();
+        let mut batch = Self { text: std::mem::take(scratch), pieces: Vec::with_capacity(entries.len()) };
+        let mut shared = Shared::default();
+        for block in entries.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.summary, &b.summary)) {
+            shared.fill(view, &block[0].summary);
+            block.iter().for_each(|entry| batch.push(entry, &shared));
+        }
+        *scratch = batch.text;
+        Self { text: scratch.clone(), pieces: batch.pieces }
     }
 
     fn piece(&mut self, before: &str, write: impl FnOnce(&mut String)) -> Range<usize> {
@@ -46,14 +99,12 @@ impl Batch {
         start..self.text.len()
     }
 
-    fn push(&mut self, entry: &Entry, module: &str, provider: Option<&str>, source: &str) {
+    fn push(&mut self, entry: &Entry, shared: &Shared) {
         let attributes = entry.summary.attributes(entry.instance());
         let members = Members { entries: &attributes, is_open: entry.summary.schema.is_none() };
         let opening = if self.text.is_empty() { "{" } else { ",{" };
-        let identity = self.piece(opening, |out| identity(out, entry, module, source));
-        if !module.is_empty() {
-            self.piece(",\"module_address\":", |out| json::string(out, module));
-        }
+        let identity = self.piece(opening, |out| shared.identity(out, &entry.instance().key));
+        self.text.push_str(&shared.module);
         let values = self.piece(",\"change\":{\"actions\":[\"create\"],\"before\":null,\"after\":", |out| {
             members.after(out)
         });
@@ -61,9 +112,7 @@ impl Batch {
         let sensitive =
             self.piece(",\"before_sensitive\":false,\"after_sensitive\":", |out| members.sensitive(out));
         self.text.push('}');
-        if let Some(provider) = provider {
-            self.piece(",\"provider\":", |out| json::string(out, provider));
-        }
+        self.text.push_str(&shared.provider);
         additions(&mut self.text, entry);
         self.text.push('}');
         self.pieces.push(Pieces { identity, values, sensitive });
@@ -77,32 +126,6 @@ impl Batch {
                 (piece(&pieces.identity), piece(&pieces.values), piece(&pieces.sensitive));
             ["{", identity, ",\"values\":", values, ",\"sensitive_values\":", sensitive, "}"]
         })
-    }
-}
-
-fn identity(out: &mut String, entry: &Entry, module: &str, source: &str) {
-    let (symbol, key) = (&entry.summary.symbol, &entry.instance().key);
-    let Symbol::Resource { mode, kind, name } = symbol else { unreachable!("a batch holds instances") };
-    let address = format!("{module}{}{symbol}{key}", if module.is_empty() { "" } else { "." });
-    let mode = if *mode == Mode::Managed { "managed" } else { "data" };
-    let fields = [
-        ("\"address\":", address.as_str()),
-        (",\"mode\":", mode),
-        (",\"type\":", kind),
-        (",\"name\":", name),
-        (",\"provider_name\":", source),
-    ];
-    for (label, text) in fields {
-        out.push_str(label);
-        json::string(out, text);
-    }
-    match key {
-        InstanceKey::Index(index) => drop(write!(out, ",\"index\":{index}")),
-        InstanceKey::Key(key) => {
-            out.push_str(",\"index\":");
-            json::string(out, key);
-        }
-        InstanceKey::None | InstanceKey::Placeholder => {}
     }
 }
 

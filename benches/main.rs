@@ -1,9 +1,10 @@
 //! The benchmarks. Each checks its answer; `docs/performance.md` has the figures.
 //!
-//! `cargo bench` runs all but the peers. `cargo bench -- scaling`, `-- renames` and `-- peers` each print one
-//! report on whole processes, and any other arguments go to divan, as in `cargo bench -- leaf_edit`.
+//! `cargo bench` runs all but the peers. `cargo bench -- scaling`, `-- renames`, `-- editor` and `-- peers`
+//! each print one report on whole processes. Other arguments go to divan, as in `cargo bench -- leaf_edit`.
 
 mod chart;
+mod editor;
 mod library;
 mod peers;
 mod plan;
@@ -22,6 +23,7 @@ fn main() {
         return renames::rename(count.parse().unwrap());
     }
     match env::args().nth(1).as_deref() {
+        Some("editor") => editor::report(),
         Some("peers") => peers::report(),
         Some("renames") => renames::report(),
         Some("scaling") => scaling::report(),
@@ -29,6 +31,7 @@ fn main() {
         Some("--bench") => {
             renames::report();
             scaling::report();
+            editor::report();
             divan::main();
         }
         _ => divan::main(),

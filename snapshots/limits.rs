@@ -174,3 +174,10 @@ fn a_large_cycle_is_reported_once() {
     assert_eq!(snapshot.diagnostics()[0].related().len(), 1000);
     assert!(listing(&snapshot).contains("local.a999 = (failed)"));
 }
+
+#[test]
+fn past_a_limit_eval_prints_a_line_for_each_value() {
+    let printed = Folder::new(&format!("{}{HEALTHY}", doubling("1", "[@, @]"))).run(&["eval"]);
+    assert!(printed.contains("local.a1 = [1, 1]\n") && printed.contains("output.healthy = \"FINE\"\n"));
+    assert!(printed.len() < 20_000 && printed.ends_with("exit status 1"));
+}

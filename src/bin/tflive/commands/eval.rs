@@ -30,13 +30,18 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         return Ok(Verdict::fail_if(snapshot.has_errors()));
     }
     let mut out = BufWriter::new(anstream::stdout().lock());
+    let diagnostics = snapshot.diagnostics();
     if arguments.only.is_empty() {
-        render::values::entries(&mut out, common, &snapshot.entries(&Filter::all()))?;
+        let entries = snapshot.entries(&Filter::all());
+        match diagnostics.iter().any(|diagnostic| diagnostic.code() == "limit") {
+            true => render::values::abridged_entries(&mut out, common, &entries)?,
+            false => render::values::entries(&mut out, common, &entries)?,
+        }
     }
     let printed =
         arguments.only.iter().try_for_each(|address| print_address(&mut out, common, &snapshot, address));
     out.flush()?;
-    render::diagnostics::print(common, &snapshot.diagnostics())?;
+    render::diagnostics::print(common, &diagnostics)?;
     printed?;
     render::needs::print(&snapshot.needs()?)?;
     Ok(Verdict::fail_if(snapshot.has_errors()))

@@ -44,6 +44,18 @@ fn instance(out: &mut impl Write, common: &Common, entry: &Entry) -> io::Result<
     writeln!(out, "}}")
 }
 
+/// A line for each entry, since the values that lead up to a limit may have millions of parts.
+pub fn abridged_entries(out: &mut impl Write, common: &Common, entries: &[Entry]) -> io::Result<()> {
+    const WIDTH: usize = 200;
+    entries.iter().try_for_each(|entry| match entry.value() {
+        Some(value) => {
+            let text = highlighted(&common.shown(value).abridged(WIDTH));
+            writeln!(out, "{BOLD}{}{BOLD:#} = {text}", inert(&entry.address()))
+        }
+        None => assignment(out, "", &entry.address(), None),
+    })
+}
+
 /// With no value, it failed.
 pub fn assignment(out: &mut impl Write, indent: &str, name: &str, value: Option<&Value>) -> io::Result<()> {
     let style = if indent.is_empty() { BOLD } else { Style::new() };

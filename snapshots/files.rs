@@ -150,6 +150,12 @@ fn a_closed_pipe_ends_every_command_quietly() {
         "diff --base HEAD",
         "diff --base HEAD --json",
         "diff --base HEAD --markdown",
+        "why output.all",
+        "why output.all --json",
+        "graph",
+        "console -e var.zone",
+        "lower --out lowered",
+        "completions bash",
     ];
     for line in commands {
         let (reader, writer) = std::io::pipe().unwrap();

@@ -162,6 +162,14 @@ const COMMANDS: &[&str] = &[
     "diff --base HEAD",
     "diff --base HEAD --json",
     "diff --base HEAD --markdown",
+    "why local.all",
+    "why local.all --json",
+    "why terraform_data.a",
+    "why terraform_data.a --json",
+    "graph",
+    "graph --format mermaid",
+    "console -e local.all",
+    "lower --out lowered --check",
 ];
 
 #[test]

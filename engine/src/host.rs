@@ -68,19 +68,31 @@ pub trait Host {
         None
     }
 
-    fn dialect(&self) -> Dialect;
+    fn dialect(&self) -> Dialect {
+        Dialect::default()
+    }
 
     /// The root module's absolute path, against which file functions resolve.
-    fn working_folder(&self) -> &Path;
+    fn working_folder(&self) -> &Path {
+        Path::new("/")
+    }
 
-    fn home_folder(&self) -> Option<&Path>;
+    fn home_folder(&self) -> Option<&Path> {
+        None
+    }
 
-    /// Paths given to the host are absolute and cleaned.
-    fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError>;
+    /// Paths given to the host are absolute and cleaned. By default there are no files.
+    fn read_file(&mut self, _path: &Path) -> Result<Arc<[u8]>, FileError> {
+        Err(FileError::NotFound)
+    }
 
-    fn file_kind(&mut self, path: &Path) -> Option<FileKind>;
+    fn file_kind(&mut self, _path: &Path) -> Option<FileKind> {
+        None
+    }
 
-    fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError>;
+    fn list_folder(&mut self, _path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
+        Err(FileError::NotFound)
+    }
 
     /// A function gave an unknown although its arguments may be known, as `uuid` does.
     fn deferred_call(&mut self, _name: &Name) {}

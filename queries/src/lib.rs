@@ -7,6 +7,7 @@ mod eval;
 pub mod explain;
 pub mod files;
 pub mod finding;
+mod for_engine;
 mod names;
 mod probe;
 mod report;

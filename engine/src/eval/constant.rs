@@ -1,11 +1,8 @@
 //! Expressions with no references and no calls.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use tflive_syntax::{ExprId, Expression, Name};
 
-use crate::{Dialect, Error, FileError, FileKind, Halt, Host, Step, Value, code, evaluate};
+use crate::{Error, Halt, Host, Step, Value, code, evaluate};
 
 /// The errors are empty if the expression holds text that did not parse, which is reported with its file.
 pub fn evaluate_constant(expression: &Expression, id: ExprId) -> Result<Value, Vec<Error>> {
@@ -29,29 +26,5 @@ impl Host for Nothing {
 
     fn allows_functions(&self) -> bool {
         false
-    }
-
-    fn dialect(&self) -> Dialect {
-        Dialect::default()
-    }
-
-    fn working_folder(&self) -> &Path {
-        Path::new("/")
-    }
-
-    fn home_folder(&self) -> Option<&Path> {
-        None
-    }
-
-    fn read_file(&mut self, _: &Path) -> Result<Arc<[u8]>, FileError> {
-        Err(FileError::NotFound)
-    }
-
-    fn file_kind(&mut self, _: &Path) -> Option<FileKind> {
-        None
-    }
-
-    fn list_folder(&mut self, _: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
-        Err(FileError::NotFound)
     }
 }

@@ -7,14 +7,10 @@ mod messages;
 mod open;
 mod printing;
 
-use std::path::Path;
-use std::sync::Arc;
-
 use tflive_syntax::{ExprId, Expression, Name, parse_expression};
 
 use crate::{
-    Dialect, Error, FileError, FileKind, Halt, Host, Limit, Marks, Step, StepKind, Style, Type, Value,
-    evaluate, render, traverse,
+    Error, Halt, Host, Limit, Marks, Step, StepKind, Style, Type, Value, evaluate, render, traverse,
 };
 
 /// A host that notes what it is asked.
@@ -66,30 +62,6 @@ impl Host for Fixture {
 
     fn block_name(&mut self) -> Option<Name> {
         self.block_name.clone()
-    }
-
-    fn dialect(&self) -> Dialect {
-        Dialect::Terraform
-    }
-
-    fn working_folder(&self) -> &Path {
-        Path::new("/")
-    }
-
-    fn home_folder(&self) -> Option<&Path> {
-        None
-    }
-
-    fn read_file(&mut self, _: &Path) -> Result<Arc<[u8]>, FileError> {
-        Err(FileError::NotFound)
-    }
-
-    fn file_kind(&mut self, _: &Path) -> Option<FileKind> {
-        None
-    }
-
-    fn list_folder(&mut self, _: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
-        Err(FileError::NotFound)
     }
 
     fn deferred_call(&mut self, name: &Name) {

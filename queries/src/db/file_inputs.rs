@@ -1,7 +1,6 @@
 //! Inputs for what file functions see: contents, existence and listings, made on first use.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +9,8 @@ use salsa::Setter;
 use tflive_engine::{FileError, FileKind};
 
 use super::{Database, Db, Tables};
-use crate::files::{EntryKind, FileSystem, Overlay};
+use crate::files::Overlay;
+use crate::for_engine;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Aspect {
@@ -52,7 +52,7 @@ impl dyn Db + '_ {
         let input = tables.file_inputs.lock().get(folder).and_then(|inputs| inputs[Aspect::Listing as usize]);
         let Some(FileFact::Listing(Ok(entries))) = input.map(|input| input.fact(self)) else { return false };
         let listed = entries.iter().find(|(known, _)| *known == name.to_string_lossy());
-        listed.map(|(_, kind)| *kind) != tables.files.kind(path).map(file_kind)
+        listed.map(|(_, kind)| *kind) != for_engine::kind(&tables.files, path)
     }
 }
 
@@ -92,25 +92,8 @@ impl Database {
 
 fn look(files: &Overlay, path: &Path, aspect: Aspect) -> FileFact {
     match aspect {
-        Aspect::Contents => FileFact::Contents(files.read(path).map_err(file_error)),
-        Aspect::Kind => FileFact::Kind(files.kind(path).map(file_kind)),
-        Aspect::Listing => FileFact::Listing(files.list(path).map_err(file_error).map(|entries| {
-            entries.into_iter().map(|(name, kind)| (name.to_string_lossy().into(), file_kind(kind))).collect()
-        })),
-    }
-}
-
-fn file_error(error: io::Error) -> FileError {
-    match error.kind() {
-        io::ErrorKind::NotFound => FileError::NotFound,
-        _ => FileError::Other(error.to_string()),
-    }
-}
-
-fn file_kind(kind: EntryKind) -> FileKind {
-    match kind {
-        EntryKind::File => FileKind::File,
-        EntryKind::Folder => FileKind::Folder,
-        EntryKind::Other => FileKind::Other,
+        Aspect::Contents => FileFact::Contents(for_engine::contents(files, path)),
+        Aspect::Kind => FileFact::Kind(for_engine::kind(files, path)),
+        Aspect::Listing => FileFact::Listing(for_engine::listing(files, path)),
     }
 }

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value, evaluate, evaluate_constant};
+use tflive_engine::{Dialect, Halt, Host, Step, Value, evaluate, evaluate_constant};
 use tflive_syntax::{Attribute, Block, Expr, ExprId, Expression, Item, Name, Span};
 
 use super::address::{key_text, without_keys, without_last_key};
@@ -291,21 +290,5 @@ impl Host for FunctionsOnly<'_> {
 
     fn working_folder(&self) -> &Path {
         self.root
-    }
-
-    fn home_folder(&self) -> Option<&Path> {
-        None
-    }
-
-    fn read_file(&mut self, _: &Path) -> Result<Arc<[u8]>, FileError> {
-        Err(FileError::NotFound)
-    }
-
-    fn file_kind(&mut self, _: &Path) -> Option<FileKind> {
-        None
-    }
-
-    fn list_folder(&mut self, _: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
-        Err(FileError::NotFound)
     }
 }

@@ -1,8 +1,5 @@
 //! What recordings of Terraform cannot show: open objects, limits and the words of errors.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use tflive_syntax::{ExprId, Name, parse_expression};
 
 use crate::functions::CallError;
@@ -27,30 +24,6 @@ impl Host for Symbols {
             _ => panic!("no symbol is named {root}"),
         };
         Ok(traverse(&value, steps)?)
-    }
-
-    fn dialect(&self) -> Dialect {
-        Dialect::Terraform
-    }
-
-    fn working_folder(&self) -> &Path {
-        Path::new("/")
-    }
-
-    fn home_folder(&self) -> Option<&Path> {
-        None
-    }
-
-    fn read_file(&mut self, _: &Path) -> Result<Arc<[u8]>, FileError> {
-        Err(FileError::NotFound)
-    }
-
-    fn file_kind(&mut self, _: &Path) -> Option<FileKind> {
-        None
-    }
-
-    fn list_folder(&mut self, _: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
-        Err(FileError::NotFound)
     }
 }
 

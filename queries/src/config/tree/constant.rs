@@ -1,6 +1,5 @@
 //! Evaluates what must be known before the module tree is: sources, versions and `const` variables.
 
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,8 +12,8 @@ use tflive_syntax::{Attribute, ExprId, Expression, Name, Span};
 use super::{Notes, Tree};
 use crate::config::problem::Problem;
 use crate::config::{Context, Declaration, Definition, Folders, ModuleId, Part, PartName, Source, Symbol};
-use crate::files::EntryKind;
 use crate::finding::Level;
+use crate::for_engine;
 
 /// How long a chain of locals and variables may lead to a module's source.
 pub const MAX_SOURCE_DEPTH: usize = 32;
@@ -262,38 +261,15 @@ impl Host for Scope<'_, '_> {
         &self.constants.folders.paths[0]
     }
 
-    fn home_folder(&self) -> Option<&Path> {
-        None
-    }
-
     fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError> {
-        self.consult(path).read(path).map_err(file_error)
+        for_engine::contents(self.consult(path), path)
     }
 
     fn file_kind(&mut self, path: &Path) -> Option<FileKind> {
-        self.consult(path).kind(path).map(file_kind)
+        for_engine::kind(self.consult(path), path)
     }
 
     fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
-        let entries = self.consult(path).list(path).map_err(file_error)?;
-        Ok(entries
-            .into_iter()
-            .map(|(name, kind)| (name.to_string_lossy().into_owned(), file_kind(kind)))
-            .collect())
-    }
-}
-
-fn file_error(error: io::Error) -> FileError {
-    match error.kind() {
-        io::ErrorKind::NotFound => FileError::NotFound,
-        _ => FileError::Other(error.to_string()),
-    }
-}
-
-fn file_kind(kind: EntryKind) -> FileKind {
-    match kind {
-        EntryKind::File => FileKind::File,
-        EntryKind::Folder => FileKind::Folder,
-        EntryKind::Other => FileKind::Other,
+        for_engine::listing(self.consult(path), path)
     }
 }

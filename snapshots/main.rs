@@ -9,6 +9,7 @@ mod limits;
 mod live;
 mod lower;
 mod lsp;
+mod manual;
 mod oracle;
 mod secrets;
 mod support;

@@ -14,7 +14,8 @@ fn pages() -> Vec<(PathBuf, String)> {
 
 /// Words, of which some may be in single quotes.
 fn arguments(line: &str) -> Vec<&str> {
-    let words = |(position, part)| if position % 2 == 1 { vec![part] } else { str::split_whitespace(part).collect() };
+    let words =
+        |(position, part)| if position % 2 == 1 { vec![part] } else { str::split_whitespace(part).collect() };
     line.split('\'').enumerate().flat_map(words).collect()
 }
 
@@ -29,7 +30,12 @@ fn console_examples_print_what_they_show() {
             let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
             let arguments = arguments(command.strip_prefix("tflive ").expect("an example runs tflive"));
             let output = tflive_in(&in_repository(""), &arguments).output().unwrap();
-            assert_eq!(String::from_utf8(output.stdout).unwrap().trim_end(), shown.trim_end(), "{}: {command}", path.display());
+            assert_eq!(
+                String::from_utf8(output.stdout).unwrap().trim_end(),
+                shown.trim_end(),
+                "{}: {command}",
+                path.display()
+            );
             examples += 1;
         }
     }

@@ -5,8 +5,7 @@ use tflive_syntax::{ExprId, Name, parse_expression};
 use crate::functions::CallError;
 use crate::limits::{Budget, MAX_WORK};
 use crate::{
-    Dialect, Error, FileError, FileKind, Halt, Host, Limit, Step, Type, Value, code, evaluate, function,
-    functions, traverse,
+    Dialect, Error, Halt, Host, Limit, Step, Type, Value, code, evaluate, function, functions, traverse,
 };
 
 /// Two resources without a schema, `a` and `b`, and some large values.

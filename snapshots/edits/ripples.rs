@@ -139,6 +139,27 @@ fn a_healthy_member_beside_a_cycle_stays_live() {
 }
 
 #[test]
+fn an_edit_ripples_through_a_module_with_no_instances() {
+    let mut live = Live::new(
+        r#"
+module "unused" {
+  source = "./child"
+  count  = 0
+}
+# file: child/main.tf
+locals {
+  names = ["a"]
+}
+output "first" {
+  value = local.names[0]
+}
+"#,
+    );
+    live.replace("[\"a\"]", "[]");
+    assert!(live.project.snapshot().has_errors());
+}
+
+#[test]
 fn a_template_is_an_input() {
     let mut live =
         Live::new("locals {\n  a = templatefile(\"t.tftpl\", {})\n  b = 1\n}\n# file: t.tftpl\nold");

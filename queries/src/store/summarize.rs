@@ -67,7 +67,10 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
         expansion_failed,
         unit,
         phase: scope.phase,
-        is_opaque: survey.has_failure || shape.knot(scope.module).is_some(),
+        // A check keeps no values, and of all that it evaluates only locals are read.
+        is_opaque: survey.has_failure
+            || scope.phase == Phase::Check && matches!(symbol, Symbol::Local(_))
+            || shape.knot(scope.module).is_some(),
         troubled: survey.troubled.into(),
         unread: survey.unread.into_iter().collect(),
         sources: survey.sources.into_iter().collect(),

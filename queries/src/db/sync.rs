@@ -12,9 +12,7 @@ use super::{
     Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderTable, Link, Listing,
     ListingInput, PartShape, Shape, Slot,
 };
-use crate::config::{
-    Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Source, Symbol,
-};
+use crate::config::{Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Symbol};
 use crate::supplied::Supplied;
 
 #[derive(Clone, Copy)]
@@ -41,10 +39,7 @@ type Links = FxHashMap<(FolderId, Symbol), FxHashMap<ModuleId, Link>>;
 
 impl Sources<'_> {
     pub fn folder_of(&self, module: ModuleId) -> Option<FolderId> {
-        match self.config.module(module)?.source {
-            Source::Folder { folder, .. } => Some(folder),
-            Source::NotInstalled | Source::Invalid => None,
-        }
+        self.config.module(module)?.folder()
     }
 
     /// The calls that lead to a module from the root.

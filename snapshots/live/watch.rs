@@ -118,7 +118,7 @@ fn every_kind_of_input_is_watched() {
         r#"
 # file: root/main.tf
 variable "size" { default = 0 }
-module "m" { source = "../shared/m" }
+module "m" { source = "../team/m" }
 data "a_b" "c" {}
 output "all" {
   value = {
@@ -130,7 +130,7 @@ output "all" {
   }
 }
 # file: root/templates/t.tftpl
-# file: shared/m/main.tf
+# file: team/m/main.tf
 output "value" { value = 1 }
 # file: mocks/a.tfmock.hcl
 "#,
@@ -140,7 +140,7 @@ output "value" { value = 1 }
     watch.sees("output.all.size", 1);
     fs::remove_file(folder.path().join("root/new.auto.tfvars")).unwrap();
     watch.sees("output.all.size", 0);
-    folder.write("shared/m/main.tf", "output \"value\" { value = 2 }");
+    folder.write("team/m/main.tf", "output \"value\" { value = 2 }");
     watch.sees("output.all.m", 2);
     folder.write("root/templates/t.tftpl", "hello");
     watch.sees("output.all.text", "hello");
@@ -193,7 +193,7 @@ fn links_are_followed_and_may_be_pointed_elsewhere() {
         r#"
 # file: root/main.tf
 module "m" { source = "./m" }
-# file: shared/common.tf
+# file: team/common.tf
 locals { common = 1 }
 # file: v1/main.tf
 locals { a = 1 }
@@ -202,10 +202,10 @@ locals { a = 3 }
 "#,
     );
     let link = |target, name| std::os::unix::fs::symlink(target, folder.path().join(name)).unwrap();
-    link("../shared/common.tf", "root/common.tf");
+    link("../team/common.tf", "root/common.tf");
     link("../v1", "root/m");
     let watch = Running::watching(&folder, &["root"]);
-    save(&folder, "shared/common.tf", "locals { common = 2 }");
+    save(&folder, "team/common.tf", "locals { common = 2 }");
     watch.sees("local.common", 2);
     save(&folder, "v1/main.tf", "locals { a = 2 }");
     watch.sees("module.m.local.a", 2);

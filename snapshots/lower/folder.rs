@@ -132,11 +132,11 @@ module "back" {
   source = "../../src/inner"
 }
 output "all" {
-  value = file("${path.module}/../shared.txt")
+  value = file("${path.module}/../team.txt")
 }
 # file: modules/tags/main.tf
 # file: modules/unused/main.tf
-# file: modules/shared.txt
+# file: modules/team.txt
 shared
 # file: keys/a.pub
 a

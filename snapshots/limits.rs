@@ -1,19 +1,15 @@
-//! Past a limit, an error names it and its place, and the rest is evaluated. Below the limits, all works.
+//! Past a limit, an error names it and its place, and the rest is evaluated.
 
 use insta::assert_snapshot;
 use tflive::{Edit, Options, Project, Snapshot};
 
-use crate::support::{Folder, listing, project};
+use crate::support::{Folder, locals, project};
 
 const HEALTHY: &str = "# file: healthy.tf\noutput \"healthy\" { value = upper(\"fine\") }\n";
 
 /// Locals in which `local.million` has a million parts, though they take no time to make.
 const LARGE: &str =
     "# file: large.tf\nlocals {\n  k = range(1000)\n  million = [for i in local.k : local.k]\n}\n";
-
-fn locals(lines: impl IntoIterator<Item = String>) -> String {
-    format!("locals {{\n{}}}\n", lines.into_iter().map(|line| format!("  {line}\n")).collect::<String>())
-}
 
 fn local(expression: &str) -> String {
     locals([format!("a = {expression}")])
@@ -53,6 +49,19 @@ fn each_limit_is_named_with_its_place() {
         ("YAML aliases", local("yamldecode(file(\"y\"))") + "# file: y\na0: &a0 x\n" + &aliases),
         ("invalid nesting", local(&format!("{}1 & 2{}", "1+1+(".repeat(40), ")".repeat(40)))),
         ("deep nesting", local(&format!("{}{}", "[".repeat(1000), "]".repeat(1000)))),
+        (
+            "loops in a default",
+            format!(
+                "variable \"a\" {{ default = {}0{} }}\n",
+                "[for i in [1, 2, 3, 4, 5, 6, 7, 8] : ".repeat(8),
+                "]".repeat(8)
+            ),
+        ),
+        (
+            "counting characters",
+            local("[for i in local.k : substr(local.text, 0, 1)]")
+                .replace("}", "  text = format(\"é%999999s\", \"\")\n}"),
+        ),
         ("a wide pattern", local("regex(\"(?:a?){1000}b\", format(\"%900000s\", \"\"))")),
         ("a quadratic pattern", local("regexall(\" *(?:b{1000})| \", format(\"%20000s\", \"\"))")),
     ];
@@ -86,6 +95,21 @@ fn devices_pipes_huge_files_and_link_loops_are_refused() {
         false => format!("{line}\n"),
     };
     assert_snapshot!(errors(&snapshot).lines().map(without_cause).collect::<String>());
+}
+
+#[test]
+fn an_oversized_input_is_past_a_limit_like_any_file() {
+    let folder = Folder::new(HEALTHY);
+    for name in ["terraform.tfvars", "state.json"] {
+        std::fs::File::create(folder.path().join(name)).unwrap().set_len(1 << 32).unwrap();
+    }
+    assert_snapshot!(folder.run(&["eval", "--state", "state.json"]));
+}
+
+#[test]
+fn one_expression_reports_at_most_a_thousand_mistakes() {
+    let snapshot = project(&local(&format!("[{}]", "1 + \"a\", ".repeat(1500))), Options::new()).snapshot();
+    assert_eq!(snapshot.diagnostics().len(), 1000);
 }
 
 /// Each instance is far within the limits, and each block too.
@@ -133,46 +157,6 @@ fn many_diagnostics_on_one_line_keep_their_columns_and_print_no_excerpt() {
     assert_eq!(columns.collect::<Vec<_>>(), (0..500).map(|n| 20 + 12 * n).collect::<Vec<_>>());
     let printed = folder.run(&["check"]);
     assert!(printed.contains("main.tf:1:6008") && !printed.contains('é'));
-}
-
-/// The first to be asked for needs all the others.
-fn chain(length: usize, step: &str, last: usize) -> String {
-    let links = (0..length).map(|n| format!("a{n} = local.a{}{step}", n + 1));
-    locals(links.chain([format!("a{length} = {last}")]))
-}
-
-fn follows_a_chain(length: usize, additions: usize) {
-    let step = " + 1".repeat(additions);
-    let mut project = project(&chain(length, &step, 0), Options::new());
-    let first = |project: &Project| project.snapshot().value_at("local.a0").unwrap().as_i64();
-    assert_eq!(first(&project), Some((length * additions) as i64));
-    project.apply(Edit::new().write("main.tf", chain(length, &step, 7))).unwrap();
-    assert_eq!(first(&project), Some((length * additions + 7) as i64));
-}
-
-#[test]
-fn a_long_chain_needs_no_stack_of_the_caller() {
-    follows_a_chain(3000, 1);
-}
-
-#[test]
-#[ignore = "slow in a debug build"]
-fn a_chain_of_a_hundred_thousand_locals_is_evaluated_and_edited() {
-    follows_a_chain(100_000, 1);
-}
-
-#[test]
-fn the_longest_expressions_fit_inside_a_chain() {
-    follows_a_chain(30, tflive_syntax::MAX_DEPTH - 2);
-}
-
-#[test]
-fn a_large_cycle_is_reported_once() {
-    let members = locals((0..1000).map(|n| format!("a{n} = local.a{}", (n + 1) % 1000)));
-    let snapshot = project(&format!("{members}{HEALTHY}"), Options::new()).snapshot();
-    assert_eq!(errors(&snapshot), "  main.tf:2:8: [cycle] `local.a0` depends on itself\n");
-    assert_eq!(snapshot.diagnostics()[0].related().len(), 1000);
-    assert!(listing(&snapshot).contains("local.a999 = (failed)"));
 }
 
 #[test]

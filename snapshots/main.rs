@@ -2,6 +2,7 @@
 
 mod command;
 mod conformance;
+mod depth;
 mod edits;
 mod files;
 mod language;

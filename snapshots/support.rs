@@ -18,6 +18,16 @@ pub fn files(fixture: &str) -> Vec<(String, String)> {
     files
 }
 
+pub fn locals(lines: impl IntoIterator<Item = String>) -> String {
+    format!("locals {{\n{}}}\n", lines.into_iter().map(|line| format!("  {line}\n")).collect::<String>())
+}
+
+/// Locals that add `step` to the next, so that the first to be asked for needs all the others.
+pub fn chain(length: usize, step: &str, last: &str) -> String {
+    let links = (0..length).map(|n| format!("a{n} = local.a{}{step}", n + 1));
+    locals(links.chain([format!("a{length} = {last}")]))
+}
+
 pub fn project(fixture: &str, options: Options) -> Project {
     Project::in_memory(files(fixture), options).unwrap()
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tflive_queries::config::{Mode, PartName, Symbol};
-use tflive_queries::{InstanceValues, Summary};
+use tflive_queries::{InstanceValues, Summary, UnknownTypes};
 
 use crate::Value;
 
@@ -101,10 +101,11 @@ impl Entry {
             PartName::Local(name) => Some((format!("local.{name}"), value.cloned())),
             _ => None,
         });
-        let attributes = summary.attributes(instance).into_iter().map(|(name, value)| {
-            let has_failed = self.part(&PartName::Argument(name.clone())) == Some(None);
-            (name.to_string(), Some(value).filter(|_| !has_failed))
-        });
+        let attributes =
+            summary.attributes(instance, UnknownTypes::Exact).into_iter().map(|(name, value)| {
+                let has_failed = self.part(&PartName::Argument(name.clone())) == Some(None);
+                (name.to_string(), Some(value).filter(|_| !has_failed))
+            });
         let provisioning = [("connection", PartName::Connection), ("provisioner", PartName::Provisioners)]
             .into_iter()
             .filter_map(|(name, part)| Some((name.to_owned(), self.part(&part)?.cloned())));
@@ -130,9 +131,9 @@ impl Filter {
         Self { addresses: addresses.into_iter().map(Into::into).collect() }
     }
 
-    pub(crate) fn takes(&self, entry: &Entry) -> bool {
+    pub(crate) fn takes(&self, address: impl FnOnce() -> String) -> bool {
         self.addresses.is_empty() || {
-            let own = entry.address();
+            let own = address();
             self.addresses.iter().any(|wanted| leads_to(wanted, &own) || leads_to(&own, wanted))
         }
     }

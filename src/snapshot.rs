@@ -49,8 +49,12 @@ impl Snapshot {
 
     /// The variables, locals, instances and outputs that the filter takes, module by module.
     pub fn entries(&self, filter: &Filter) -> Vec<Entry> {
-        let summaries = self.reader.in_parallel(|| self.results.sorted());
-        summaries.into_iter().flat_map(Entry::all_of).filter(|entry| filter.takes(entry)).collect()
+        let summaries = self.reader.in_parallel(|| self.results.sorted(|_| true));
+        summaries
+            .into_iter()
+            .flat_map(Entry::all_of)
+            .filter(|entry| filter.takes(|| entry.address()))
+            .collect()
     }
 
     /// The number of managed resource instances, placeholders aside.

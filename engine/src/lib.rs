@@ -28,4 +28,4 @@ pub use render::{Style, render};
 pub use text::{closest, quote};
 pub use traverse::traverse;
 pub use types::{Parts, Type};
-pub use value::{Entries, Items, Marks, Members, Unknown, Value, normalized};
+pub use value::{Entries, Items, Marks, Members, Unknown, Value, find, normalized};

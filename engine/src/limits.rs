@@ -6,6 +6,8 @@ use crate::{Host, Value};
 
 /// Steps in one evaluation: one for each loop turn and node, and more for operations on large values.
 pub const MAX_WORK: usize = 20_000_000;
+/// Constants are evaluated outside the total of a project, so their work is held in proportion to their text.
+pub const CONSTANT_STEPS_PER_PART: usize = 1_000;
 /// The [weight](Value::weight) of one value.
 pub const MAX_WEIGHT: usize = 10_000_000;
 /// The parts of one type, counting a shared part each time it appears.
@@ -22,9 +24,13 @@ pub const MAX_FOLDER_DEPTH: usize = 32;
 
 /// Text of this length weighs as much as one value.
 pub const BYTES_PER_WEIGHT: usize = 32;
+/// A number other than a machine integer weighs as much as this many values.
+pub(crate) const FLOAT_WEIGHT: u32 = 8;
 /// Copying or comparing this many values counts as one step.
 pub(crate) const CHEAP_STEPS: usize = 4;
 
+/// The further steps that asking the host for a reference counts for.
+pub(crate) const REFERENCE_STEPS: usize = 3;
 /// The steps that an error counts for, caught or not.
 pub(crate) const ERROR_STEPS: usize = 12;
 /// The steps that making a number other than a machine integer counts for.
@@ -33,6 +39,7 @@ pub(crate) const FLOAT_STEPS: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
     Work,
+    ConstantWork,
     Weight,
     TypeSize,
     StringLength,
@@ -68,6 +75,10 @@ impl fmt::Display for Limit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Limit::Work => write!(f, "the expression exceeds the work limit of {MAX_WORK} steps"),
+            Limit::ConstantWork => write!(
+                f,
+                "the constant exceeds the work limit of {CONSTANT_STEPS_PER_PART} steps for each part of its text"
+            ),
             Limit::Weight => write!(f, "the value exceeds the size limit of {MAX_WEIGHT} parts"),
             Limit::TypeSize => write!(f, "the value's type exceeds the size limit of {MAX_TYPE_SIZE} parts"),
             Limit::StringLength => {

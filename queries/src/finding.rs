@@ -22,6 +22,13 @@ pub struct Place {
     pub range: Range<usize>,
 }
 
+impl Place {
+    /// For a file that has no text, since it cannot be read.
+    pub(crate) fn start_of(path: &Path) -> Self {
+        Self { path: path.into(), text: "".into(), range: 0..0 }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub level: Level,
@@ -43,6 +50,11 @@ impl Finding {
 
     pub fn error(code: &'static str, summary: impl Into<String>) -> Self {
         Self::new(Level::Error, code, summary)
+    }
+
+    pub(crate) fn unreadable(file: &str, cause: &str) -> Self {
+        let code = if crate::files::is_limit(cause) { "limit" } else { "unreadable-file" };
+        Self::error(code, format!("cannot read `{}`: {cause}", file.escape_debug()))
     }
 
     pub fn detail(mut self, detail: impl Into<String>) -> Self {

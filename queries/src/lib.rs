@@ -13,6 +13,7 @@ mod probe;
 mod report;
 mod secrets;
 mod session;
+mod small_set;
 mod standpoint;
 mod store;
 pub mod supplied;
@@ -20,7 +21,7 @@ mod threads;
 mod view;
 mod watched;
 
-pub use eval::{Gap, MAX_INSTANCES};
+pub use eval::{Gap, MAX_INSTANCES, UnknownTypes};
 pub use probe::Refusal;
 pub use session::{Cancelled, Reader, Session, Work};
 pub use standpoint::{Standpoint, Traced};

@@ -96,7 +96,7 @@ impl View {
             Some((node, splits, rest)) => {
                 finish(evaluator.narrow(NodeKey::clone(&node), splits, rest)?, rest)
             }
-            None => evaluator.reference(&root, ExprId::default(), &steps),
+            None => evaluator.reference(&root, ExprId::FIRST, &steps),
         }))
     }
 
@@ -107,7 +107,7 @@ impl View {
     ) -> Evaluated {
         let (db, nothing): (&dyn Db, _) = (&self.db, Shape::default());
         let mut evaluator =
-            Evaluator::with_shape(db, instance, instance.slot.shape(db).as_ref().unwrap_or(&nothing));
+            Evaluator::new(db, instance, instance.slot.shape(db).as_ref().unwrap_or(&nothing));
         evaluator.self_is_created = true;
         let result = run(&mut evaluator).map(Found::whole);
         evaluator.finish(result)

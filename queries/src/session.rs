@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rayon::ThreadPool;
 
 use crate::config::{Changes, Configuration, Context, Symbol};
-use crate::db::{Database, Db, Ration, Sources};
+use crate::db::{Database, Db, Overrun, Ration, Regime, Sources};
 use crate::files::{EntryKind, FileSystem, Overlay};
 use crate::finding::Finding;
 use crate::report::Reporter;
@@ -68,16 +68,6 @@ impl Reader {
     }
 }
 
-fn context<'a>(files: &'a Overlay, supplied: &'a Supplied) -> Context<'a> {
-    Context {
-        files,
-        dialect: supplied.dialect,
-        data_folder: &supplied.data_folder,
-        schemas: &supplied.schemas,
-        variables: &supplied.variables,
-    }
-}
-
 impl Session {
     /// `root` is absolute and normalized. Zero `threads` leaves it to `.tflive.hcl`, or else the number of cores.
     pub fn open(
@@ -98,8 +88,8 @@ impl Session {
         Ok(pool.install(|| {
             let root: Arc<Path> = root.into();
             let supplied = Arc::new(Supplied::load(&root, &settings, &files));
-            let config = Arc::new(Configuration::load(&root, &context(&files, &supplied)));
-            let db = Database::new(root.clone(), files.clone(), None);
+            let config = Arc::new(Configuration::load(&root, &Context::new(&files, &supplied)));
+            let db = Database::new(root.clone(), files.clone(), supplied.dialect, Regime::default());
             let view =
                 View { root, files, config, supplied, results: <_>::default(), findings: <_>::default(), db };
             let (store, assignment_findings) = <_>::default();
@@ -152,7 +142,7 @@ impl Session {
         let View { root, files, config, supplied, db, .. } = &mut self.view;
         let before = Supplied::clone(supplied);
         Arc::make_mut(supplied).update(root, &self.settings, paths, files);
-        let context = context(files, supplied);
+        let context = Context::new(files, supplied);
         if (before.dialect, &before.data_folder) != (supplied.dialect, &supplied.data_folder)
             || !Arc::ptr_eq(&before.schemas, &supplied.schemas)
         {
@@ -179,8 +169,9 @@ impl Session {
             changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Variable(_)));
         let mut touched = db.sync(sources, changes);
         touched.files = db.refresh_files(files, paths);
-        let can_go_on = !self.store.is_wasteful() && db.tables().ration.is_none();
-        if !can_go_on || db.tables().meter.enforcing(|| self.store.update(db, sources, &touched)).is_none() {
+        let can_go_on =
+            !self.store.is_wasteful() && (db.tables().regime == Regime::default() || touched.is_empty());
+        if !can_go_on || db.tables().meter.enforcing(|| self.store.update(db, sources, &touched)).is_err() {
             self.evaluate_afresh();
         }
         if has_variables || is_reassigned {
@@ -192,20 +183,24 @@ impl Session {
         let View { root, files, config, supplied, db, .. } = &mut self.view;
         let sources = Sources { config, supplied };
         self.store = Store::default();
-        let start = |db: &mut Database, ration| {
-            *db = Database::new(root.clone(), files.clone(), ration);
+        let mut regime = Regime::default();
+        self.store = loop {
+            *db = Database::new(root.clone(), files.clone(), supplied.dialect, regime);
             if self.lists_executions {
                 db.tables().executions.start_listing();
             }
             db.load(sources);
+            match db.tables().meter.enforcing(|| Store::load(db, sources)) {
+                Ok(store) => break store,
+                Err(Overrun::Cycles) => regime.cuts_cycles = true,
+                Err(Overrun::Steps) => {
+                    let folders = config.modules().filter_map(|(_, module)| module.folder());
+                    let declarations = folders.flat_map(|folder| config.declarations(folder));
+                    let parts = declarations.map(|declaration| declaration.parts.len().max(1)).sum();
+                    regime.ration = Some(Ration::among(parts));
+                }
+            }
         };
-        start(db, None);
-        self.store = db.tables().meter.enforcing(|| Store::load(db, sources)).unwrap_or_else(|| {
-            let folders = config.modules().filter_map(|(_, module)| module.folder());
-            let declarations = folders.flat_map(|folder| config.declarations(folder));
-            start(db, Some(Ration::among(declarations.map(|declared| declared.parts.len().max(1)).sum())));
-            Store::load(db, sources)
-        });
     }
 
     fn check_assignments(&mut self) {

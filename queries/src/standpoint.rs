@@ -142,13 +142,13 @@ impl<'v> Standpoint<'v> {
             }
             _ => return None,
         };
-        Some(self.read(self.instance.clone().node(&self.view.db, kind)))
+        Some(self.read(self.instance.node(&self.view.db, kind)))
     }
 
     pub fn part(&self, name: &PartName) -> Option<Traced<'v>> {
         let db: &dyn Db = &self.view.db;
         let shape = self.instance.slot.shape(db).as_ref()?;
-        Some(self.read(Node::new(db, part_node(db, &self.instance, shape, shape.part(name)?))))
+        Some(self.read(part_node(db, &self.instance, shape, shape.part(name)?).member(db, &[])))
     }
 
     fn read(&self, node: Node) -> Traced<'v> {
@@ -167,7 +167,7 @@ impl<'v> Standpoint<'v> {
     ) -> Traced<'v> {
         let (db, nothing): (&dyn Db, _) = (&self.view.db, <_>::default());
         let shape = self.instance.slot.shape(db).as_ref().unwrap_or(&nothing);
-        let mut evaluator = Evaluator::with_shape(db, &self.instance, shape);
+        let mut evaluator = Evaluator::new(db, &self.instance, shape);
         let (seen, outcome): (_, Result<(), Halt>) = evaluator.trace(place, formula, start, observed);
         let evaluated = evaluator.finish(outcome.map(|()| Found::whole(Value::null())));
         // After a failure an unknown may be only the stand-in for what failed.

@@ -10,7 +10,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::diff::git;
-use crate::support::Folder;
+use crate::support::{Folder, chain};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -214,4 +214,13 @@ locals { a = 3 }
     watch.sees("module.m.local.a", 3);
     save(&folder, "v2/main.tf", "locals { a = 4 }");
     watch.sees("module.m.local.a", 4);
+}
+
+#[test]
+#[ignore = "slow in a debug build"]
+fn a_chain_of_a_hundred_thousand_locals_is_watched() {
+    let folder = Folder::new(&chain(100_000, " + 1", "0"));
+    let watch = Running::watching(&folder, &[]);
+    save(&folder, "main.tf", chain(100_000, " + 1", "7"));
+    watch.sees("local.a0", 100_007);
 }

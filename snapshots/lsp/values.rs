@@ -237,3 +237,12 @@ fn a_broken_block_keeps_its_other_arguments() {
         Editor::new("resource \"a_b\" \"c\" {\n  count = 2\n  x = local.\n  y = count.index + 1\n}\n");
     assert_eq!(editor.value("main.tf", "‸y ="), "a_b.c[0] = 1\na_b.c[1] = 2");
 }
+
+#[test]
+#[ignore = "slow in a debug build"]
+fn a_chain_of_a_hundred_thousand_locals_is_shown_and_edited() {
+    let mut editor = Editor::new(&crate::support::chain(100_000, " + 1", "0"));
+    assert_eq!(editor.value("main.tf", " ‸a0 ="), "100000");
+    editor.replace("main.tf", "a100000 = 0", "a100000 = 7");
+    assert_eq!(editor.value("main.tf", " ‸a0 ="), "100007");
+}

@@ -12,6 +12,7 @@ pub(crate) fn string(out: &mut String, text: &str) {
 }
 
 /// The inside of a string.
+#[inline]
 pub(crate) fn escaped(out: &mut String, text: &str) {
     static IS_PLAIN: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], b' ');
@@ -22,8 +23,14 @@ pub(crate) fn escaped(out: &mut String, text: &str) {
         table
     };
     if text.bytes().all(|byte| IS_PLAIN[usize::from(byte)]) {
-        return out.push_str(text);
+        out.push_str(text)
+    } else {
+        escape_each(out, text)
     }
+}
+
+#[inline(never)]
+fn escape_each(out: &mut String, text: &str) {
     for letter in text.chars() {
         match letter {
             '"' | '\\' => out.extend(['\\', letter]),
@@ -122,7 +129,8 @@ impl<'a> Members<'a> {
 }
 
 fn is_collection(value: &Value) -> bool {
-    value.items().is_some() || value.entries().is_some()
+    use Value::*;
+    matches!(value.unmarked(), List(_) | Set(_) | Tuple(_) | Map(_) | Object(_) | Open(_))
 }
 
 fn is_sensitive(value: &Value) -> bool {
@@ -131,6 +139,9 @@ fn is_sensitive(value: &Value) -> bool {
 
 /// The known parts, with sensitive ones in clear. An ephemeral value is never part of a plan.
 pub(crate) fn after(out: &mut String, value: &Value) {
+    if let Value::String(text) = value {
+        return string(out, text);
+    }
     match (value.items(), Members::of(value)) {
         _ if value.marks().contains(Marks::EPHEMERAL) => out.push_str("null"),
         (Some(items), _) => array(out, items, after),

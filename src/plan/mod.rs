@@ -7,50 +7,95 @@ use std::io::{self, BufWriter, Write};
 
 use rayon::prelude::*;
 use tflive_engine::{Marks, Value};
-use tflive_queries::View;
 use tflive_queries::address::ModuleAddress;
 use tflive_queries::config::PartName;
+use tflive_queries::{InstanceValues, Results, Summary, View};
 
 use self::resource::{Batch, masked};
-use crate::{Entry, EntryKind, Filter, Snapshot};
+use crate::entry::kind_of;
+use crate::{EntryKind, Filter, Snapshot};
 
 const INSTANCES_PER_BATCH: usize = 64;
 const LOCALS_PER_BATCH: usize = 32;
 
+/// An `Entry` that borrows its summary.
+#[derive(Clone, Copy)]
+struct Item<'a> {
+    summary: &'a Summary,
+    instance: &'a InstanceValues,
+}
+
+impl<'a> Item<'a> {
+    fn part(self, name: &PartName) -> Option<Option<&'a Value>> {
+        self.summary.part(self.instance, name)
+    }
+
+    fn value(self) -> Option<&'a Value> {
+        self.part(&PartName::Value).flatten()
+    }
+}
+
+#[derive(Default)]
+struct Sections<'a> {
+    variables: Vec<Item<'a>>,
+    outputs: Vec<Item<'a>>,
+    locals: Vec<Item<'a>>,
+    planned: Vec<Item<'a>>,
+    deferred: Vec<Item<'a>>,
+    data: Vec<Item<'a>>,
+}
+
+impl<'a> Sections<'a> {
+    fn of(results: &'a Results, filter: &Filter) -> Self {
+        let is_shown = |summary: &Summary| match kind_of(&summary.symbol) {
+            Some(EntryKind::Variable | EntryKind::Output) => summary.module.is_root(),
+            _ => !summary.instances.is_empty(),
+        };
+        let mut sections = Self::default();
+        for summary in results.sorted(is_shown) {
+            // A placeholder is the only instance of its block, unless its whole module is one.
+            let is_placeholder = summary.instances.first().is_some_and(|first| summary.is_placeholder(first));
+            let section = match (kind_of(&summary.symbol), is_placeholder) {
+                (Some(EntryKind::Variable), false) => &mut sections.variables,
+                (Some(EntryKind::Output), false) => &mut sections.outputs,
+                (Some(EntryKind::Local), false) => &mut sections.locals,
+                (Some(EntryKind::Resource), false) => &mut sections.planned,
+                (Some(EntryKind::Resource), true) => &mut sections.deferred,
+                (Some(EntryKind::Data), false) => &mut sections.data,
+                _ => continue,
+            };
+            let taken =
+                summary.instances.iter().filter(|instance| filter.takes(|| summary.address(instance)));
+            section.extend(taken.map(|instance| Item { summary, instance }));
+        }
+        sections
+    }
+}
+
 pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io::Result<()> {
-    let entries = snapshot.entries(filter);
-    let those = |kind, is_placeholder| -> Vec<_> {
-        entries
-            .iter()
-            .filter(|entry| entry.kind() == kind && entry.is_placeholder() == is_placeholder)
-            .collect()
-    };
-    let in_root = |kind| {
-        those(kind, false).into_iter().filter(|entry| entry.summary.module.is_root()).collect::<Vec<_>>()
-    };
-    let (planned, outputs) = (those(EntryKind::Resource, false), in_root(EntryKind::Output));
-    let (changes, deferred, data, locals) = snapshot
+    let (sections, [changes, deferred, data], locals) = snapshot
         .read(|view| {
-            let deferred = batches(view, &those(EntryKind::Resource, true), 1);
-            let data = batches(view, &those(EntryKind::Data, false), INSTANCES_PER_BATCH);
-            let locals: Vec<_> =
-                those(EntryKind::Local, false).par_chunks(LOCALS_PER_BATCH).map(locals).collect();
-            (batches(view, &planned, INSTANCES_PER_BATCH), deferred, data, locals)
+            let sections = Sections::of(&snapshot.results, filter);
+            let changes = batches(view, &sections.planned, INSTANCES_PER_BATCH);
+            let deferred = batches(view, &sections.deferred, 1);
+            let data = batches(view, &sections.data, INSTANCES_PER_BATCH);
+            let locals: Vec<_> = sections.locals.par_chunks(LOCALS_PER_BATCH).map(locals).collect();
+            (sections, [changes, deferred, data], locals)
         })
         .map_err(io::Error::other)?;
+    let Sections { variables, outputs, planned, .. } = &sections;
 
     let mut out = BufWriter::with_capacity(1 << 16, out);
-    let variables = by_name(&in_root(EntryKind::Variable), variable);
-    write!(out, "{{\"format_version\":\"1.2\",\"variables\":{variables},")?;
-    write!(out, "\"planned_values\":{{\"outputs\":{},\"root_module\":", by_name(&outputs, planned_output))?;
-    module_tree(&mut out, &planned, &changes)?;
+    write!(out, "{{\"format_version\":\"1.2\",\"variables\":{},", by_name(variables, variable))?;
+    write!(out, "\"planned_values\":{{\"outputs\":{},\"root_module\":", by_name(outputs, planned_output))?;
+    module_tree(&mut out, planned, &changes)?;
     out.write_all(b"},\"resource_changes\":")?;
     list(&mut out, &changes, ["", ""])?;
     out.write_all(b",\"deferred_changes\":")?;
     list(&mut out, &deferred, ["{\"reason\":\"instance_count_unknown\",\"resource_change\":", "}"])?;
     out.write_all(b",\"data_sources\":")?;
     list(&mut out, &data, ["", ""])?;
-    write!(out, ",\"output_changes\":{}", by_name(&outputs, output_change))?;
+    write!(out, ",\"output_changes\":{}", by_name(outputs, output_change))?;
     out.write_all(b",\"locals\":{")?;
     for (position, members) in locals.iter().enumerate() {
         write!(out, "{}{members}", if position > 0 { "," } else { "" })?;
@@ -61,9 +106,9 @@ pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io
     out.flush()
 }
 
-fn batches(view: &View, entries: &[&Entry], size: usize) -> Vec<Batch> {
-    let batch = |(view, scratch): &mut (View, String), entries| Batch::of(view, entries, scratch);
-    entries.par_chunks(size).map_with((view.clone(), String::new()), batch).collect()
+fn batches(view: &View, items: &[Item], size: usize) -> Vec<Batch> {
+    let batch = |(view, scratch): &mut (View, String), items| Batch::of(view, items, scratch);
+    items.par_chunks(size).map_with((view.clone(), String::new()), batch).collect()
 }
 
 fn list(out: &mut impl Write, batches: &[Batch], [before, after]: [&str; 2]) -> io::Result<()> {
@@ -75,12 +120,12 @@ fn list(out: &mut impl Write, batches: &[Batch], [before, after]: [&str; 2]) -> 
 }
 
 /// Instances are sorted by module, so a module's own come first and its descendants follow at once.
-fn module_tree(out: &mut impl Write, entries: &[&Entry], batches: &[Batch]) -> io::Result<()> {
+fn module_tree(out: &mut impl Write, items: &[Item], batches: &[Batch]) -> io::Result<()> {
     const CHILDREN: &str = "],\"child_modules\":[";
     let mut texts = batches.iter().flat_map(Batch::planned_values);
     let mut open = vec![(ModuleAddress::default(), false)];
     out.write_all(b"{\"resources\":[")?;
-    for group in entries.chunk_by(|a, b| a.summary.module == b.summary.module) {
+    for group in items.chunk_by(|a, b| a.summary.is_beside(b.summary)) {
         let calls = group[0].summary.module.calls();
         while open.pop_if(|(module, _)| !calls.starts_with(module.calls())).is_some() {
             out.write_all(b"]}")?;
@@ -101,15 +146,10 @@ fn module_tree(out: &mut impl Write, entries: &[&Entry], batches: &[Batch]) -> i
     open.iter().try_for_each(|_| out.write_all(b"]}"))
 }
 
-fn value_of(entry: &Entry) -> Option<&Value> {
-    entry.part(&PartName::Value).flatten()
-}
-
-fn by_name(entries: &[&Entry], write: fn(&mut String, &Value)) -> String {
+fn by_name(items: &[Item], write: fn(&mut String, &Value)) -> String {
     let (mut out, failed) = (String::new(), Value::dynamic());
-    let named = entries
-        .iter()
-        .map(|entry| (entry.summary.symbol.name().as_str(), value_of(entry).unwrap_or(&failed)));
+    let named =
+        items.iter().map(|item| (item.summary.symbol.name().as_str(), item.value().unwrap_or(&failed)));
     json::object(&mut out, named, write);
     out
 }
@@ -149,13 +189,22 @@ fn output_change(out: &mut String, value: &Value) {
 }
 
 /// Members of an object, without its braces.
-fn locals(entries: &[&Entry]) -> String {
+fn locals(items: &[Item]) -> String {
     let mut out = String::new();
-    for entry in entries {
-        out.push_str(if out.is_empty() { "" } else { "," });
-        json::string(&mut out, &entry.address());
-        out.push(':');
-        masked(&mut out, value_of(entry));
+    for in_module in items.chunk_by(|a, b| a.summary.is_beside(b.summary)) {
+        let module = &in_module[0].summary.module;
+        let mut opening = String::from("\"");
+        json::escaped(
+            &mut opening,
+            &if module.is_root() { "local.".into() } else { format!("{module}.local.") },
+        );
+        for item in in_module {
+            out.push_str(if out.is_empty() { "" } else { "," });
+            out.push_str(&opening);
+            json::escaped(&mut out, item.summary.symbol.name());
+            out.push_str("\":");
+            masked(&mut out, item.value());
+        }
     }
     out
 }

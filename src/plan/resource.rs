@@ -1,15 +1,14 @@
 //! One instance in the plan representation.
 
-use std::fmt::Write;
 use std::ops::Range;
 
-use tflive_engine::Value;
+use tflive_engine::{Value, quote};
 use tflive_queries::address::InstanceKey;
 use tflive_queries::config::{Mode, PartName, Symbol};
-use tflive_queries::{Summary, View};
+use tflive_queries::{Summary, UnknownTypes, View};
 
+use super::Item;
 use super::json::{self, Members};
-use crate::Entry;
 
 /// The `resource_changes` entries of a run of instances. `planned_values` repeats parts of each.
 pub(super) struct Batch {
@@ -23,51 +22,77 @@ struct Pieces {
     sensitive: Range<usize>,
 }
 
-/// The JSON text that the instances of one block share.
+/// The JSON text that neighbouring instances share.
 #[derive(Default)]
-struct Shared {
-    /// Up to the instance key in the address.
+struct Shared<'a> {
+    block: Option<&'a Summary>,
+    /// Up to the block's name in the address.
+    before_name: String,
     before_key: String,
     after_key: String,
     module: String,
+    provider_source: String,
     provider: String,
 }
 
-impl Shared {
-    fn fill(&mut self, view: &View, summary: &Summary) {
-        let Symbol::Resource { mode, kind, name } = &summary.symbol else {
+impl<'a> Shared<'a> {
+    fn enter(&mut self, view: &View, block: &'a Summary) {
+        let Symbol::Resource { mode, kind, name } = &block.symbol else {
             unreachable!("a batch holds instances")
         };
-        let Self { before_key, after_key, module, provider } = self;
-        [&mut *before_key, after_key, module, provider].into_iter().for_each(String::clear);
-        before_key.push_str("\"address\":\"");
-        if !summary.module.is_root() {
-            let address = summary.module.to_string();
-            field(module, ",\"module_address\":", &address);
-            json::escaped(before_key, &address);
-            before_key.push('.');
+        let neighbour = self.block.replace(block).filter(|previous| previous.is_beside(block));
+        if neighbour.is_none() {
+            self.enter_module(block);
         }
+        if neighbour.is_none_or(|previous| previous.outline.provider != block.outline.provider) {
+            self.enter_provider(view, block);
+        }
+        let Self { before_key, after_key, .. } = self;
+        before_key.clone_from(&self.before_name);
         [mode.prefix(), kind, ".", name].into_iter().for_each(|text| json::escaped(before_key, text));
+        after_key.clear();
         field(after_key, "\",\"mode\":", if *mode == Mode::Managed { "managed" } else { "data" });
         field(after_key, ",\"type\":", kind);
         field(after_key, ",\"name\":", name);
-        field(after_key, ",\"provider_name\":", &view.provider_source(summary));
-        if let Some(address) = view.provider(summary) {
-            field(provider, ",\"provider\":", &address);
+        after_key.push_str(&self.provider_source);
+    }
+
+    fn enter_module(&mut self, block: &Summary) {
+        self.before_name.replace_range(.., "\"address\":\"");
+        self.module.clear();
+        if !block.module.is_root() {
+            let address = block.module.to_string();
+            field(&mut self.module, ",\"module_address\":", &address);
+            json::escaped(&mut self.before_name, &address);
+            self.before_name.push('.');
+        }
+    }
+
+    fn enter_provider(&mut self, view: &View, block: &Summary) {
+        self.provider_source.clear();
+        field(&mut self.provider_source, ",\"provider_name\":", &view.provider_source(block));
+        self.provider.clear();
+        if let Some(address) = view.provider(block) {
+            field(&mut self.provider, ",\"provider\":", &address);
         }
     }
 
     fn identity(&self, out: &mut String, key: &InstanceKey) {
         out.push_str(&self.before_key);
         match key {
-            InstanceKey::Key(_) => json::escaped(out, &key.to_string()),
-            _ => drop(write!(out, "{key}")),
-        }
-        out.push_str(&self.after_key);
-        match key {
-            InstanceKey::Index(index) => drop(write!(out, ",\"index\":{index}")),
-            InstanceKey::Key(key) => field(out, ",\"index\":", key),
-            InstanceKey::None | InstanceKey::Placeholder => {}
+            InstanceKey::None => out.push_str(&self.after_key),
+            InstanceKey::Placeholder => out.extend(["[*]", &self.after_key]),
+            InstanceKey::Index(index) => {
+                let mut buffer = itoa::Buffer::new();
+                let index = buffer.format(*index);
+                out.extend(["[", index, "]", &self.after_key, ",\"index\":", index]);
+            }
+            InstanceKey::Key(key) => {
+                out.push('[');
+                json::escaped(out, &quote(key));
+                out.extend(["]", &self.after_key]);
+                field(out, ",\"index\":", key);
+            }
         }
     }
 }
@@ -78,15 +103,15 @@ fn field(out: &mut String, label: &str, text: &str) {
 }
 
 impl Batch {
-    /// `entries` are instances of resources or data sources. The text is built in `scratch`, so that the
+    /// `items` are instances of resources or data sources. The text is built in `scratch`, so that the
     /// batch keeps no spare capacity.
-    pub fn of(view: &View, entries: &[&Entry], scratch: &mut String) -> Self {
+    pub fn of(view: &View, items: &[Item], scratch: &mut String) -> Self {
         scratch.clear();
-        let mut batch = Self { text: std::mem::take(scratch), pieces: Vec::with_capacity(entries.len()) };
+        let mut batch = Self { text: std::mem::take(scratch), pieces: Vec::with_capacity(items.len()) };
         let mut shared = Shared::default();
-        for block in entries.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.summary, &b.summary)) {
-            shared.fill(view, &block[0].summary);
-            block.iter().for_each(|entry| batch.push(entry, &shared));
+        for block in items.chunk_by(|a, b| std::ptr::eq(a.summary, b.summary)) {
+            shared.enter(view, block[0].summary);
+            block.iter().for_each(|item| batch.push(*item, &shared));
         }
         *scratch = batch.text;
         Self { text: scratch.clone(), pieces: batch.pieces }
@@ -99,11 +124,11 @@ impl Batch {
         start..self.text.len()
     }
 
-    fn push(&mut self, entry: &Entry, shared: &Shared) {
-        let attributes = entry.summary.attributes(entry.instance());
-        let members = Members { entries: &attributes, is_open: entry.summary.schema.is_none() };
+    fn push(&mut self, item: Item, shared: &Shared) {
+        let attributes = item.summary.attributes(item.instance, UnknownTypes::Unneeded);
+        let members = Members { entries: &attributes, is_open: item.summary.schema.is_none() };
         let opening = if self.text.is_empty() { "{" } else { ",{" };
-        let identity = self.piece(opening, |out| shared.identity(out, &entry.instance().key));
+        let identity = self.piece(opening, |out| shared.identity(out, &item.instance.key));
         self.text.push_str(&shared.module);
         let values = self.piece(",\"change\":{\"actions\":[\"create\"],\"before\":null,\"after\":", |out| {
             members.after(out)
@@ -113,7 +138,7 @@ impl Batch {
             self.piece(",\"before_sensitive\":false,\"after_sensitive\":", |out| members.sensitive(out));
         self.text.push('}');
         self.text.push_str(&shared.provider);
-        additions(&mut self.text, entry);
+        additions(&mut self.text, item);
         self.text.push('}');
         self.pieces.push(Pieces { identity, values, sensitive });
     }
@@ -135,8 +160,8 @@ pub(super) fn masked(out: &mut String, value: Option<&Value>) {
     out.push('}');
 }
 
-fn additions(out: &mut String, entry: &Entry) {
-    let locals = entry.summary.parts(entry.instance()).filter_map(|(part, value)| match part {
+fn additions(out: &mut String, item: Item) {
+    let locals = item.summary.parts(item.instance).filter_map(|(part, value)| match part {
         PartName::Local(name) => Some((name.as_str(), value)),
         _ => None,
     });
@@ -146,12 +171,12 @@ fn additions(out: &mut String, entry: &Entry) {
         json::object(out, locals, masked);
     }
     if let Some(connection) =
-        entry.part(&PartName::Connection).filter(|value| !value.is_some_and(Value::is_null))
+        item.part(&PartName::Connection).filter(|value| !value.is_some_and(Value::is_null))
     {
         out.push_str(",\"connection\":");
         masked(out, connection);
     }
-    if let Some(provisioners) = entry.part(&PartName::Provisioners).flatten().and_then(Value::items) {
+    if let Some(provisioners) = item.part(&PartName::Provisioners).flatten().and_then(Value::items) {
         out.push_str(",\"provisioners\":");
         json::array(out, provisioners, provisioner);
     }

@@ -9,10 +9,11 @@ use smol_str::SmolStr;
 
 use crate::Name;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ExprId(pub(crate) u32);
 
 impl ExprId {
+    /// The first node of any expression. It has no children.
     pub const FIRST: Self = Self(0);
 
     pub fn index(self) -> usize {
@@ -45,6 +46,7 @@ impl Expression {
 impl Index<ExprId> for Expression {
     type Output = Expr;
 
+    #[inline]
     fn index(&self, id: ExprId) -> &Expr {
         &self.0[id.index()]
     }

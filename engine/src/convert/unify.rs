@@ -138,6 +138,9 @@ fn by_preference<'a>(types: &[&'a Type]) -> Types<'a> {
 
 /// A partial order, in which `Equal` also stands for "neither".
 fn generality(a: &Type, b: &Type) -> Ordering {
+    if std::ptr::eq(a, b) {
+        return Ordering::Equal;
+    }
     let wins = |a: &Type, b: &Type| {
         matches!(
             (a, b),

@@ -14,6 +14,7 @@ use crate::{
 type Arguments = SmallVec<[Value; 4]>;
 
 impl Evaluator<'_> {
+    #[inline(never)]
     pub(super) fn call(&mut self, id: ExprId, call: &Call) -> Evaluated {
         let name = call.name.as_str();
         if !self.host.allows_functions() {
@@ -70,7 +71,10 @@ impl Evaluator<'_> {
         }
 
         let errors = self.errors.len();
-        let Some(mut arguments) = self.arguments(call)? else { return Ok(Value::dynamic()) };
+        let mut arguments = Arguments::new();
+        if !self.gather_arguments(call, &mut arguments)? {
+            return Ok(Value::dynamic());
+        }
         let (given, needed) = (arguments.len(), builtin.params.len());
         if given < needed || (given > needed && builtin.variadic.is_none()) {
             let at = if given > needed { argument_node(call, needed).unwrap_or(id) } else { id };
@@ -82,30 +86,27 @@ impl Evaluator<'_> {
         self.apply(id, call, builtin, &mut arguments)
     }
 
-    /// `None` if the argument to expand is unknown or wrong.
-    fn arguments(&mut self, call: &Call) -> Evaluated<Option<Arguments>> {
-        let (plain, last) = match call.arguments.split_last() {
-            Some((last, plain)) if call.expands => (plain, Some(*last)),
-            _ => (&*call.arguments, None),
-        };
-        let expanded = match last {
-            Some(last) => match self.expansion(last)? {
-                Some(expanded) => expanded,
+    /// False if the argument to expand is unknown or wrong.
+    fn gather_arguments(&mut self, call: &Call, arguments: &mut Arguments) -> Evaluated<bool> {
+        let (plain, expanded) = match call.arguments.split_last() {
+            Some((last, plain)) if call.expands => match self.expansion(*last)? {
+                Some(expanded) => (plain, Some(expanded)),
                 None => {
                     // Their errors do not count, but they are read all the same.
                     plain.iter().try_for_each(|argument| self.attempt(*argument).map(drop))?;
-                    return Ok(None);
+                    return Ok(false);
                 }
             },
-            None => Value::dynamic(),
+            _ => (&*call.arguments, None),
         };
-        let mut arguments = Arguments::new();
         for argument in plain {
             arguments.push(self.value(*argument)?);
         }
-        let items = expanded.items().unwrap_or_default();
-        arguments.extend(items.iter().map(|item| item.clone().with_marks(expanded.marks())));
-        Ok(Some(arguments))
+        if let Some(expanded) = expanded {
+            let items = expanded.items().unwrap_or_default();
+            arguments.extend(items.iter().map(|item| item.clone().with_marks(expanded.marks())));
+        }
+        Ok(true)
     }
 
     /// The known sequence that `...` follows.
@@ -159,7 +160,8 @@ impl Evaluator<'_> {
 
     /// Only the provider could run it.
     fn provider_call(&mut self, call: &Call) -> Evaluated {
-        let arguments = self.arguments(call)?.unwrap_or_default();
+        let mut arguments = Arguments::new();
+        self.gather_arguments(call, &mut arguments)?;
         self.host.deferred_call(&call.name);
         Ok(Value::unwritten()
             .with_marks(arguments.iter().fold(Marks::NONE, |marks, argument| marks | argument.deep_marks())))

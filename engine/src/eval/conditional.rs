@@ -20,6 +20,7 @@ enum Meeting {
 }
 
 impl Evaluator<'_> {
+    #[inline(never)]
     pub(super) fn conditional(
         &mut self,
         id: ExprId,

@@ -6,6 +6,7 @@ use super::{Evaluated, Evaluator, Scale, within_limits};
 use crate::{Error, Marks, Type, Value, code};
 
 impl Evaluator<'_> {
+    #[inline(never)]
     pub(super) fn tuple(&mut self, id: ExprId, items: &[ExprId]) -> Evaluated {
         let (mut values, mut scale) = (Vec::with_capacity(items.len()), Scale::default());
         for item in items {
@@ -16,6 +17,7 @@ impl Evaluator<'_> {
         within_limits(id, Value::tuple(values))
     }
 
+    #[inline(never)]
     pub(super) fn object(&mut self, id: ExprId, object: &Object) -> Evaluated {
         let mut entries: Vec<(Name, Value)> = Vec::with_capacity(object.items.len());
         let (mut known, mut marks, mut scale) = (true, Marks::NONE, Scale::default());

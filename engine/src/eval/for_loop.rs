@@ -16,6 +16,7 @@ struct Harvest {
 }
 
 impl<'a> Evaluator<'a> {
+    #[inline(never)]
     pub(super) fn for_loop(&mut self, id: ExprId, each: &'a For) -> Evaluated {
         let collection = self.value(each.collection)?;
         let marks = collection.marks();

@@ -117,42 +117,57 @@ impl<'a> Evaluator<'a> {
     fn value(&mut self, id: ExprId) -> Evaluated {
         self.budget.work += 1;
         let errors = self.errors.len();
-        let expression = self.expression;
-        let value = match &expression[id] {
-            Expr::Invalid | Expr::SplatItem => {
-                self.failed = true;
-                Value::dynamic()
-            }
-            Expr::Null => Value::null(),
-            Expr::Bool(value) => Value::Bool(*value),
-            Expr::Int(int) => Number::literal(*int).into(),
-            Expr::Number(text) => {
-                self.budget.work += FLOAT_STEPS;
-                Number::parse(text).map_err(|_| Stop::Limit(id, Limit::Exponent))?.into()
-            }
-            Expr::String(text) => Value::String(text.clone()),
-            Expr::Parenthesized(inner) | Expr::Interpolation(inner) => self.value(*inner)?,
-            Expr::Symbol(_) | Expr::Attribute { .. } | Expr::Index { .. } | Expr::Splat { .. } => {
-                self.reference(id)?
-            }
-            Expr::Template(parts) => self.template(id, parts)?,
-            Expr::Join(tuple) => self.join(id, *tuple)?,
-            Expr::Tuple(items) => self.tuple(id, items)?,
-            Expr::Object(object) => self.object(id, object)?,
-            Expr::Call(call) => self.call(id, call)?,
-            Expr::Unary { operator, operand } => self.unary(*operator, *operand)?,
-            Expr::Binary { .. } => self.binary(id)?,
-            Expr::Conditional { condition, then, otherwise } => {
-                self.conditional(id, *condition, *then, *otherwise)?
-            }
-            Expr::For(each) => self.for_loop(id, each)?,
-        };
+        let mut result = self.bare_value(id);
+        if let Ok(value) = &mut result
+            && (self.lacks_schema || self.observed.is_some() || value.has_open())
+        {
+            self.follow_up(id, value, errors);
+        }
+        result
+    }
+
+    #[inline(never)]
+    fn follow_up(&mut self, id: ExprId, value: &mut Value, earlier_errors: usize) {
         self.lacks_schema |= value.has_open();
-        let value = if self.lacks_schema { value.into_unwritten() } else { value };
-        if self.observed == Some(id) && self.errors.len() == errors {
+        if self.lacks_schema && !value.is_known() {
+            *value = value.clone().into_unwritten();
+        }
+        if self.observed == Some(id) && self.errors.len() == earlier_errors {
             self.host.observe(&value.clone().with_marks(self.loop_marks));
         }
-        Ok(value)
+    }
+
+    /// Its arms are never inlined, so that each level of an expression takes only the stack that it needs.
+    fn bare_value(&mut self, id: ExprId) -> Evaluated {
+        match &self.expression[id] {
+            Expr::Invalid | Expr::SplatItem => {
+                self.failed = true;
+                Ok(Value::dynamic())
+            }
+            Expr::Null => Ok(Value::null()),
+            Expr::Bool(value) => Ok(Value::Bool(*value)),
+            Expr::Int(int) => Ok(Number::literal(*int).into()),
+            Expr::Number(text) => {
+                self.budget.work += FLOAT_STEPS;
+                Number::parse(text).map(Value::from).map_err(|_| Stop::Limit(id, Limit::Exponent))
+            }
+            Expr::String(text) => Ok(Value::String(text.clone())),
+            Expr::Parenthesized(inner) | Expr::Interpolation(inner) => self.value(*inner),
+            Expr::Symbol(_) | Expr::Attribute { .. } | Expr::Index { .. } | Expr::Splat { .. } => {
+                self.reference(id)
+            }
+            Expr::Template(parts) => self.template(id, parts),
+            Expr::Join(tuple) => self.join(id, *tuple),
+            Expr::Tuple(items) => self.tuple(id, items),
+            Expr::Object(object) => self.object(id, object),
+            Expr::Call(call) => self.call(id, call),
+            Expr::Unary { operator, operand } => self.unary(*operator, *operand),
+            Expr::Binary { .. } => self.binary(id),
+            Expr::Conditional { condition, then, otherwise } => {
+                self.conditional(id, *condition, *then, *otherwise)
+            }
+            Expr::For(each) => self.for_loop(id, each),
+        }
     }
 
     /// Evaluates a node whose errors do not count, and tells whether it had any.

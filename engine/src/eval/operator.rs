@@ -18,6 +18,7 @@ struct Operand {
 }
 
 impl Evaluator<'_> {
+    #[inline(never)]
     pub(super) fn unary(&mut self, operator: UnaryOperator, operand: ExprId) -> Evaluated {
         let ty = if operator == UnaryOperator::Not { Type::Bool } else { Type::Number };
         let errors = self.errors.len();
@@ -36,6 +37,7 @@ impl Evaluator<'_> {
     }
 
     /// A long chain of operators leans left, so it is walked without recursion.
+    #[inline(never)]
     pub(super) fn binary(&mut self, id: ExprId) -> Evaluated {
         let mut pending: SmallVec<[_; 4]> = SmallVec::new();
         let mut at = id;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use tflive_syntax::{Expr, ExprId, Expression, Name};
 
 use super::{Evaluated, Evaluator, Stop, within_limits};
-use crate::limits::{CHEAP_STEPS, ERROR_STEPS};
+use crate::limits::{CHEAP_STEPS, ERROR_STEPS, REFERENCE_STEPS};
 use crate::traverse::{is_only_wrong_in_terraform, walk};
 use crate::{Dialect, Error, Halt, Step, StepKind, Value, closest, code};
 
@@ -32,7 +32,26 @@ pub(super) fn root(expression: &Expression, id: ExprId) -> ExprId {
 }
 
 impl<'a> Evaluator<'a> {
+    #[inline(never)]
     pub(super) fn reference(&mut self, id: ExprId) -> Evaluated {
+        let expression = self.expression;
+        // A loop's symbol, and a name with one attribute such as `var.x`, are most of all references.
+        match &expression[id] {
+            Expr::Symbol(name) if let Some(value) = self.bound(name) => Ok(value.clone()),
+            Expr::Attribute { base, name }
+                if let Expr::Symbol(root) = &expression[*base]
+                    && self.observed.is_none()
+                    && self.variables.is_none()
+                    && self.bound(root).is_none() =>
+            {
+                self.ask_host(root, *base, &[Step { at: id, kind: StepKind::Attribute(name.clone()) }], None)
+            }
+            _ => self.chain_of_steps(id),
+        }
+    }
+
+    #[inline(never)]
+    fn chain_of_steps(&mut self, id: ExprId) -> Evaluated {
         let expression = self.expression;
         let root = root(expression, id);
         if let Some(observed) = self.observed
@@ -48,7 +67,8 @@ impl<'a> Evaluator<'a> {
             _ => Ok(self.value(root)?),
         };
         let start_has_errors = self.errors.len() > errors_before;
-        let (steps, last_step_errors) = self.steps_and_errors(id)?;
+        let mut steps = Steps::new();
+        let last_step_errors = self.gather_steps(id, &mut steps)?;
         let splat = steps.iter().position(|step| matches!(step.kind, StepKind::Splat(_)));
         let value = match (start, self.variables) {
             // A splat makes nothing of a source with errors, not even a type for an untaken branch.
@@ -79,7 +99,9 @@ impl<'a> Evaluator<'a> {
 
     /// A splat that fails still has a type, which counts in an untaken branch. Only its whole source tells.
     fn ask_host(&mut self, name: &Name, root: ExprId, steps: &[Step], splat: Option<usize>) -> Evaluated {
+        self.budget.work += REFERENCE_STEPS;
         match (self.host.reference(name, root, steps), splat) {
+            (Ok(value), _) => Ok(value),
             (Err(Halt::Errors(_)), Some(splat)) if !self.host.looks_up_by_member(name) => {
                 let source = self.host.reference(name, root, &steps[..splat]);
                 let source = self.accept(source)?;
@@ -107,25 +129,26 @@ impl<'a> Evaluator<'a> {
 
     /// The steps from the root of a chain up to `id`.
     pub(super) fn steps(&mut self, id: ExprId) -> Evaluated<Steps> {
-        self.steps_and_errors(id).map(|(steps, _)| steps)
+        let mut steps = Steps::new();
+        self.gather_steps(id, &mut steps)?;
+        Ok(steps)
     }
 
-    /// Also tells where the errors of the last step start.
-    fn steps_and_errors(&mut self, id: ExprId) -> Evaluated<(Steps, usize)> {
-        let expression = self.expression;
-        let (mut steps, mut errors) = (Steps::new(), 0);
-        let links: SmallVec<[ExprId; 8]> = chain(expression, id).collect();
-        for &at in links.iter().rev() {
-            errors = self.errors.len();
-            let kind = match &expression[at] {
-                Expr::Attribute { name, .. } => StepKind::Attribute(name.clone()),
-                Expr::Index { key, .. } => StepKind::Index(self.value(*key)?),
-                Expr::Splat { each, .. } => StepKind::Splat(self.steps(*each)?.into_vec()),
-                _ => continue,
-            };
-            steps.push(Step { at, kind });
+    /// Tells where the errors of the last step start.
+    fn gather_steps(&mut self, at: ExprId, steps: &mut Steps) -> Evaluated<usize> {
+        let node = &self.expression[at];
+        if let Some(base) = base(node) {
+            self.gather_steps(base, steps)?;
         }
-        Ok((steps, errors))
+        let errors = self.errors.len();
+        let kind = match node {
+            Expr::Attribute { name, .. } => StepKind::Attribute(name.clone()),
+            Expr::Index { key, .. } => StepKind::Index(self.value(*key)?),
+            Expr::Splat { each, .. } => StepKind::Splat(self.steps(*each)?.into_vec()),
+            _ => return Ok(errors),
+        };
+        steps.push(Step { at, kind });
+        Ok(errors)
     }
 
     fn take_steps(&mut self, value: &Value, steps: &[Step]) -> Value {

@@ -26,6 +26,7 @@ impl Text {
 }
 
 impl Evaluator<'_> {
+    #[inline(never)]
     pub(super) fn template(&mut self, id: ExprId, parts: &[ExprId]) -> Evaluated {
         let errors = self.errors.len();
         let (mut text, mut known, mut marks) = (Text::default(), true, Marks::NONE);
@@ -52,6 +53,7 @@ impl Evaluator<'_> {
     }
 
     /// Joins the strings that a `%{for}` made. Terraform gives an unknown result no marks.
+    #[inline(never)]
     pub(super) fn join(&mut self, id: ExprId, tuple: ExprId) -> Evaluated {
         let parts = self.value(tuple)?;
         let (mut text, mut marks) = (Text::default(), parts.marks());

@@ -156,6 +156,20 @@ impl Param {
         Param::new(name, Kind::String)
     }
 
+    /// Whether an argument is of the usual sort, which needs no conversion and has no marks.
+    pub(super) fn takes_as_it_is(&self, argument: &Value) -> bool {
+        match (self.kind, argument) {
+            (Kind::Any | Kind::String, Value::String(_))
+            | (Kind::Any | Kind::Number, Value::Number(_))
+            | (Kind::Any | Kind::Bool, Value::Bool(_)) => true,
+            (
+                Kind::Any,
+                Value::List(_) | Value::Set(_) | Value::Tuple(_) | Value::Map(_) | Value::Object(_),
+            ) => !argument.has_marks(),
+            _ => false,
+        }
+    }
+
     /// Otherwise null is an error.
     pub const fn allow_null(self) -> Param {
         Param { null: true, ..self }

@@ -138,6 +138,11 @@ impl<'a> Call<'a> {
 impl Builtin {
     /// There is a parameter for each argument, and an argument for each of `params`.
     pub(crate) fn call(&self, args: &mut [Value], host: &mut dyn Host, budget: &mut Budget) -> Outcome {
+        let is_ready =
+            |(index, argument)| self.param(index).is_some_and(|param| param.takes_as_it_is(argument));
+        if args.iter().enumerate().all(is_ready) {
+            return self.run(args, false, host, budget).map(|value| self.promised(value));
+        }
         let params = || self.params.iter().chain(self.variadic.iter().cycle());
         for (index, (argument, param)) in args.iter_mut().zip(params()).enumerate() {
             if argument.is_open() && !param.open && matches!(param.kind, super::Kind::Any) {
@@ -168,11 +173,15 @@ impl Builtin {
         let result = if dynamic { Ok(Value::dynamic()) } else { self.run(args, unknown, host, budget) };
         const WITHHELD: &str = "the reason is hidden, since it could show a sensitive value";
         match result {
-            Ok(value) => Ok(if self.nullable { value } else { value.not_null() }.with_marks(marks)),
+            Ok(value) => Ok(self.promised(value).with_marks(marks)),
             Err(CallError::Argument(index, _)) if secret => Err(CallError::argument(index, WITHHELD)),
             Err(CallError::Failed(_)) if secret => Err(CallError::failed(WITHHELD)),
             Err(error) => Err(error),
         }
+    }
+
+    fn promised(&self, result: Value) -> Value {
+        if self.nullable || result.is_known() { result } else { result.not_null() }
     }
 
     fn run(&self, args: &[Value], unknown: bool, host: &mut dyn Host, budget: &mut Budget) -> Outcome {

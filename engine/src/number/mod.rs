@@ -16,8 +16,9 @@ pub use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 pub use decimal::Decimal;
 use float::Float;
+use smol_str::{SmolStr, ToSmolStr};
 
-use crate::limits::MAX_EXPONENT;
+use crate::limits::{FLOAT_WEIGHT, MAX_EXPONENT};
 
 const FULL: u16 = 512;
 const INTEGER: u16 = 64;
@@ -174,14 +175,18 @@ impl Number {
         }
     }
 
+    pub(crate) fn weight(&self) -> u32 {
+        if matches!(self.0, Repr::Float(_)) { FLOAT_WEIGHT } else { 1 }
+    }
+
     /// As in a plan, which stores a number as an `i64`, or a fraction as an `f64`, when that is exact.
-    pub fn to_json_text(&self) -> String {
+    pub fn to_json_text(&self) -> SmolStr {
         if let Some(int) = self.as_i64() {
-            return int.to_string();
+            return itoa::Buffer::new().format(int).into();
         }
         match Number::from_f64(self.to_f64()) {
-            Some(double) if !self.is_integer() && double == *self => double.to_string(),
-            _ => self.to_string(),
+            Some(double) if !self.is_integer() && double == *self => double.to_smolstr(),
+            _ => self.to_smolstr(),
         }
     }
 
@@ -348,7 +353,7 @@ impl Eq for Number {}
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Repr::Int(int, _) = self.0 {
-            return write!(f, "{int}");
+            return f.write_str(itoa::Buffer::new().format(int));
         }
         match (self.shortest_decimal(), self.is_sign_negative()) {
             (Some(decimal), true) => write!(f, "-{decimal}"),

@@ -51,7 +51,7 @@ impl Value {
 
     /// The marks on the value and on anything in it.
     pub fn deep_marks(&self) -> Marks {
-        self.facts().marks
+        self.flags().marks
     }
 
     /// Whether the value or anything in it is marked.

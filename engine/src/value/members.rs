@@ -31,14 +31,23 @@ pub(crate) struct Facts {
     pub weight: u32,
     pub type_size: u32,
     pub depth: u16,
+    pub flags: Flags,
+}
+
+/// The facts that nearly every operation asks for, which need no look at a type or a text.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Flags {
     pub marks: Marks,
     pub unknown: bool,
     pub open: bool,
 }
 
+impl Flags {
+    pub const NONE: Flags = Flags { marks: Marks::NONE, unknown: false, open: false };
+}
+
 impl Facts {
-    pub const LEAF: Facts =
-        Facts { weight: 1, type_size: 1, depth: 0, marks: Marks::NONE, unknown: false, open: false };
+    pub const LEAF: Facts = Facts { weight: 1, type_size: 1, depth: 0, flags: Flags::NONE };
 
     pub fn of_type(ty: &Type) -> Facts {
         let shape = ty.shape();
@@ -55,9 +64,9 @@ impl Facts {
             all.weight = all.weight.saturating_add(member.weight);
             all.type_size = all.type_size.saturating_add(member.type_size);
             all.depth = all.depth.max(member.depth);
-            all.marks |= member.marks;
-            all.unknown |= member.unknown;
-            all.open |= member.open;
+            all.flags.marks |= member.flags.marks;
+            all.flags.unknown |= member.flags.unknown;
+            all.flags.open |= member.flags.open;
         }
         if let Some(element) = element.map(Type::shape) {
             all.type_size = element.size.saturating_add(1);
@@ -122,8 +131,15 @@ pub(crate) fn sort_entries<T>(entries: &mut Vec<(Name, T)>) {
     }
 }
 
-pub(crate) fn find<'a, T>(entries: &'a [(Name, T)], key: &str) -> Option<&'a T> {
-    entries.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok().map(|index| &entries[index].1)
+/// The member of a list that is sorted by name.
+pub fn find<'a, T>(entries: &'a [(Name, T)], key: &str) -> Option<&'a T> {
+    /// Among so few, lengths alone tell most names apart.
+    const FEW: usize = 8;
+    let position = match entries.len() <= FEW {
+        true => entries.iter().position(|(name, _)| name == key),
+        false => entries.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok(),
+    };
+    Some(&entries[position?].1)
 }
 
 impl<T> Deref for Members<T> {

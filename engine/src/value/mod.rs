@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 pub(crate) use equality::Known;
 pub use marks::Marks;
-pub use members::{Entries, Items, Members};
-pub(crate) use members::{Facts, find, sort_entries};
+pub use members::{Entries, Items, Members, find};
+pub(crate) use members::{Facts, Flags, sort_entries};
 use smol_str::SmolStr;
 use tflive_syntax::Name;
 use unicode_normalization::UnicodeNormalization;
@@ -24,6 +24,8 @@ use crate::{Number, Type};
 ///
 /// Accessors look through `Marked`, so whoever takes a part must carry the marks over.
 #[derive(Clone, Debug)]
+// With its tag packed into the string, a value is a word smaller, but is moved in pieces that stall the processor.
+#[repr(u64)]
 pub enum Value {
     Null(Type),
     Unknown(Unknown),
@@ -44,7 +46,7 @@ pub enum Value {
     Marked(Marks, Arc<Value>),
 }
 
-const _: () = assert!(size_of::<Value>() <= 24);
+const _: () = assert!(size_of::<Value>() <= 32);
 
 /// Text in NFC, as every string and key is.
 pub fn normalized(text: &str) -> SmolStr {
@@ -186,13 +188,13 @@ impl Value {
 
     /// False if it is or holds an unknown or an open object.
     pub fn is_wholly_known(&self) -> bool {
-        let facts = self.facts();
-        !facts.unknown && !facts.open
+        let flags = self.flags();
+        !flags.unknown && !flags.open
     }
 
     /// Whether it is or holds an unknown. What an open object lacks does not count.
     pub fn has_unknown(&self) -> bool {
-        self.facts().unknown
+        self.flags().unknown
     }
 
     pub fn is_open(&self) -> bool {
@@ -201,7 +203,7 @@ impl Value {
 
     /// Whether it is or holds an open object, or an [attribute](Value::unwritten) that one lacks.
     pub fn has_open(&self) -> bool {
-        self.facts().open
+        self.flags().open
     }
 
     /// Whether it may be a lone nested block, which a schema could make an object rather than a list.
@@ -260,26 +262,44 @@ impl Value {
         find(self.entries()?, key)
     }
 
-    /// The size that it would have if nothing were shared: one for each value, and more for long text.
+    /// The size that it would have if nothing were shared: one for each value, and more for long text and fractions.
     pub fn weight(&self) -> usize {
-        self.facts().weight as usize
+        match self.unmarked() {
+            Value::String(text) => Facts::of_text(text).weight as usize,
+            Value::Number(number) => number.weight() as usize,
+            other => other.collected_facts().map_or(1, |facts| facts.weight as usize),
+        }
+    }
+
+    fn collected_facts(&self) -> Option<Facts> {
+        match self {
+            Value::List(items) | Value::Set(items) | Value::Tuple(items) => Some(items.facts()),
+            Value::Map(entries) | Value::Object(entries) | Value::Open(entries) => Some(entries.facts()),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn flags(&self) -> Flags {
+        let flags = match self.unmarked() {
+            Value::Unknown(unknown) => Flags { unknown: true, open: unknown.unwritten, ..Flags::NONE },
+            Value::Open(entries) => Flags { open: true, ..entries.facts().flags },
+            other => other.collected_facts().map_or(Flags::NONE, |facts| facts.flags),
+        };
+        Flags { marks: flags.marks | self.marks(), ..flags }
     }
 
     pub(crate) fn facts(&self) -> Facts {
         match self {
-            Value::Bool(_) | Value::Number(_) => Facts::LEAF,
+            Value::Bool(_) => Facts::LEAF,
+            Value::Number(number) => Facts { weight: number.weight(), ..Facts::LEAF },
             Value::String(text) => Facts::of_text(text),
-            Value::Null(ty) => Facts::of_type(ty),
-            Value::Unknown(unknown) => {
-                Facts { unknown: true, open: unknown.unwritten, ..Facts::of_type(unknown.ty()) }
-            }
             Value::List(items) | Value::Set(items) | Value::Tuple(items) => items.facts(),
             Value::Map(entries) | Value::Object(entries) => entries.facts(),
-            Value::Open(entries) => Facts { open: true, ..entries.facts() },
-            Value::Marked(marks, value) => {
-                let facts = value.facts();
-                Facts { marks: facts.marks | *marks, ..facts }
-            }
+            Value::Null(ty) => Facts::of_type(ty),
+            Value::Unknown(unknown) => Facts { flags: self.flags(), ..Facts::of_type(unknown.ty()) },
+            Value::Open(entries) => Facts { flags: self.flags(), ..entries.facts() },
+            Value::Marked(_, value) => Facts { flags: self.flags(), ..value.facts() },
         }
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Items, Known, Marks, Value};
 use crate::text::is_printable;
-use crate::{Number, Type};
+use crate::{Decimal, Number, Type};
 
 impl Value {
     /// Sorts the items, drops repeats and moves their marks to the set. They must be of the element type.
@@ -109,7 +109,8 @@ fn spell(value: &Value, out: &mut String) {
 /// To ten significant digits, with an exponent for the very large and the very small.
 fn spell_number(number: &Number, out: &mut String) {
     let short = number.as_i64().is_some_and(|int| int.unsigned_abs() < 10_000_000_000);
-    let Some(mut decimal) = (!short).then(|| number.exact_decimal()).flatten() else {
+    let Some(mut decimal) = (!short).then(|| roughly(number).or_else(|| number.exact_decimal())).flatten()
+    else {
         _ = write!(out, "{number}");
         return;
     };
@@ -122,6 +123,16 @@ fn spell_number(number: &Number, out: &mut String) {
         decimal.point = 1;
         _ = write!(out, "{sign}{decimal}e{exponent:+03}");
     }
+}
+
+/// Fifteen digits, unless their own error could change how they round to ten. All digits take far longer.
+fn roughly(number: &Number) -> Option<Decimal> {
+    let text = format!("{:.14e}", Some(number.to_f64().abs()).filter(|double| double.is_normal())?);
+    let (mantissa, exponent) = text.split_once('e')?;
+    let digits = mantissa.replace('.', "");
+    let is_near_tie = digits[10..].starts_with("4999") || digits[10..].starts_with("5000");
+    let digits = digits.trim_end_matches('0').into();
+    (!is_near_tie).then_some(Decimal { digits, point: exponent.parse::<isize>().ok()? + 1 })
 }
 
 fn spell_string(text: &str, out: &mut String) {
@@ -137,4 +148,26 @@ fn spell_string(text: &str, out: &mut String) {
         }
     }
     out.push('"');
+}
+
+#[test]
+fn rough_digits_round_as_the_exact_ones_do() {
+    let texts = [
+        "0.1",
+        "-2.5e-7",
+        "1e30",
+        "0.99999999996",
+        "1.2345678904999",
+        "12345678901234567890",
+        "3.14159265358979",
+    ];
+    for number in texts.map(|text| Number::parse(text).unwrap()) {
+        let mut exact = number.exact_decimal().unwrap();
+        let mut rough = roughly(&number).unwrap_or(exact.clone());
+        exact.round(10);
+        rough.round(10);
+        assert_eq!(rough, exact, "{number}");
+    }
+    assert!(roughly(&Number::parse("0.1").unwrap()).is_some());
+    assert!(roughly(&Number::parse("1.0000000005").unwrap()).is_none());
 }

@@ -7,6 +7,7 @@
 mod address;
 mod check;
 mod claims;
+mod copies;
 mod declaration;
 mod decode;
 mod folder;
@@ -30,6 +31,7 @@ use rustc_hash::FxHashMap;
 use tflive_engine::Dialect;
 use tflive_syntax::{File, Name, Span};
 
+use self::copies::Copies;
 pub use self::declaration::*;
 use self::folder::Folder;
 pub use self::graph::{Block, Graph, Knot, KnotId, Node, NodeKind, Ties, components};
@@ -40,7 +42,7 @@ use self::tree::Tree;
 pub use self::tree::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH};
 use crate::files::FileSystem;
 use crate::finding::{Finding, Level, Place};
-use crate::supplied::{Schemas, Variables};
+use crate::supplied::{Schemas, Supplied, Variables};
 
 /// Stands for one path for as long as the configuration lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,14 +52,24 @@ pub struct FolderId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModuleId(pub u32);
 
+#[derive(Clone, Copy)]
 pub struct Context<'a> {
-    pub files: &'a dyn FileSystem,
-    pub dialect: Dialect,
+    files: &'a dyn FileSystem,
+    dialect: Dialect,
     /// Absolute: `.terraform` or `TF_DATA_DIR`.
-    pub data_folder: &'a Path,
-    pub schemas: &'a Schemas,
+    data_folder: &'a Path,
+    schemas: &'a Schemas,
     /// For `const` variables in module sources.
-    pub variables: &'a Variables,
+    variables: &'a Variables,
+    /// Present while a downloaded module is loaded.
+    copies: Option<&'a Copies>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(files: &'a dyn FileSystem, supplied: &'a Supplied) -> Self {
+        let Supplied { dialect, data_folder, schemas, variables, .. } = supplied;
+        Self { files, dialect: *dialect, data_folder, schemas, variables, copies: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -216,20 +228,12 @@ impl Configuration {
         let mut findings: Vec<_> = problems.map(|(folder, problem)| self.finding(folder, problem)).collect();
 
         let root = &self.folders[Self::ROOT_FOLDER];
-        let unreadable = |path: &Path, cause: &str| {
-            let name = crate::files::relative(&root.path, path);
-            let code = if crate::files::is_limit(cause) { "limit" } else { "unreadable-file" };
-            Finding::error(code, format!("cannot read `{}`: {cause}", name.escape_debug()))
-        };
+        let name = |path: &Path| crate::files::relative(&root.path, path);
         let files = self.folders.loaded.values().flat_map(|folder| &folder.sources.unreadable);
         for (path, cause) in files.chain(self.tree.unreadable()) {
-            findings.push(unreadable(path, cause).at(Place {
-                path: path.clone(),
-                text: "".into(),
-                range: 0..0,
-            }));
+            findings.push(Finding::unreadable(&name(path), cause).at(Place::start_of(path)));
         }
-        findings.extend(root.failure.as_ref().map(|cause| unreadable(&root.path, cause)));
+        findings.extend(root.failure.as_ref().map(|cause| Finding::unreadable(&name(&root.path), cause)));
         findings
     }
 

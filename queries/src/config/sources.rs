@@ -149,10 +149,14 @@ impl Sources {
 fn parse(path: &Path, role: Role, old: Option<&File>, context: &Context) -> Result<File, String> {
     let bytes = context.files.read(path).map_err(|error| error.to_string())?;
     let text = source_text(&bytes)?;
-    Ok(match old {
-        Some(old) if *old.text == *text => old.clone(),
-        _ if role.is_json => parse_json(text.into(), JsonKind::Configuration),
-        _ => parse_native(text.into(), old),
+    let parse = |text| match role.is_json {
+        true => parse_json(text, JsonKind::Configuration),
+        false => parse_native(text, old),
+    };
+    Ok(match (old, context.copies) {
+        (Some(old), _) if *old.text == *text => old.clone(),
+        (_, Some(copies)) => copies.get_or_parse(path, text.into(), parse),
+        _ => parse(text.into()),
     })
 }
 

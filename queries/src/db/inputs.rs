@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tflive_engine::{Dialect, Type, Value};
+use tflive_engine::{Type, Value};
 use tflive_syntax::Name;
 
 use super::Shape;
@@ -60,7 +60,6 @@ pub(crate) struct EnvironmentInput {
 /// Settings that any node may read. After one changes, every block is asked again.
 #[derive(PartialEq)]
 pub(crate) struct Environment {
-    pub dialect: Dialect,
     pub strict: bool,
     /// The root module has an `import` block.
     pub imports: bool,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tflive_syntax::Name;
 
-use super::{Db, Def, Slot, Tally};
+use super::{Db, Def, Node, Slot};
 use crate::address::{InstanceKey, Key, ModuleAddress};
 use crate::config::{FolderId, ModuleId, PartName, Symbol};
 
@@ -84,25 +84,12 @@ impl Instance {
         Unit { scope: self.scope, slot: self.slot }
     }
 
-    pub fn node(self, db: &dyn Db, kind: Kind) -> Node {
-        Node::new(db, NodeKey { instance: self, kind, path: None })
+    pub fn node(&self, db: &dyn Db, kind: Kind) -> Node {
+        db.tables().nodes.get(db, self, kind, &[])
     }
 
     pub fn address(&self, db: &dyn Db) -> String {
         self.scope.address(db).instance(self.slot.symbol(db), &self.key)
-    }
-}
-
-/// One memoized value.
-#[salsa::interned(unsafe(no_lifetime), revisions = usize::MAX, debug, constructor = intern)]
-pub(crate) struct Node {
-    pub key: NodeKey,
-    pub tally: Tally,
-}
-
-impl Node {
-    pub fn new(db: &dyn Db, key: NodeKey) -> Self {
-        Self::intern(db, key, Tally::default())
     }
 }
 
@@ -112,26 +99,6 @@ pub(crate) struct NodeKey {
     pub kind: Kind,
     /// Present when the node is a member of the value, made on demand.
     pub path: Option<Arc<[Key]>>,
-}
-
-/// Finds a node without allocating its path. It must hash as `NodeKey` does.
-#[derive(Hash)]
-struct BorrowedKey<'a> {
-    instance: &'a Instance,
-    kind: Kind,
-    path: Option<&'a [Key]>,
-}
-
-impl salsa::HashEqLike<BorrowedKey<'_>> for NodeKey {
-    fn eq(&self, other: &BorrowedKey) -> bool {
-        (self.kind, &self.instance, self.path.as_deref()) == (other.kind, other.instance, other.path)
-    }
-}
-
-impl salsa::Lookup<NodeKey> for BorrowedKey<'_> {
-    fn into_owned(self) -> NodeKey {
-        NodeKey { instance: self.instance.clone(), kind: self.kind, path: self.path.map(Arc::from) }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -162,8 +129,7 @@ impl NodeKey {
     }
 
     pub fn member(&self, db: &dyn Db, path: &[Key]) -> Node {
-        let path = (!path.is_empty()).then_some(path);
-        Node::intern(db, BorrowedKey { instance: &self.instance, kind: self.kind, path }, Tally::default())
+        db.tables().nodes.get(db, &self.instance, self.kind, path)
     }
 
     pub fn part<'db>(&self, db: &'db dyn Db) -> Option<&'db PartName> {

@@ -3,11 +3,13 @@
 //! Each node is charged for its latest execution, so the total of a fresh evaluation does not depend on
 //! order or threads, and edits can only leave it higher than that. When it passes the limit, evaluation
 //! unwinds. If a fresh one does too, the project is evaluated under a `Ration`, which is local to each block.
+//!
+//! Long cycles end an evaluation in the same way, since salsa's time and memory grow with their square.
 
-use std::hash::{Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU32, AtomicUsize};
 
 /// The steps that a project may take. What it keeps in memory counts too, at about ten bytes a step.
 pub const MAX_PROJECT_STEPS: usize = 120_000_000;
@@ -16,15 +18,36 @@ pub(crate) const STEPS_PER_NODE: usize = 25;
 /// For one declaration in one module instance.
 pub(crate) const STEPS_PER_UNIT: usize = 60;
 
+/// The dependencies that salsa may copy among the members of cycles. A ring of 1,000 takes half of them.
+const MAX_CYCLE_WORK: usize = 2_000_000;
+
 /// A thread adds up all the counters each time its own passes a multiple of two to this power.
 const CHECK_BITS: u32 = 16;
+
+/// How a project is evaluated that is too much for the usual way. Each of its edits then starts afresh.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Regime {
+    /// Present when the project is past the limit on its total.
+    pub ration: Option<Ration>,
+    /// The evaluator finds cycles before salsa does, which it can only on one thread and in a new database.
+    pub cuts_cycles: bool,
+}
+
+/// Why an evaluation was given up.
+#[derive(Clone, Copy)]
+pub(crate) enum Overrun {
+    Steps,
+    Cycles,
+}
 
 #[derive(Default)]
 pub(crate) struct Meter {
     /// One for each thread, each on a cache line of its own.
     counters: [Counter; 8],
+    cycle_work: AtomicUsize,
+    regime: Regime,
     is_enforced: AtomicBool,
-    has_run_out: AtomicBool,
+    overrun: OnceLock<Overrun>,
 }
 
 #[derive(Default)]
@@ -32,8 +55,13 @@ pub(crate) struct Meter {
 struct Counter(AtomicIsize);
 
 impl Meter {
-    /// Gives nothing if the project passes the limit, and the database is then of no further use.
-    pub fn enforcing<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+    pub fn new(regime: Regime) -> Self {
+        Self { regime, ..Self::default() }
+    }
+
+    /// After an overrun, the database is of no further use.
+    pub fn enforcing<T>(&self, work: impl FnOnce() -> T) -> Result<T, Overrun> {
+        self.cycle_work.store(0, Relaxed);
         self.is_enforced.store(true, Relaxed);
         let result = catch_unwind(AssertUnwindSafe(|| {
             let result = work();
@@ -41,11 +69,7 @@ impl Meter {
             result
         }));
         self.is_enforced.store(false, Relaxed);
-        match result {
-            Ok(result) => Some(result),
-            Err(_) if self.has_run_out.load(Relaxed) => None,
-            Err(panic) => resume_unwind(panic),
-        }
+        result.map_err(|panic| self.overrun.get().copied().unwrap_or_else(|| resume_unwind(panic)))
     }
 
     pub fn charge(&self, steps: usize) {
@@ -56,14 +80,29 @@ impl Meter {
     }
 
     pub fn refund(&self, steps: usize) {
-        self.counter().fetch_sub(steps as isize, Relaxed);
+        if steps > 0 {
+            self.counter().fetch_sub(steps as isize, Relaxed);
+        }
     }
 
     /// Stops now if steps that are sure to be charged would pass the limit.
     pub fn foresee(&self, steps: usize) {
         let total: isize = self.counters.iter().map(|counter| counter.0.load(Relaxed)).sum();
-        if total + steps as isize > MAX_PROJECT_STEPS as isize && self.is_enforced.load(Relaxed) {
-            self.has_run_out.store(true, Relaxed);
+        if total + steps as isize > MAX_PROJECT_STEPS as isize && self.regime.ration.is_none() {
+            self.give_up(Overrun::Steps);
+        }
+    }
+
+    /// Salsa gives a member of a cycle all the reads on its trail, from itself to where the cycle closes.
+    pub fn charge_trail(&self, reads: usize) {
+        if !self.regime.cuts_cycles && self.cycle_work.fetch_add(reads, Relaxed) > MAX_CYCLE_WORK {
+            self.give_up(Overrun::Cycles);
+        }
+    }
+
+    fn give_up(&self, overrun: Overrun) {
+        if self.is_enforced.load(Relaxed) {
+            self.overrun.get_or_init(|| overrun);
             resume_unwind(Box::new(()));
         }
     }
@@ -73,36 +112,22 @@ impl Meter {
     }
 }
 
-/// What a node was last charged. It is no part of the node's identity, so all are equal.
+/// What a node was last charged.
 #[derive(Debug, Default)]
 pub(crate) struct Tally(AtomicU32);
 
 impl Tally {
-    pub fn replace(&self, steps: usize) -> usize {
-        self.0.swap(steps.try_into().unwrap_or(u32::MAX), Relaxed) as usize
+    pub fn get(&self) -> usize {
+        self.0.load(Relaxed) as usize
     }
-}
 
-impl Clone for Tally {
-    fn clone(&self) -> Self {
-        Self(self.0.load(Relaxed).into())
+    pub fn set(&self, steps: usize) {
+        self.0.store(steps.try_into().unwrap_or(u32::MAX), Relaxed);
     }
-}
-
-impl PartialEq for Tally {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-impl Eq for Tally {}
-
-impl Hash for Tally {
-    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 /// The equal share that each argument, local and output of each module gets in a project past the limit.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Ration {
     pub instances: usize,
     /// For all of its instances together.

@@ -4,21 +4,26 @@ mod file_inputs;
 mod inputs;
 mod keys;
 mod meter;
+mod nodes;
 mod shape;
 mod sync;
 
+use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Database as _, Durability};
+use tflive_engine::Dialect;
 
 pub(crate) use self::file_inputs::{Aspect, FileFact, FileInput};
 pub(crate) use self::inputs::*;
 pub(crate) use self::keys::*;
 pub(crate) use self::meter::*;
+pub(crate) use self::nodes::Node;
+use self::nodes::Nodes;
 pub(crate) use self::shape::*;
 pub(crate) use self::sync::{Sources, Touched};
 use crate::config::{FolderId, Symbol};
@@ -27,6 +32,9 @@ use crate::files::Overlay;
 #[salsa::db]
 pub(crate) trait Db: salsa::Database {
     fn tables(&self) -> &Tables;
+
+    /// The nodes that this handle is in the middle of. Kept only under `Regime::cuts_cycles`.
+    fn executing(&self) -> &RefCell<FxHashSet<Node>>;
 }
 
 #[salsa::db]
@@ -35,6 +43,7 @@ pub(crate) struct Database {
     // Dropped before `storage`, so that a writer that has waited for its readers owns the tables alone.
     tables: Arc<Tables>,
     storage: salsa::Storage<Self>,
+    executing: RefCell<FxHashSet<Node>>,
 }
 
 #[salsa::db]
@@ -45,23 +54,29 @@ impl Db for Database {
     fn tables(&self) -> &Tables {
         &self.tables
     }
+
+    fn executing(&self) -> &RefCell<FxHashSet<Node>> {
+        &self.executing
+    }
 }
 
 impl Database {
-    pub fn new(root: Arc<Path>, files: Overlay, ration: Option<Ration>) -> Self {
+    pub fn new(root: Arc<Path>, files: Overlay, dialect: Dialect, regime: Regime) -> Self {
         let tables = Tables {
             root,
             files,
+            dialect,
             environment: None,
             folders: FxHashMap::default(),
             linked: Vec::new(),
             absent: Mutex::default(),
             file_inputs: Mutex::default(),
             executions: Executions::default(),
-            meter: Meter::default(),
-            ration,
+            nodes: Nodes::default(),
+            meter: Meter::new(regime),
+            regime,
         };
-        Self { tables: Arc::new(tables), storage: salsa::Storage::default() }
+        Self { tables: Arc::new(tables), storage: salsa::Storage::default(), executing: RefCell::default() }
     }
 
     /// Cancels the readers and waits for them to let go.
@@ -77,6 +92,8 @@ impl Database {
 pub(crate) struct Tables {
     pub root: Arc<Path>,
     files: Overlay,
+    /// It is no input, since another dialect starts afresh.
+    pub dialect: Dialect,
     environment: Option<EnvironmentInput>,
     folders: FxHashMap<FolderId, FolderTable>,
     /// The declarations whose shapes have links.
@@ -85,9 +102,9 @@ pub(crate) struct Tables {
     absent: Mutex<FxHashMap<(FolderId, Symbol), Slot>>,
     file_inputs: Mutex<file_inputs::Table>,
     pub executions: Executions,
+    nodes: Nodes,
     pub meter: Meter,
-    /// Present when the project is past the limit on its total.
-    pub ration: Option<Ration>,
+    pub regime: Regime,
 }
 
 struct FolderTable {

@@ -42,6 +42,11 @@ pub(crate) struct Link {
 
 impl Shape {
     pub fn part(&self, name: &PartName) -> Option<&PartShape> {
+        /// Among so few, a test for equality is quicker than a search.
+        const FEW: usize = 8;
+        if self.parts.len() <= FEW {
+            return self.parts.iter().find(|part| part.name == *name);
+        }
         self.parts.binary_search_by(|part| part.name.cmp(name)).ok().map(|index| &self.parts[index])
     }
 

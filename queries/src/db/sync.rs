@@ -35,6 +35,13 @@ pub(crate) struct Touched {
     pub modules: bool,
 }
 
+impl Touched {
+    pub fn is_empty(&self) -> bool {
+        let Self { edited, reshaped, listings, files, environment, modules } = self;
+        edited.len() + reshaped.len() + listings.len() + files.len() == 0 && !environment && !modules
+    }
+}
+
 type Links = FxHashMap<(FolderId, Symbol), FxHashMap<ModuleId, Link>>;
 
 impl Sources<'_> {
@@ -140,7 +147,6 @@ impl Sources<'_> {
     fn environment(&self, imports: bool) -> Environment {
         let supplied = self.supplied;
         Environment {
-            dialect: supplied.dialect,
             strict: supplied.strict,
             imports,
             workspace: supplied.workspace.clone(),
@@ -156,29 +162,34 @@ impl Database {
         let environment = EnvironmentInput::new(self, sources.environment(sources.has_imports()));
         self.tables_mut().environment = Some(environment);
         let links = sources.links();
-        for folder in sources.config.folders() {
-            let mut declarations: Vec<_> = sources.config.declarations(folder).collect();
-            // Blocks build on locals, and locals on those above them, so this order keeps the recursion shallow.
-            declarations.sort_by_cached_key(|declaration| {
-                (!matches!(declaration.symbol, Symbol::Local(_)), declaration.span.start)
-            });
-            let slots =
-                declarations.par_iter().with_min_len(256).map_with(self.clone(), |db, declaration| {
-                    let db: &dyn Db = db;
-                    let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));
-                    let key = (folder, declaration.symbol.clone());
-                    let shape = sources.shape(declaration, defs, links.get(&key).cloned());
-                    let slot =
-                        db.new_slot(folder, &key.1, Some(shape), sources.assigned(folder, declaration));
-                    (key.1, slot)
-                });
-            let slots: Vec<_> = slots.collect();
-            let (ordered, slots) =
-                (slots.iter().map(|(_, slot)| *slot).collect(), slots.into_iter().collect());
-            let listing = ListingInput::new(self, sources.listing(folder, &links));
-            self.tables_mut().folders.insert(folder, FolderTable { listing, slots, ordered });
-        }
+        let folders: Vec<_> = sources.config.folders().collect();
+        let tables =
+            folders.into_par_iter().map_with(self.clone(), |db, id| (id, db.new_folder(sources, id, &links)));
+        let tables = tables.collect();
+        self.tables_mut().folders = tables;
         self.tables_mut().linked = links.into_keys().collect();
+    }
+
+    fn new_folder(&self, sources: Sources, folder: FolderId, links: &Links) -> FolderTable {
+        let mut declarations: Vec<_> = sources.config.declarations(folder).collect();
+        // Blocks build on locals, and locals on those above them, so this order keeps the recursion shallow.
+        declarations.sort_by_cached_key(|declaration| {
+            (!matches!(declaration.symbol, Symbol::Local(_)), declaration.span.start)
+        });
+        let slots = declarations.par_iter().with_min_len(256).map_with(self.clone(), |db, declaration| {
+            let db: &dyn Db = db;
+            let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));
+            let key = (folder, declaration.symbol.clone());
+            let shape = sources.shape(declaration, defs, links.get(&key).cloned());
+            let slot = db.new_slot(folder, &key.1, Some(shape), sources.assigned(folder, declaration));
+            (key.1, slot)
+        });
+        let slots: Vec<_> = slots.collect();
+        FolderTable {
+            listing: ListingInput::new(self, sources.listing(folder, links)),
+            ordered: slots.iter().map(|(_, slot)| *slot).collect(),
+            slots: slots.into_iter().collect(),
+        }
     }
 
     /// `changes` must also name every declaration whose schema or assignment may have changed.

@@ -1,6 +1,6 @@
 //! Nested blocks, `dynamic` ones with their iterators and scoped locals included.
 
-use tflive_engine::{Halt, Marks, Type, Value, convert};
+use tflive_engine::{Halt, Limit, Marks, Type, Value, convert};
 use tflive_syntax::Name;
 
 use super::evaluator::all;
@@ -10,6 +10,7 @@ use crate::supplied::Field;
 
 /// The most blocks that the `dynamic` blocks of one argument may make, at all depths together.
 pub const MAX_DYNAMIC_BLOCKS: usize = 200_000;
+const STEPS_PER_BLOCK: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) enum Reading<'a> {
@@ -125,6 +126,9 @@ impl<'db> Evaluator<'db> {
             let summary =
                 format!("this is past the limit of {MAX_DYNAMIC_BLOCKS} dynamic blocks in one argument");
             return self.fail(self.problem(site, "limit", summary));
+        }
+        if !self.charge(elements.len() * STEPS_PER_BLOCK) {
+            return self.fail(self.problem(site, "limit", Limit::Work.to_string()));
         }
         let marks = collection.marks();
         let made = elements.into_iter().map(|element| self.iterate(block, dynamic, reading, element, marks));

@@ -10,17 +10,21 @@ use crate::db::{Kind, MAX_PROJECT_STEPS, STEPS_PER_NODE};
 
 /// A step of the engine builds at most this many parts of a value. Any more are shared with other nodes.
 const PARTS_BUILT_PER_STEP: usize = 4;
-const STEPS_PER_PART_BUILT: usize = 3;
+const STEPS_PER_PART_BUILT: usize = 4;
 /// Even a shared part has to be compared and printed.
 const SHARED_PARTS_PER_STEP: usize = 8;
 /// Under a ration, every node may still take this many steps.
 const LEAST_ALLOWANCE: usize = 50;
+/// A node tells the meter of its steps at its end, and whenever this many have gathered.
+const STEPS_PER_READING: usize = 4096;
 
 impl Evaluator<'_> {
     /// Returns whether the node may go on.
     pub(super) fn charge(&mut self, steps: usize) -> bool {
         self.spent += steps;
-        self.db.tables().meter.charge(steps);
+        if self.spent - self.metered >= STEPS_PER_READING {
+            self.db.tables().meter.charge(self.spent - std::mem::replace(&mut self.metered, self.spent));
+        }
         self.spent <= self.ration().unwrap_or(MAX_WORK)
     }
 
@@ -40,7 +44,11 @@ impl Evaluator<'_> {
             self.report(self.past_its_share("work"));
         }
         let fixed = STEPS_PER_NODE * (1 + self.notes.problems.len()) + self.read_count();
-        self.db.tables().meter.charge(fixed);
+        self.db.tables().meter.charge(self.spent - self.metered + fixed);
+        if matches!(found, Err(Halt::Poison)) {
+            self.notes.trail += self.read_count();
+            self.db.tables().meter.charge_trail(self.notes.trail);
+        }
         self.spent + fixed
     }
 
@@ -52,7 +60,7 @@ impl Evaluator<'_> {
 
     /// The steps that this node may take, in a project past the limit.
     fn ration(&self) -> Option<usize> {
-        let (db, ration) = (self.db, self.db.tables().ration?);
+        let (db, ration) = (self.db, self.db.tables().regime.ration?);
         let instances = std::iter::successors(Some(self.instance), |call| call.scope.key(db).caller.as_ref());
         // An instance has a key only once its block's instances are known, so this closes no cycle.
         let lengths = instances

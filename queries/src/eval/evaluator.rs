@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value};
 use tflive_syntax::{ExprId, Name};
 
@@ -14,6 +15,9 @@ use crate::db::{Aspect, Db, Def, FileFact, Instance, Node, Phase, ScopeKey, Shap
 
 /// Up to this many reads, a scan finds a repeated one sooner than a set does.
 const FEW_READS: usize = 24;
+
+/// The most problems that one node reports.
+const MAX_PROBLEMS: usize = 1_000;
 
 /// Marks a failed reference in the content of a `dynamic` block. A mistake there is only a warning until
 /// the block is expanded, since Terraform does not see it before.
@@ -36,19 +40,17 @@ pub(crate) struct Evaluator<'db> {
     pub(super) dynamic_blocks: usize,
     /// Steps, over all of the node's expressions.
     pub(super) spent: usize,
+    /// Those of them that the meter has been told of.
+    pub(super) metered: usize,
     /// For hover: a subexpression, and each value it has taken.
     pub(crate) observed: Option<(SiteId, ExprId, Vec<Value>)>,
     pub(super) notes: Notes,
-    reads: Vec<Read>,
+    reads: SmallVec<[Read; 8]>,
     many_reads: FxHashSet<Target>,
 }
 
 impl<'db> Evaluator<'db> {
-    pub fn new(db: &'db dyn Db, instance: &'db Instance) -> Option<Self> {
-        Some(Self::with_shape(db, instance, instance.slot.shape(db).as_ref()?))
-    }
-
-    pub fn with_shape(db: &'db dyn Db, instance: &'db Instance, shape: &'db Shape) -> Self {
+    pub fn new(db: &'db dyn Db, instance: &'db Instance, shape: &'db Shape) -> Self {
         Self {
             db,
             instance,
@@ -62,20 +64,26 @@ impl<'db> Evaluator<'db> {
             iterations: Vec::new(),
             dynamic_blocks: 0,
             spent: 0,
+            metered: 0,
             observed: None,
             notes: Notes::default(),
-            reads: Vec::new(),
+            reads: SmallVec::new(),
             many_reads: FxHashSet::default(),
         }
     }
 
-    pub fn finish(mut self, found: Result<Found, Halt>) -> Evaluated {
+    pub fn finish(&mut self, found: Result<Found, Halt>) -> Evaluated {
         let outcome = found.map_err(|halt| match self.absorb(halt) {
             Halt::Poison => Stop::Poison,
             _ => Stop::Failed,
         });
-        let has_notes = !self.notes.problems.is_empty() || !self.notes.gaps.is_empty();
-        Evaluated { outcome, reads: self.reads.into(), notes: has_notes.then(|| Box::new(self.notes)) }
+        let has_notes =
+            !self.notes.problems.is_empty() || !self.notes.gaps.is_empty() || self.notes.trail > 0;
+        Evaluated {
+            outcome,
+            reads: self.reads.as_slice().into(),
+            notes: has_notes.then(|| Box::new(std::mem::take(&mut self.notes))),
+        }
     }
 
     pub(super) fn is_checking(&self) -> bool {
@@ -128,7 +136,8 @@ impl<'db> Evaluator<'db> {
     }
 
     pub(super) fn report(&mut self, problem: Problem) {
-        if !self.notes.problems.iter().any(|known| known.repeats(&problem)) {
+        let has_room = self.notes.problems.len() < MAX_PROBLEMS || problem.code == "limit";
+        if has_room && !self.notes.problems.iter().any(|known| known.repeats(&problem)) {
             self.notes.problems.push(problem);
         }
     }
@@ -164,7 +173,14 @@ impl<'db> Evaluator<'db> {
 
     pub(super) fn find(&mut self, node: Node) -> Result<Found, Halt> {
         self.record(Target::Node(node));
-        value(self.db, node).outcome.clone().map_err(Halt::from)
+        if self.db.tables().regime.cuts_cycles && self.db.executing().borrow().contains(&node) {
+            return Err(Halt::Poison);
+        }
+        let evaluated = value(self.db, node);
+        if evaluated.is_poisoned() {
+            self.notes.trail = evaluated.notes.as_ref().map_or(0, |notes| notes.trail);
+        }
+        evaluated.outcome.clone().map_err(Halt::from)
     }
 
     pub(super) fn read(&mut self, node: Node) -> Result<Value, Halt> {
@@ -229,7 +245,7 @@ impl Host for Evaluator<'_> {
     }
 
     fn dialect(&self) -> Dialect {
-        self.db.environment().dialect
+        self.db.tables().dialect
     }
 
     fn working_folder(&self) -> &Path {

@@ -114,7 +114,7 @@ impl Evaluator<'_> {
 
     pub(super) fn expansion(&mut self) -> Result<Value, Halt> {
         let part = self.shape.repetition().ok_or(Halt::Failed)?;
-        let written = self.read(self.instance.clone().node(self.db, Kind::Part(part.def)))?;
+        let written = self.read(self.instance.node(self.db, Kind::Part(part.def)))?;
         if !written.is_known() || part.name == PartName::Enabled {
             return Ok(written);
         }
@@ -128,7 +128,7 @@ impl Evaluator<'_> {
             let problem = Problem::error("limit", summary, Spot::part(self.instance.slot, part.name.clone()));
             return self.fail(problem.detail("The instances of the modules around it multiply its own."));
         }
-        if self.db.tables().ration.is_some_and(|ration| in_all > ration.instances) {
+        if self.db.tables().regime.ration.is_some_and(|ration| in_all > ration.instances) {
             let spot = Spot::part(self.instance.slot, part.name.clone());
             return self.fail(Problem { spot, ..self.past_its_share("instances") });
         }

@@ -33,6 +33,7 @@ pub(crate) use self::expansion::{LIST_FOR_EACH, UNKNOWN_INSTANCES, keys_of};
 pub(crate) use self::module::child_scope;
 pub(crate) use self::providers::resolved_provider;
 pub(crate) use self::reference::{block_named, finish, key_of};
+pub use self::resource::UnknownTypes;
 pub(crate) use self::resource::{attributes, part_node};
 pub use self::result::Gap;
 pub(crate) use self::result::*;
@@ -47,13 +48,20 @@ const STACK_SEGMENT: usize = 256 << 20;
 pub(crate) fn value(db: &dyn Db, node: Node) -> Evaluated {
     db.tables().executions.record(node);
     stacker::maybe_grow(STACK_PER_NODE, STACK_SEGMENT, || {
-        let (key, tally) = (node.key(db), node.tally(db));
-        db.tables().meter.refund(tally.replace(0));
-        let Some(mut evaluator) = Evaluator::new(db, &key.instance) else {
-            return Evaluated::stopped(Stop::Failed);
-        };
+        let (record, cuts_cycles) = (node.record(db), db.tables().regime.cuts_cycles);
+        let key = &record.key;
+        db.tables().meter.refund(record.tally.get());
+        record.tally.set(0);
+        let Some(shape) = key.instance.slot.shape(db) else { return Evaluated::stopped(Stop::Failed) };
+        let mut evaluator = Evaluator::new(db, &key.instance, shape);
+        if cuts_cycles {
+            db.executing().borrow_mut().insert(node);
+        }
         let mut found = evaluator.run(key);
-        tally.replace(evaluator.settle(key.kind, &mut found));
+        if cuts_cycles {
+            db.executing().borrow_mut().remove(&node);
+        }
+        record.tally.set(evaluator.settle(key.kind, &mut found));
         evaluator.finish(found)
     })
 }
@@ -84,7 +92,7 @@ impl<'db> Evaluator<'db> {
     }
 
     fn part(&mut self, def: Def) -> Result<Value, Halt> {
-        match (self.enter(def), def.name(self.db), self.symbol) {
+        match (self.enter(def), self.part.expect("it has been entered"), self.symbol) {
             (Definition::Conditions(conditions), ..) => self.conditions(conditions),
             (Definition::Connection(connection), ..) => self.connection(connection),
             (Definition::Provisioners(provisioners), ..) => self.provisioners(provisioners),

@@ -114,7 +114,7 @@ impl Evaluator<'_> {
             "count" | "each" => Found::whole(self.repetition_value(root, name_at(steps, 0)?)?),
             "path" => Found::whole(self.path_value(name_at(steps, 0)?)?),
             "terraform" => Found::whole(self.terraform_value(name_at(steps, 0)?)?),
-            "tofu" if self.db.environment().dialect == Dialect::OpenTofu => {
+            "tofu" if self.db.tables().dialect == Dialect::OpenTofu => {
                 Found::whole(self.terraform_value(name_at(steps, 0)?)?)
             }
             "self" => return self.locate_self(at, steps),
@@ -174,7 +174,7 @@ impl Evaluator<'_> {
             }
             InstanceKey::Index(index) => Ok(Value::from(i64::from(*index))),
             InstanceKey::Key(key) if name == "key" => Ok(Value::String(key.clone())),
-            InstanceKey::Key(_) => self.read(self.instance.clone().node(self.db, Kind::EachValue)),
+            InstanceKey::Key(_) => self.read(self.instance.node(self.db, Kind::EachValue)),
         }
     }
 

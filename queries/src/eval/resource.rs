@@ -54,6 +54,13 @@ pub(super) fn is_terraform_data(symbol: &Symbol) -> bool {
     matches!(symbol, Symbol::Resource { mode: Mode::Managed, kind, .. } if kind == "terraform_data")
 }
 
+/// A type can be as large as a value, and the plan representation shows none for an unknown.
+#[derive(Clone, Copy)]
+pub enum UnknownTypes {
+    Exact,
+    Unneeded,
+}
+
 /// An attribute that the block does not set. `input` is only for `terraform_data`, whose `output` follows it.
 fn unwritten_value(
     symbol: &Symbol,
@@ -61,6 +68,7 @@ fn unwritten_value(
     name: &str,
     given: &Value,
     input: Option<&Value>,
+    types: UnknownTypes,
 ) -> Value {
     let supplied = given.get(name);
     match (name, input.filter(|input| !input.is_null())) {
@@ -71,7 +79,10 @@ fn unwritten_value(
         ("output", Some(input)) if is_terraform_data(symbol) => {
             let is_current =
                 given.get("input").is_none_or(|old| old.deeply_unmarked() == input.deeply_unmarked());
-            supplied.filter(|_| is_current).cloned().unwrap_or_else(|| Value::unknown(input.ty()))
+            supplied.filter(|_| is_current).cloned().unwrap_or_else(|| match types {
+                UnknownTypes::Exact => Value::unknown(input.ty()),
+                UnknownTypes::Unneeded => Value::dynamic(),
+            })
         }
         _ => match field {
             Some(field) => field.planned(None, supplied),
@@ -155,7 +166,7 @@ impl<'db> Evaluator<'db> {
 
     fn result(&mut self) -> Result<Value, Halt> {
         match takes_results(self.db, self.symbol, self.shape, self.scope) {
-            true => self.read(self.instance.clone().node(self.db, Kind::Given)),
+            true => self.read(self.instance.node(self.db, Kind::Given)),
             false => Ok(Value::null()),
         }
     }
@@ -167,7 +178,7 @@ impl<'db> Evaluator<'db> {
         }
         // Outside a cycle of Terraform's graph, nothing that it needs can be waiting for it.
         if self.shape.knot(self.scope.module).is_some() {
-            self.read(self.instance.clone().node(self.db, Kind::Exists))?;
+            self.read(self.instance.node(self.db, Kind::Exists))?;
         }
         self.result()
     }
@@ -194,7 +205,7 @@ impl<'db> Evaluator<'db> {
         };
         let follows_input = name == "output" && is_terraform_data(self.symbol);
         let input = if follows_input { self.planned_argument(&"input".into())? } else { None };
-        let value = unwritten_value(self.symbol, field, name, &given, input.as_ref());
+        let value = unwritten_value(self.symbol, field, name, &given, input.as_ref(), UnknownTypes::Exact);
         if !value.is_wholly_known() {
             self.left_to_provider(&given);
         }
@@ -207,7 +218,8 @@ impl<'db> Evaluator<'db> {
             self.shape.arguments().map(|(name, _)| Ok((name.clone(), self.planned_argument(name)?)));
         let written: Vec<_> =
             all(written)?.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        let attributes = attributes(self.symbol, self.shape.schema.as_deref(), written, &given);
+        let attributes =
+            attributes(self.symbol, self.shape.schema.as_deref(), written, &given, UnknownTypes::Exact);
         let is_unwritten = |name: &Name| self.shape.argument(name).is_none();
         if self.shape.schema.is_none()
             || attributes.iter().any(|(name, value)| !value.is_wholly_known() && is_unwritten(name))
@@ -224,22 +236,26 @@ pub(crate) fn attributes(
     schema: Option<&BlockSchema>,
     written: Vec<(Name, Value)>,
     given: &Value,
+    types: UnknownTypes,
 ) -> Vec<(Name, Value)> {
-    let argument = |name: &str| {
-        written.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok().map(|at| &written[at].1)
-    };
+    let argument = |name: &str| written.iter().find(|(known, _)| known == name).map(|(_, value)| value);
     let Some(schema) = schema else {
-        if given.entries().is_none() {
-            return written;
+        let Some(supplied) = given.entries() else { return written };
+        let mut merged: BTreeMap<_, _> = written.into_iter().collect();
+        for (name, value) in supplied {
+            if merged.get(name).is_none_or(Value::is_null) {
+                merged.insert(name.clone(), value.clone());
+            }
         }
-        let supplied = given.entries().unwrap_or_default().iter();
-        let mut merged: BTreeMap<_, _> = written.iter().cloned().collect();
-        merged.extend(supplied.filter(|(name, _)| argument(name).is_none_or(Value::is_null)).cloned());
         return merged.into_iter().collect();
     };
-    let value = |name: &Name, field| match argument(name) {
-        Some(value) => value.clone(),
-        None => unwritten_value(symbol, Some(field), name, given, argument("input")),
+    let input = is_terraform_data(symbol).then(|| argument("input").cloned()).flatten();
+    let mut written = written.into_iter().peekable();
+    let attribute = |(name, field): &(Name, Field)| {
+        while written.next_if(|(known, _)| known != name && known < name).is_some() {}
+        written.next_if(|(known, _)| known == name).unwrap_or_else(|| {
+            (name.clone(), unwritten_value(symbol, Some(field), name, given, input.as_ref(), types))
+        })
     };
-    schema.fields.iter().map(|(name, field)| (name.clone(), value(name, field))).collect()
+    schema.fields.iter().map(attribute).collect()
 }

@@ -1,5 +1,6 @@
 //! What a node returns: its value, its own problems, and what it read.
 
+use smallvec::SmallVec;
 use tflive_engine::{Halt, Value};
 use tflive_syntax::{ExprId, Name};
 
@@ -33,7 +34,7 @@ impl Evaluated {
     }
 
     pub fn is_poisoned(&self) -> bool {
-        self.outcome == Err(Stop::Poison)
+        matches!(self.outcome, Err(Stop::Poison))
     }
 
     pub fn problems(&self) -> &[Problem] {
@@ -120,7 +121,9 @@ pub(crate) enum Target {
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
     pub problems: Vec<Problem>,
-    pub gaps: Vec<Gap>,
+    pub gaps: SmallVec<[Gap; 1]>,
+    /// Of a poisoned node: its own reads, and those of the nodes that the poison came through.
+    pub trail: usize,
 }
 
 /// Why a node brings in an unknown that it did not read from elsewhere.

@@ -198,6 +198,6 @@ impl<'a> Explainer<'a> {
 
 /// A node may stop short of its path, and leave the last steps to its reader.
 fn member(found: &Found, path: &[Key]) -> Option<Value> {
-    let access = |key: &Key| Access { at: ExprId::default(), kind: StepKind::Index(key.to_value()) };
+    let access = |key: &Key| Access { at: ExprId::FIRST, kind: StepKind::Index(key.to_value()) };
     traverse(&found.value, &path.get(found.depth()..)?.iter().map(access).collect::<Vec<_>>()).ok()
 }

@@ -5,7 +5,9 @@
 mod causes;
 mod cycles;
 
+use std::cmp::Ordering;
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_syntax::Span;
@@ -54,8 +56,8 @@ impl Reporter<'_> {
         for finding in findings.iter_mut().filter(|finding| finding.level == Level::Extension) {
             finding.level = if self.sources.supplied.strict { Level::Error } else { Level::Notice };
         }
-        findings.sort_by(|a, b| order(a).cmp(&order(b)));
-        findings.dedup_by(|a, b| order(a) == order(b));
+        findings.sort_by(compare);
+        findings.dedup_by(|a, b| compare(a, b).is_eq());
         findings
     }
 
@@ -154,8 +156,17 @@ impl Reporter<'_> {
     }
 }
 
-fn order(finding: &Finding) -> impl Ord {
-    let place = finding.place.as_ref().map(|place| (&place.path, place.range.start, place.range.end));
-    let related: Vec<_> = finding.related.iter().map(|(place, _)| place.range.start).collect();
-    (place, finding.level, finding.code, &finding.summary, &finding.detail, related)
+fn compare(a: &Finding, b: &Finding) -> Ordering {
+    fn order(finding: &Finding) -> impl Ord {
+        let range = finding.place.as_ref().map(|place| (place.range.start, place.range.end));
+        (range, finding.level, finding.code, &finding.summary, &finding.detail)
+    }
+    fn related(finding: &Finding) -> impl Iterator<Item = usize> {
+        finding.related.iter().map(|(place, _)| place.range.start)
+    }
+    let by_file = match [a, b].map(|finding| finding.place.as_ref().map(|place| &place.path)) {
+        [Some(a), Some(b)] if Arc::ptr_eq(a, b) => Ordering::Equal,
+        [a, b] => a.cmp(&b),
+    };
+    by_file.then_with(|| order(a).cmp(&order(b))).then_with(|| related(a).cmp(related(b)))
 }

@@ -6,6 +6,7 @@
 mod results;
 mod summarize;
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -20,6 +21,7 @@ use crate::db::{
     Database, Db, FileInput, MAX_PROJECT_STEPS, Phase, STEPS_PER_UNIT, Scope, ScopeKey, Slot, Sources,
     Touched, Unit,
 };
+use crate::small_set::SmallSet;
 
 /// Something that a unit depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,7 +45,7 @@ pub(crate) struct Store {
     pub results: Results,
     /// The units with problems or poison.
     pub troubled: FxHashSet<Unit>,
-    readers: FxHashMap<Source, FxHashSet<Unit>>,
+    readers: FxHashMap<Source, SmallSet<Unit, 2>>,
     scopes: FxHashMap<Scope, ModuleAddress>,
     scopes_by_folder: FxHashMap<FolderId, FxHashSet<Scope>>,
     /// The scopes that no call makes: the root, and each other folder in the check phase.
@@ -112,7 +114,7 @@ impl Store {
     }
 
     fn readers_of(&self, source: Source) -> impl Iterator<Item = Unit> {
-        self.readers.get(&source).into_iter().flatten().copied()
+        self.readers.get(&source).into_iter().flat_map(SmallSet::iter)
     }
 
     fn units_of(&self, db: &dyn Db, slot: Slot) -> impl Iterator<Item = Unit> {
@@ -166,7 +168,7 @@ impl Store {
                     }
                 }
             };
-            if wave.len() < PARALLEL_UNITS {
+            if wave.len() < PARALLEL_UNITS || db.tables().regime.cuts_cycles {
                 ask(db, &wave);
             } else {
                 // Taken in order: a thread that began halfway along a chain would recurse to its start.
@@ -199,12 +201,11 @@ impl Store {
             [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.sources));
         if old_sources != new_sources {
             for source in old_sources {
-                if self
-                    .readers
-                    .get_mut(source)
-                    .is_some_and(|readers| readers.remove(&unit) && readers.is_empty())
-                {
-                    self.readers.remove(source);
+                if let Entry::Occupied(mut readers) = self.readers.entry(*source) {
+                    readers.get_mut().remove(unit);
+                    if readers.get().is_empty() {
+                        readers.remove();
+                    }
                 }
             }
             for source in new_sources {

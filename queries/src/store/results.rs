@@ -11,7 +11,7 @@ use tflive_syntax::Name;
 use crate::address::{InstanceKey, ModuleAddress};
 use crate::config::{FolderId, Outline, PartName, Symbol};
 use crate::db::{Node, Phase, Scope, Unit};
-use crate::eval::attributes;
+use crate::eval::{UnknownTypes, attributes};
 use crate::supplied::BlockSchema;
 
 use super::Source;
@@ -58,6 +58,11 @@ impl Summary {
         self.module.instance(&self.symbol, &instance.key)
     }
 
+    /// Whether both are in one module instance.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        self.unit.scope == other.unit.scope
+    }
+
     /// Whether the instance stands for an unknown number of them.
     pub fn is_placeholder(&self, instance: &InstanceValues) -> bool {
         self.phase == Phase::Speculative || instance.key == InstanceKey::Placeholder
@@ -76,18 +81,18 @@ impl Summary {
     }
 
     /// A resource's attributes, written or not, or another block's arguments. A failed one is unknown here.
-    pub fn attributes(&self, instance: &InstanceValues) -> Vec<(Name, Value)> {
+    pub fn attributes(&self, instance: &InstanceValues, types: UnknownTypes) -> Vec<(Name, Value)> {
         let written = self.parts(instance).filter_map(|(part, value)| match part {
             PartName::Argument(name) => Some((name.clone(), value.cloned().unwrap_or_else(Value::dynamic))),
             _ => None,
         });
         let given = instance.given.clone().unwrap_or_else(Value::dynamic);
-        attributes(&self.symbol, self.schema.as_deref(), written.collect(), &given)
+        attributes(&self.symbol, self.schema.as_deref(), written.collect(), &given, types)
     }
 
     /// Those attributes as one value, which is open if no schema lists them all.
     pub fn object(&self, instance: &InstanceValues) -> Value {
-        let attributes = self.attributes(instance);
+        let attributes = self.attributes(instance, UnknownTypes::Exact);
         if self.schema.is_some() { Value::object(attributes) } else { Value::open(attributes) }
     }
 
@@ -135,9 +140,9 @@ impl Results {
         self.0.values().map(|shared| &shared.0).filter(|summary| summary.phase != Phase::Check)
     }
 
-    /// By module, then by name.
-    pub fn sorted(&self) -> Vec<&Arc<Summary>> {
-        let mut summaries: Vec<_> = self.iter().collect();
+    /// Those that are wanted, by module and then by name.
+    pub fn sorted(&self, is_wanted: impl Fn(&Summary) -> bool) -> Vec<&Arc<Summary>> {
+        let mut summaries: Vec<_> = self.iter().filter(|summary| is_wanted(summary)).collect();
         let mut modules: Vec<_> = summaries.chunk_by_mut(|a, b| a.unit.scope == b.unit.scope).collect();
         modules.par_iter_mut().for_each(|module| module.par_sort_unstable_by_key(|summary| &summary.symbol));
         modules.sort_unstable_by(|a, b| a[0].module.cmp(&b[0].module));

@@ -4,45 +4,53 @@
 //! would save nothing, and outside a query the instances can be shared among threads.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 use tflive_engine::Value;
+use tflive_syntax::Expr;
 
 use super::{InstanceValues, Source, Summary};
 use crate::address::{InstanceKey, ModuleAddress};
-use crate::config::{Mode, PartName, Symbol};
+use crate::config::{Definition, Mode, PartName, Symbol};
 use crate::db::{Database, Db, Instance, Kind, Node, NodeKey, PartShape, Phase, STEPS_PER_UNIT, Shape, Unit};
 use crate::eval::{FAILED_PRECONDITION, Gap, Target, child_scope, keys_of, part_node, takes_results, value};
+use crate::small_set::SmallSet;
 
 /// Fewer instances than this are not worth a task of their own.
 const INSTANCES_PER_TASK: usize = 64;
 
-/// `None` if nothing of that name is declared.
+type Keys = SmallVec<[InstanceKey; 1]>;
+
+/// `None` if nothing of that name is declared, or there is nothing in it to check.
 pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress) -> Option<Summary> {
     let db: &dyn Db = database;
     let (shape, symbol, scope) = (unit.slot.shape(db).as_ref()?, unit.slot.symbol(db), unit.scope.key(db));
+    let is_variable = matches!(symbol, Symbol::Variable(_));
+    if scope.phase == Phase::Check && is_variable && shape.part(&PartName::Conditions).is_none() {
+        return None;
+    }
     let mut survey = Survey::new(unit);
-    let (mut repetition, mut keys) = (None, Some(Vec::new()));
+    let (mut repetition, mut keys) = (None, Some(Keys::new()));
     if scope.phase == Phase::Check {
         survey.check(db, unit, shape, |_| true);
     } else if let Some(part) = shape.repetition() {
         repetition = survey.ask(db, unit.shared().node(db, Kind::Part(part.def)));
-        keys = survey.ask(db, unit.shared().node(db, Kind::Expansion)).as_ref().map(keys_of);
+        keys = survey
+            .ask(db, unit.shared().node(db, Kind::Expansion))
+            .map(|expansion| keys_of(&expansion).into());
     } else {
-        keys = Some(vec![InstanceKey::None]);
+        keys = Some(smallvec![InstanceKey::None]);
     }
     let expansion_failed = keys.is_none();
     let keys = keys.unwrap_or_default();
-    let parts: Vec<_> = shape.parts.iter().filter(|part| !part.repeats()).collect();
-    let is_variable = matches!(symbol, Symbol::Variable(_));
-    let mut names: Vec<_> = parts.iter().map(|part| part.name.clone()).collect();
-    if is_variable && !names.contains(&PartName::Value) {
-        names.insert(0, PartName::Value);
-    }
+    let parts = &shape.parts[usize::from(shape.repetition().is_some())..];
+    let unwritten_value = (is_variable && shape.part(&PartName::Value).is_none()).then_some(PartName::Value);
+    let names: Box<[_]> =
+        unwritten_value.into_iter().chain(parts.iter().map(|part| part.name.clone())).collect();
     db.tables().meter.charge(cost(keys.len(), names.len()));
     let instances = if is_variable && !keys.is_empty() {
         vec![survey.variable(db, unit, shape)]
     } else {
-        survey.instances(database, shape, &parts, &keys)
+        survey.instances(database, shape, parts, &keys)
     };
     // Every other folder is checked as a whole.
     if scope.caller.is_none() && scope.phase == Phase::Plan {
@@ -61,7 +69,7 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
         symbol: symbol.clone(),
         outline: shape.outline.clone(),
         schema: shape.schema.clone(),
-        parts: names.into(),
+        parts: names,
         instances: instances.into(),
         repetition,
         expansion_failed,
@@ -72,8 +80,8 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
             || scope.phase == Phase::Check && matches!(symbol, Symbol::Local(_))
             || shape.knot(scope.module).is_some(),
         troubled: survey.troubled.into(),
-        unread: survey.unread.into_iter().collect(),
-        sources: survey.sources.into_iter().collect(),
+        unread: survey.unread.iter().collect(),
+        sources: survey.sources.iter().collect(),
         children: calls.filter_map(|key| child_scope(db, unit.instance(key), shape)).collect(),
     })
 }
@@ -85,10 +93,10 @@ pub(super) fn cost(instances: usize, parts: usize) -> usize {
 
 struct Survey {
     unit: Unit,
-    sources: FxHashSet<Source>,
-    noted: FxHashSet<Node>,
+    sources: SmallSet<Source, 8>,
+    noted: SmallSet<Node, 16>,
     troubled: Vec<Node>,
-    unread: FxHashSet<Node>,
+    unread: SmallSet<Node, 2>,
     has_failure: bool,
 }
 
@@ -96,10 +104,10 @@ impl Survey {
     fn new(unit: Unit) -> Self {
         Self {
             unit,
-            sources: FxHashSet::default(),
-            noted: FxHashSet::default(),
+            sources: SmallSet::default(),
+            noted: SmallSet::default(),
             troubled: Vec::new(),
-            unread: FxHashSet::default(),
+            unread: SmallSet::default(),
             has_failure: false,
         }
     }
@@ -115,10 +123,10 @@ impl Survey {
         &mut self,
         database: &Database,
         shape: &Shape,
-        parts: &[&PartShape],
+        parts: &[PartShape],
         keys: &[InstanceKey],
     ) -> Vec<InstanceValues> {
-        if keys.len() < 2 * INSTANCES_PER_TASK {
+        if keys.len() < 2 * INSTANCES_PER_TASK || database.tables().regime.cuts_cycles {
             return self.run_of_instances(database, shape, parts, keys);
         }
         let unit = self.unit;
@@ -129,9 +137,9 @@ impl Survey {
         let mut instances = Vec::with_capacity(keys.len());
         for (run, survey) in runs.collect::<Vec<_>>() {
             instances.extend(run);
-            self.sources.extend(survey.sources);
+            self.sources.extend(survey.sources.iter());
             self.troubled.extend(survey.troubled);
-            self.unread.extend(survey.unread);
+            self.unread.extend(survey.unread.iter());
             self.has_failure |= survey.has_failure;
         }
         instances
@@ -141,7 +149,7 @@ impl Survey {
         &mut self,
         db: &dyn Db,
         shape: &Shape,
-        parts: &[&PartShape],
+        parts: &[PartShape],
         keys: &[InstanceKey],
     ) -> Vec<InstanceValues> {
         let (scope, symbol) = (self.unit.scope.key(db), self.unit.slot.symbol(db));
@@ -154,12 +162,12 @@ impl Survey {
                 let node = part_node(db, &instance, shape, part);
                 match instances.last().filter(|_| node.instance.key == InstanceKey::None) {
                     Some(previous) => previous.values[index].clone(),
-                    None => self.ask(db, Node::new(db, node)),
+                    None => self.ask(db, node.member(db, &[])),
                 }
             });
             let values = values.collect();
             let given = match has_results {
-                true => self.ask(db, instance.clone().node(db, Kind::Given)),
+                true => self.ask(db, instance.node(db, Kind::Given)),
                 false => Some(Value::null()),
             };
             if is_knotted {
@@ -188,10 +196,10 @@ impl Survey {
     fn check(&mut self, db: &dyn Db, unit: Unit, shape: &Shape, is_wanted: impl Fn(&PartName) -> bool) {
         let is_keyed = shape.repetition().is_some_and(|part| part.name != PartName::Enabled);
         let instance = unit.instance(if is_keyed { InstanceKey::Placeholder } else { InstanceKey::None });
-        let is_variable = matches!(unit.slot.symbol(db), Symbol::Variable(_));
+        let symbol = unit.slot.symbol(db);
         for part in shape.parts.iter().filter(|part| is_wanted(&part.name)) {
-            if !(is_variable && part.name == PartName::Value) {
-                self.ask(db, Node::new(db, part_node(db, &instance, shape, part)));
+            if needs_check(db, symbol, shape, part) {
+                self.ask(db, part_node(db, &instance, shape, part).member(db, &[]));
             }
         }
         self.check_arguments(db, instance, shape);
@@ -215,7 +223,7 @@ impl Survey {
         if evaluated.is_poisoned() || !evaluated.problems().is_empty() {
             self.troubled.push(node);
         }
-        let mut pending = Vec::new();
+        let mut pending = SmallVec::<[Node; 8]>::new();
         let mut reads = &evaluated.reads;
         loop {
             for read in reads {
@@ -261,6 +269,25 @@ impl Survey {
     fn depend_on(&mut self, source: Source) -> Option<Node> {
         self.sources.insert(source);
         None
+    }
+}
+
+/// Most arguments only hand on a variable or a literal, and with no schema that cannot go wrong.
+fn needs_check(db: &dyn Db, symbol: &Symbol, shape: &Shape, part: &PartShape) -> bool {
+    match (symbol, &part.name) {
+        (Symbol::Variable(_), PartName::Value) => false,
+        (Symbol::Resource { .. }, PartName::Argument(_)) if shape.schema.is_none() => {
+            let Definition::Formula(formula) = &**part.def.definition(db) else { return true };
+            let expression = &formula.expression;
+            match &expression[expression.root()] {
+                Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::String(_) => false,
+                Expr::Attribute { base, .. } => {
+                    !matches!(&expression[*base], Expr::Symbol(root) if root == "var")
+                }
+                _ => true,
+            }
+        }
+        _ => true,
     }
 }
 

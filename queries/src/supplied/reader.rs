@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::files::{EntryKind, FileSystem, source_text};
-use crate::finding::Finding;
+use crate::files::{EntryKind, FileSystem, is_limit, relative, source_text};
+use crate::finding::{Finding, Place};
 
 /// An input that cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -109,7 +109,12 @@ impl<'a> Reader<'a> {
     ) -> Option<T> {
         self.log.files.push(path.to_owned());
         let decoded = self.files.read(path).map_err(|error| error.to_string()).and_then(decode);
-        decoded.map_err(|message| self.log.errors.push(InputError { path: path.to_owned(), message })).ok()
+        let refuse = |message: String| match is_limit(&message) {
+            true => self
+                .report(Finding::unreadable(&relative(self.root, path), &message).at(Place::start_of(path))),
+            false => self.log.errors.push(InputError { path: path.to_owned(), message }),
+        };
+        decoded.map_err(refuse).ok()
     }
 
     pub fn text(&mut self, path: &Path) -> Option<Arc<str>> {

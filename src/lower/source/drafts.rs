@@ -88,15 +88,7 @@ impl<'a> Drafts<'a> {
         if paths.is_empty() {
             return;
         }
-        let supplied = &self.view.supplied;
-        let context = Context {
-            files: &self.files,
-            dialect: supplied.dialect,
-            data_folder: &supplied.data_folder,
-            schemas: &supplied.schemas,
-            variables: &supplied.variables,
-        };
-        Arc::make_mut(&mut self.config).update(&paths, &context);
+        Arc::make_mut(&mut self.config).update(&paths, &Context::new(&self.files, &self.view.supplied));
     }
 
     /// Applies the last edits, and gives the formatted text of each file that has changed.

@@ -113,7 +113,7 @@ fn length(call: &mut Call) -> Outcome {
     let value = &call.args[0];
     let length = match value.unmarked() {
         Value::String(text) => {
-            call.spend(value.weight())?;
+            call.spend(graphemes::work(text))?;
             graphemes::count(text).into()
         }
         _ if value.has_type(&Type::String) => Value::unknown(Type::Number)

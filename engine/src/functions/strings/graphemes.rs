@@ -2,8 +2,15 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::limits::BYTES_PER_WEIGHT;
+
 pub(crate) fn count(text: &str) -> usize {
     if is_bytewise(text) { text.len() } else { split(text).count() }
+}
+
+/// The steps for finding the characters of a text.
+pub(crate) fn work(text: &str) -> usize {
+    text.len() / if is_bytewise(text) { BYTES_PER_WEIGHT } else { 2 }
 }
 
 /// The first `count` characters, or all if there are fewer, and the rest.
@@ -26,7 +33,7 @@ pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_bytewise(text: &str) -> bool {
-    text.is_ascii() && !text.contains('\r')
+    text.bytes().fold(true, |plain, byte| plain & byte.is_ascii() & (byte != b'\r'))
 }
 
 /// Later versions of Unicode keep Indic conjuncts together. In 15.0 a letter of these scripts starts a

@@ -7,7 +7,7 @@ use tflive_syntax::{ExprId, Name, parse_expression};
 
 use crate::{Dialect, Error, FileError, FileKind, Halt, Host, Step, Value, code, evaluate};
 
-/// In `/work/loop`, every folder holds two links to itself.
+/// In `/base/loop`, every folder holds two links to itself.
 #[derive(Default)]
 struct Fixture {
     dialect: Dialect,
@@ -26,7 +26,7 @@ impl Host for Fixture {
     }
 
     fn working_folder(&self) -> &Path {
-        Path::new("/work")
+        Path::new("/base")
     }
 
     fn home_folder(&self) -> Option<&Path> {
@@ -35,10 +35,10 @@ impl Host for Fixture {
 
     fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError> {
         let text = match path.to_str() {
-            Some("/work/self.tftpl") => {
+            Some("/base/self.tftpl") => {
                 r#"${try(templatefile("self.tftpl", {}), templatefile("self.tftpl", {}))}"#
             }
-            Some("/work/second-line.tftpl") => "a\n${v + 1}",
+            Some("/base/second-line.tftpl") => "a\n${v + 1}",
             Some("/home/ada/key") => "at home",
             _ => return Err(FileError::NotFound),
         };
@@ -46,7 +46,7 @@ impl Host for Fixture {
     }
 
     fn file_kind(&mut self, path: &Path) -> Option<FileKind> {
-        path.starts_with("/work/loop").then_some(FileKind::Folder)
+        path.starts_with("/base/loop").then_some(FileKind::Folder)
     }
 
     fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {

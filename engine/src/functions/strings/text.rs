@@ -62,6 +62,7 @@ pub(super) const ALL: &[Builtin] = &[
     )
     .nullable(),
     Builtin::new("strrev", "Reverses the characters of a string.", &[TEXT], STRING, |call| {
+        call.spend(call.string(0)?.len() / 2)?;
         let characters: Vec<&str> = graphemes::split(call.string(0)?).collect();
         Ok(Value::string(characters.into_iter().rev().collect::<String>()))
     }),
@@ -148,6 +149,7 @@ fn starts_with(call: &mut Call) -> Outcome {
 
 fn substring(call: &mut Call) -> Outcome {
     let (text, offset, length) = (call.string(0)?, call.integer(1)?, call.integer(2)?);
+    call.spend(graphemes::work(text))?;
     let size = |number: i64| usize::try_from(number.unsigned_abs()).unwrap_or(usize::MAX);
     let skipped = if offset < 0 { graphemes::count(text).saturating_sub(size(offset)) } else { size(offset) };
     let (_, rest) = graphemes::split_at(text, skipped);

@@ -79,6 +79,9 @@ impl Reader {
     }
 
     pub fn constant(&mut self, attribute: &Attribute, id: ExprId) -> Option<Value> {
+        if let Expr::String(text) = &attribute.expression[id] {
+            return Some(Value::String(text.clone()));
+        }
         let errors = match evaluate_constant(&attribute.expression, id) {
             Ok(value) => return Some(value),
             Err(errors) => errors,
@@ -106,7 +109,7 @@ impl Reader {
     }
 
     pub fn text(&mut self, block: &Block, name: &str) -> Option<Name> {
-        self.typed(block, name, &Type::String)?.as_str().map(Name::new)
+        self.typed(block, name, &Type::String)?.as_name().cloned()
     }
 
     /// The items of a list that is written out.

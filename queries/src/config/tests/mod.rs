@@ -22,11 +22,6 @@ struct Fixture {
     configuration: Configuration,
 }
 
-fn context<'a>(files: &'a Overlay, supplied: &'a Supplied) -> Context<'a> {
-    let Supplied { dialect, data_folder, schemas, variables, .. } = supplied;
-    Context { files, dialect: *dialect, data_folder, schemas, variables }
-}
-
 fn path(name: &str) -> PathBuf {
     Path::new(ROOT).join(name)
 }
@@ -47,7 +42,7 @@ impl Fixture {
             .filter(|schema| crate::files::FileSystem::kind(&files, schema).is_some());
         let settings = Settings { schemas: schemas.into_iter().collect(), ..Settings::default() };
         let supplied = Supplied::load(Path::new(ROOT), &settings, &files);
-        let configuration = Configuration::load(Path::new(ROOT), &context(&files, &supplied));
+        let configuration = Configuration::load(Path::new(ROOT), &Context::new(&files, &supplied));
         Self { files, settings, supplied, configuration }
     }
 
@@ -60,12 +55,12 @@ impl Fixture {
             }
         }
         let paths: Vec<_> = edits.iter().map(|(name, _)| path(name)).collect();
-        self.configuration.update(&paths, &context(&self.files, &self.supplied))
+        self.configuration.update(&paths, &Context::new(&self.files, &self.supplied))
     }
 
     fn supply_again(&mut self) -> Changes {
         self.supplied = Supplied::load(Path::new(ROOT), &self.settings, &self.files);
-        self.configuration.recheck(&context(&self.files, &self.supplied))
+        self.configuration.recheck(&Context::new(&self.files, &self.supplied))
     }
 
     fn address(&self, module: ModuleId, symbol: &Symbol) -> String {

@@ -126,3 +126,36 @@ fn an_override_replaces_a_provider_requirement() {
     let required: Vec<_> = configuration.required_providers(root).collect();
     assert_eq!(required, [(&"a".into(), Some(&"other/a".into())), (&"b".into(), None)]);
 }
+
+#[test]
+fn installed_copies_share_a_parse_but_not_their_edits_or_places() {
+    let text = "\noutput \"a\" { value = var.nope }";
+    let load = || {
+        Fixture::new(&format!(
+            r#"
+module "one" {{ source = "a/net/aws" }}
+module "two" {{ source = "a/net/aws" }}
+-- .terraform/modules/one/main.tf{text}
+-- .terraform/modules/two/main.tf{text}
+-- .terraform/modules/modules.json
+{{"Modules": [
+  {{"Key": "one", "Source": "a/net/aws", "Dir": ".terraform/modules/one"}},
+  {{"Key": "two", "Source": "a/net/aws", "Dir": ".terraform/modules/two"}}
+]}}"#
+        ))
+    };
+    let mut fixture = crate::threads::pool(1).unwrap().install(load);
+    let config = &fixture.configuration;
+    let [one, two] = ["one", "two"].map(|call| {
+        let folder = config.module(config.child(Configuration::ROOT, call).unwrap()).unwrap().folder();
+        config.files(folder.unwrap()).next().unwrap().1.chunks[0].chunk.id
+    });
+    assert_eq!(one, two);
+
+    let blamed = |fixture: &Fixture| {
+        ["one", "two"].map(|call| fixture.findings().contains(&format!("{call}/main.tf")))
+    };
+    assert_eq!(blamed(&fixture), [true, true]);
+    fixture.edit(&[(".terraform/modules/one/main.tf", Some("output \"a\" { value = 1 }"))]);
+    assert_eq!(blamed(&fixture), [false, true]);
+}

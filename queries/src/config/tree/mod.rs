@@ -24,7 +24,7 @@ pub const MAX_MODULE_DEPTH: usize = 64;
 pub const MAX_MODULES: usize = 50_000;
 
 /// How many declarations there may be, counting a folder's once for each chain of calls that leads to it.
-pub const MAX_DECLARATIONS: usize = 2_000_000;
+pub const MAX_DECLARATIONS: usize = 1_000_000;
 
 #[derive(Clone)]
 struct Call {

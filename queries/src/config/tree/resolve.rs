@@ -10,6 +10,7 @@ use tflive_syntax::{Attribute, Expr, Name};
 use super::constant::{Constants, Memo};
 use super::manifest::{Manifest, SourceKind};
 use super::{Call, MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, Notes, Tree, providers};
+use crate::config::copies::Copies;
 use crate::config::decode::invalid_constraint;
 use crate::config::folder::Folder;
 use crate::config::problem::Problem;
@@ -35,6 +36,7 @@ struct Resolver<'a> {
     context: &'a Context<'a>,
     notes: Notes,
     memo: Memo,
+    copies: Copies,
     used: FxHashSet<FolderId>,
     declarations: usize,
     /// What `follow_links` has found, since many calls share a source.
@@ -65,6 +67,7 @@ impl Tree {
             context,
             notes,
             memo,
+            copies: Copies::default(),
             used,
             declarations: 0,
             followed: FxHashMap::default(),
@@ -100,7 +103,7 @@ impl Tree {
 impl Resolver<'_> {
     fn follow_calls(&mut self) {
         let folder = Configuration::ROOT_FOLDER;
-        self.load([folder].into_iter());
+        self.load([(folder, false)].into_iter());
         self.tree.add(None, Source::Folder { folder, path: Name::new_static("."), downloaded: false });
         let mut done = 0;
         while done < self.tree.order.len() {
@@ -111,7 +114,7 @@ impl Resolver<'_> {
                 self.gather_calls(self.tree.order[index], &mut pending);
             }
             self.load(pending.iter().filter_map(|pending| match pending.source {
-                Source::Folder { folder, .. } => Some(folder),
+                Source::Folder { folder, downloaded, .. } => Some((folder, downloaded)),
                 Source::NotInstalled | Source::Invalid => None,
             }));
             for pending in pending {
@@ -125,13 +128,16 @@ impl Resolver<'_> {
         Constants { tree, folders, context, notes, memo }
     }
 
-    fn load(&mut self, wanted: impl Iterator<Item = FolderId>) {
+    /// Each folder comes with whether it was downloaded. Only those share chunks, which `lower` never edits.
+    fn load(&mut self, wanted: impl Iterator<Item = (FolderId, bool)>) {
         let missing: Vec<_> =
-            wanted.filter(|id| self.used.insert(*id) && !self.folders.loaded.contains_key(id)).collect();
-        let (paths, context) = (&self.folders.paths, self.context);
-        let loaded: Vec<_> =
-            missing.par_iter().map(|id| Folder::load(paths[id.0 as usize].clone(), context)).collect();
-        for (id, (folder, delta)) in missing.into_iter().zip(loaded) {
+            wanted.filter(|(id, _)| self.used.insert(*id) && !self.folders.loaded.contains_key(id)).collect();
+        let (paths, context, copies) = (&self.folders.paths, self.context, &self.copies);
+        let load = |&(id, downloaded): &(FolderId, bool)| {
+            let context = Context { copies: downloaded.then_some(copies), ..*context };
+            (id, Folder::load(paths[id.0 as usize].clone(), &context))
+        };
+        for (id, (folder, delta)) in missing.par_iter().map(load).collect::<Vec<_>>() {
             self.folders.loaded.insert(id, folder);
             self.deltas.insert(id, delta);
         }

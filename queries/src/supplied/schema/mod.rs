@@ -72,8 +72,7 @@ impl BlockSchema {
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        let position = self.fields.binary_search_by(|(key, _)| key.as_str().cmp(name)).ok()?;
-        Some(&self.fields[position].1)
+        tflive_engine::find(&self.fields, name)
     }
 }
 

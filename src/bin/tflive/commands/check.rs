@@ -42,7 +42,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         let totals = [(instances, "instance"), (errors, "error"), (warnings, "warning"), (notices, "notice")];
         totals.map(|(number, noun)| counted(number, noun)).join(", ")
     };
-    let mut out = render::json::stdout();
+    let mut out = render::json::stdout()?;
     writeln!(out, "{totals}")?;
     out.flush()?;
     Ok(Verdict::fail_if(errors > 0))

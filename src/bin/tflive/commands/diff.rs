@@ -43,7 +43,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     old_errors.retain(|known| known.severity() == Severity::Error && !changes.appeared().contains(known));
 
     if arguments.json {
-        let mut out = render::json::stdout();
+        let mut out = render::json::stdout()?;
         out.write_all(b"{")?;
         render::changes::json_fields(&mut out, common, Some(&changes), &diagnostics)?;
         writeln!(out, "}}")?;

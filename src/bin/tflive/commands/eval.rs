@@ -24,7 +24,7 @@ pub struct Arguments {
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let snapshot = super::open(common, &arguments.dir)?.snapshot();
     if arguments.json {
-        let mut out = render::json::stdout();
+        let mut out = render::json::stdout()?;
         snapshot.write_plan_json(&Filter::only(&arguments.only), &mut out)?;
         out.flush()?;
         return Ok(Verdict::fail_if(snapshot.has_errors()));

@@ -82,7 +82,7 @@ struct Report {
 impl Report {
     fn print_json(&self, common: &Common) -> io::Result<()> {
         let Self { revision, effort, changes, diagnostics } = self;
-        let mut out = render::json::stdout();
+        let mut out = render::json::stdout()?;
         let (elapsed, evaluated) = (effort.milliseconds(), effort.evaluated);
         write!(out, "{{\"revision\":{revision},\"elapsed_ms\":{elapsed:.3},\"evaluated\":{evaluated},")?;
         render::changes::json_fields(&mut out, common, changes.as_ref(), diagnostics)?;

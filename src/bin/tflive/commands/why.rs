@@ -70,7 +70,7 @@ fn print_json(common: &Common, explanation: &Explanation, diagnostics: &[Diagnos
     }
     let cause = |step: usize| Cause { step, advice: explanation.steps()[step].advice() };
     let report = Report { steps, causes: explanation.causes().into_iter().map(cause).collect(), diagnostics };
-    let mut out = render::json::stdout();
+    let mut out = render::json::stdout()?;
     serde_json::to_writer(&mut out, &report)?;
     writeln!(out)?;
     out.flush()

@@ -1,20 +1,25 @@
 //! JSON on standard output, which may be a terminal.
 
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, Write};
 
 use super::is_unruly;
 
 /// JSON itself escapes only the first 32 control characters. This escapes the others too.
-pub fn stdout() -> BufWriter<impl Write> {
-    BufWriter::new(Escaping(io::stdout().lock()))
+pub fn stdout() -> io::Result<BufWriter<impl Write>> {
+    // The standard handle searches all that it is given for a line break, and a plan has one in many megabytes.
+    #[cfg(unix)]
+    let out = std::fs::File::from(std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?);
+    #[cfg(not(unix))]
+    let out = io::stdout().lock();
+    Ok(BufWriter::new(Escaping(out)))
 }
 
-struct Escaping(StdoutLock<'static>);
+struct Escaping<W>(W);
 
-impl Write for Escaping {
+impl<W: Write> Write for Escaping<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         const DELETE: u8 = 0x7f;
-        if bytes.is_ascii() && !bytes.contains(&DELETE) {
+        if bytes.iter().fold(0, |highest, byte| highest.max(*byte)) < DELETE {
             return self.0.write(bytes);
         }
         for chunk in bytes.utf8_chunks() {

@@ -5,7 +5,7 @@ mod verb;
 
 use verb::Verb;
 
-use super::{STRING, STRINGS};
+use super::{STRING, STRINGS, graphemes};
 use crate::functions::{Builtin, Call, CallError, Outcome, Param};
 use crate::limits::BYTES_PER_WEIGHT;
 use crate::{Limit, Type, Value};
@@ -39,6 +39,7 @@ fn format(call: &mut Call) -> Outcome {
             Value::unknown(Type::String).with_prefix(format.split_once('%').map_or("", |(start, _)| start))
         );
     }
+    call.spend(padding_work(values))?;
     let mut out = String::with_capacity(format.len() + 32);
     render(format, values, &mut out)?;
     Ok(Value::string(out))
@@ -84,9 +85,13 @@ fn format_list(call: &mut Call) -> Outcome {
         } else {
             Value::unknown(Type::String).not_null()
         });
-        call.spend(row.len() + out.len().max(format.len()) / BYTES_PER_WEIGHT)?;
+        call.spend(row.len() + padding_work(&row) + out.len().max(format.len()) / BYTES_PER_WEIGHT)?;
     }
     Ok(Value::list(Type::String, results))
+}
+
+fn padding_work(values: &[Value]) -> usize {
+    values.iter().filter_map(Value::as_str).map(graphemes::work).sum()
 }
 
 fn render(mut format: &str, values: &[Value], out: &mut String) -> Outcome<()> {

@@ -24,6 +24,7 @@ pub(super) fn write_integer(verb: &Verb, number: &Number, out: &mut String) -> O
     }
     let (base, digits) = match number.as_i64() {
         Some(0) if verb.precision == Some(0) => return Some(()),
+        Some(small) if verb.letter == b'd' => ("", itoa::Buffer::new().format(small.unsigned_abs()).into()),
         Some(small) => in_base(verb.letter, small.unsigned_abs()),
         None => in_base(verb.letter, number.to_integer().filter(|_| number.is_integer())?.unsigned_abs()),
     };

@@ -113,7 +113,7 @@ fn subnet(call: &mut Call) -> Outcome {
     let address = insert(network, number, network.bits - length).filter(|_| fits);
     let address =
         address.ok_or_else(|| CallError::argument(2, format!("it does not fit in {new_bits} bits")))?;
-    Ok(Value::String(Prefix { address, length, ..network }.to_smolstr()))
+    Ok(Value::String(Prefix { address, length, ..network }.text()))
 }
 
 fn subnets(call: &mut Call) -> Outcome {
@@ -136,7 +136,7 @@ fn subnets(call: &mut Call) -> Outcome {
             .ok_or_else(|| CallError::argument(index, "the prefix has no room left for this subnet"))?;
         let subnet = Prefix { address, length, ..network };
         last_taken = Some(subnet.last());
-        subnets.push(Value::String(subnet.to_smolstr()));
+        subnets.push(Value::String(subnet.text()));
     }
     Ok(Value::list(Type::String, subnets))
 }

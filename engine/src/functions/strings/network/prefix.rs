@@ -1,7 +1,8 @@
 //! Address prefixes in CIDR notation, read and written as Terraform does.
 
-use std::fmt::{self, Display};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use smol_str::{SmolStr, SmolStrBuilder, format_smolstr};
 
 #[derive(Clone, Copy)]
 pub(super) struct Prefix {
@@ -53,15 +54,15 @@ impl Prefix {
             _ => Ipv6Addr::from_bits(self.address).to_canonical(),
         }
     }
-}
 
-impl Display for Prefix {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let ip = self.ip();
-        write!(
-            f,
-            "{ip}/{}",
-            if ip.is_ipv4() { (self.length + 32).saturating_sub(self.bits) } else { self.length }
-        )
+    pub fn text(&self) -> SmolStr {
+        let IpAddr::V4(address) = self.ip() else { return format_smolstr!("{}/{}", self.ip(), self.length) };
+        let mut text = SmolStrBuilder::new();
+        for (octet, separator) in address.octets().into_iter().zip([".", ".", ".", "/"]) {
+            text.push_str(itoa::Buffer::new().format(octet));
+            text.push_str(separator);
+        }
+        text.push_str(itoa::Buffer::new().format((self.length + 32).saturating_sub(self.bits)));
+        text.finish()
     }
 }

@@ -11,7 +11,7 @@ use regex_automata::Input;
 use regex_automata::hybrid::dfa::{self, DFA};
 use regex_automata::nfa::thompson::backtrack::{self, BoundedBacktracker};
 use regex_automata::nfa::thompson::pikevm::{self, PikeVM};
-use regex_automata::nfa::thompson::{Compiler, Config};
+use regex_automata::nfa::thompson::{Compiler, Config, State};
 use regex_automata::util::captures::Captures;
 use tflive_syntax::Name;
 
@@ -28,6 +28,8 @@ const UNSCOUTED_WORK: usize = 10_000;
 pub(crate) struct Pattern {
     /// The name of each capture group, from the first.
     pub groups: Vec<Option<Name>>,
+    /// The states that a search may follow at once without reading a byte.
+    forks: usize,
     short: BoundedBacktracker,
     long: PikeVM,
     scratch: RefCell<(backtrack::Cache, Option<pikevm::Cache>)>,
@@ -63,10 +65,17 @@ impl Patterns {
             self.compiled.clear();
             self.bytes = 0;
         }
+        let is_fork = |state: &&State| matches!(state, State::Union { .. } | State::BinaryUnion { .. });
+        let forks = nfa.states().iter().filter(is_fork).count();
         let short = BoundedBacktracker::new_from_nfa(nfa.clone()).map_err(|_| Rejection::TooLarge)?;
         let long = PikeVM::new_from_nfa(nfa).map_err(|_| Rejection::TooLarge)?;
-        let pattern =
-            Rc::new(Pattern { groups, scratch: RefCell::new((short.create_cache(), None)), short, long });
+        let pattern = Rc::new(Pattern {
+            groups,
+            forks,
+            scratch: RefCell::new((short.create_cache(), None)),
+            short,
+            long,
+        });
         self.bytes += bytes;
         self.compiled.insert(source.into(), pattern.clone());
         Ok(pattern)
@@ -83,7 +92,10 @@ impl Pattern {
 
     /// The steps of work for compiling it and passing over so many bytes.
     pub fn work(&self, bytes: usize) -> usize {
-        self.long.get_nfa().states().len().saturating_mul(bytes + 8) / 32
+        let states = self.long.get_nfa().states().len();
+        // Compiled patterns are kept, but the larger they are the fewer fit.
+        let compiling = states / 4 + states * states / 4096;
+        compiling + (states + 12 * self.forks).saturating_mul(bytes) / 32
     }
 
     pub fn matches<'a>(&'a self, text: &'a str) -> Matches<'a> {

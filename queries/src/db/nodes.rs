@@ -1,0 +1,84 @@
+//! Gives each key one `Node`.
+//!
+//! Salsa's interner would do, but it spreads keys evenly over its locks, so every lookup pulls cache lines
+//! from another core. Here neighbouring declarations of one module instance share a table, as they do a thread.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+use salsa::Durability;
+use salsa::plumbing::AsId;
+
+use super::{Db, Instance, Kind, NodeKey, Tally};
+use crate::address::{InstanceKey, Key};
+
+const SHARDS: usize = 512;
+const SLOTS_PER_SHARD: u32 = 32;
+const INSTANCES_PER_SHARD: u32 = 1024;
+
+/// One memoized value.
+#[salsa::input(debug)]
+pub(crate) struct Node {
+    pub record: NodeRecord,
+}
+
+#[derive(Debug)]
+pub(crate) struct NodeRecord {
+    pub key: NodeKey,
+    pub tally: Tally,
+}
+
+impl Node {
+    pub fn key(self, db: &dyn Db) -> &NodeKey {
+        &self.record(db).key
+    }
+}
+
+pub(crate) struct Nodes(Box<[Shard]>);
+
+/// Each node is kept with its hash, so that growing the table reads no key.
+#[derive(Default)]
+#[repr(align(64))]
+struct Shard(Mutex<HashTable<(u32, Node)>>);
+
+impl Default for Nodes {
+    fn default() -> Self {
+        Self(std::iter::repeat_with(Shard::default).take(SHARDS).collect())
+    }
+}
+
+impl Nodes {
+    pub fn get(&self, db: &dyn Db, instance: &Instance, kind: Kind, path: &[Key]) -> Node {
+        let run = if let InstanceKey::Index(index) = instance.key { index / INSTANCES_PER_SHARD } else { 0 };
+        let neighbourhood = (instance.scope, instance.slot.as_id().index() / SLOTS_PER_SHARD, run);
+        let shard = &self.0[FxBuildHasher.hash_one(neighbourhood) as usize % SHARDS];
+        let hash = FxBuildHasher.hash_one((instance, kind, path)) as u32;
+        let is_wanted = |&(known, node): &(u32, Node)| {
+            known == hash && {
+                let key = node.key(db);
+                (key.kind, &key.instance, key.path()) == (kind, instance, path)
+            }
+        };
+        match shard.0.lock().entry(widened(hash), is_wanted, |(hash, _)| widened(*hash)) {
+            Entry::Occupied(entry) => entry.get().1,
+            Entry::Vacant(entry) => {
+                let path = (!path.is_empty()).then(|| Arc::from(path));
+                let key = NodeKey { instance: instance.clone(), kind, path };
+                let record = NodeRecord { key, tally: Tally::default() };
+                entry
+                    .insert((hash, Node::builder(record).durability(Durability::NEVER_CHANGE).new(db)))
+                    .get()
+                    .1
+            }
+        }
+    }
+}
+
+/// The table uses both ends of a hash.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}

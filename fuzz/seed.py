@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Fills fuzz/corpus from the recorded cases, the examples and the tests' own inputs."""
 
+import contextlib
 import hashlib
 import json
 import re
@@ -33,11 +34,23 @@ def projects() -> Iterator[dict[str, str]]:
             yield {str(path.relative_to(folder)): path.read_text(errors="replace") for path in paths}
 
 
+def calls(expression: str) -> Iterator[str]:
+    """The calls in an expression whose arguments read as JSON, in the form of the `functions` target."""
+    for start in re.finditer(r"(\w+)\(", expression):
+        for end in re.finditer(r"\)", expression[start.end() :]):
+            with contextlib.suppress(ValueError):
+                arguments = json.loads(f"[{expression[start.end() :][: end.start()]}]")
+                texts = [each if isinstance(each, str) else f"={json.dumps(each)}" for each in arguments]
+                yield "\0".join([start[1], *texts])
+
+
 def main() -> None:
     for expression in expressions():
         prelude = "# prelude\n" if re.search(r"\b(local|var)\.", expression) else ""
         add("parse", expression)
         add("evaluate", f"{prelude}locals {{\n  x = {expression}\n}}\n")
+        for call in calls(expression):
+            add("functions", call)
     for files in projects():
         first = files.get("main.tf", "")
         whole = first + "".join(f"# file: {name}\n{text}" for name, text in files.items() if name != "main.tf")

@@ -16,7 +16,7 @@ mod traverse;
 mod types;
 mod value;
 
-pub use convert::{Constraint, ConvertError, convert, is_convertible, unify};
+pub use convert::{Constraint, ConvertError, convert, unify};
 pub use error::{Error, Halt, code};
 pub use eval::{evaluate, evaluate_constant, evaluate_key, evaluate_steps};
 pub use functions::{Builtin, Kind, Param, function, functions};

@@ -23,11 +23,6 @@ pub fn convert(value: &Value, to: &Type) -> Result<Value, ConvertError> {
     convert_to(value, to.into())
 }
 
-/// Whether values of one type can convert to another, as far as types alone tell.
-pub fn is_convertible(from: &Type, to: &Type) -> bool {
-    Target::from(to).accepts(from)
-}
-
 /// The steps that a conversion counts for.
 pub(crate) fn conversion_work(value: &Value, to: &Type) -> usize {
     match value.unmarked() {

@@ -196,6 +196,11 @@ impl Configuration {
         names.map(|(_, declaration)| declaration)
     }
 
+    /// The same, each after those that it refers to. Evaluating them so keeps the recursion shallow.
+    pub fn in_dependency_order(&self, folder: FolderId) -> Vec<&Arc<Declaration>> {
+        self.folders.loaded.get(&folder).map(|folder| folder.names.in_dependency_order()).unwrap_or_default()
+    }
+
     /// The aliased provider configurations that a folder's callers must pass: its `configuration_aliases`.
     pub fn provider_aliases(&self, folder: FolderId) -> &[ProviderName] {
         self.folders.loaded.get(&folder).map_or(&[], |folder| &folder.statements.aliases)

@@ -138,6 +138,28 @@ impl Names {
         (0..).zip(&self.entries).filter_map(|(slot, entry)| Some((slot, entry.declaration.as_ref()?)))
     }
 
+    /// Each declaration after those that it refers to, as far as cycles allow, and otherwise as written.
+    pub fn in_dependency_order(&self) -> Vec<&Arc<Declaration>> {
+        let mut is_seen = vec![false; self.entries.len()];
+        let (mut ordered, mut path) = (Vec::with_capacity(self.count()), Vec::new());
+        for (start, _) in self.declarations() {
+            let mut next = Some(start);
+            loop {
+                if let Some(slot) = next.filter(|slot| !std::mem::replace(&mut is_seen[*slot as usize], true))
+                {
+                    path.push((slot, self[slot].links.iter()));
+                }
+                let Some((slot, links)) = path.last_mut() else { break };
+                next = links.next().map(|link| link.to);
+                if next.is_none() {
+                    ordered.extend(&self[*slot].declaration);
+                    path.pop();
+                }
+            }
+        }
+        ordered
+    }
+
     pub fn listed<'a>(&'a self, slots: &'a [Slot]) -> impl Iterator<Item = (Slot, &'a Arc<Declaration>)> {
         slots.iter().filter_map(|&slot| Some((slot, self[slot].declaration.as_ref()?)))
     }

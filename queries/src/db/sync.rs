@@ -171,11 +171,7 @@ impl Database {
     }
 
     fn new_folder(&self, sources: Sources, folder: FolderId, links: &Links) -> FolderTable {
-        let mut declarations: Vec<_> = sources.config.declarations(folder).collect();
-        // Blocks build on locals, and locals on those above them, so this order keeps the recursion shallow.
-        declarations.sort_by_cached_key(|declaration| {
-            (!matches!(declaration.symbol, Symbol::Local(_)), declaration.span.start)
-        });
+        let declarations = sources.config.in_dependency_order(folder);
         let slots = declarations.par_iter().with_min_len(256).map_with(self.clone(), |db, declaration| {
             let db: &dyn Db = db;
             let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));

@@ -52,8 +52,8 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
     } else {
         survey.instances(database, shape, parts, &keys)
     };
-    // Every other folder is checked as a whole.
-    if scope.caller.is_none() && scope.phase == Phase::Plan {
+    // Every other folder is checked as a whole, and in strict mode the root is too.
+    if scope.caller.is_none() && scope.phase == Phase::Plan && !db.environment().strict {
         let has_no_instance = keys.first().is_none_or(|key| *key == InstanceKey::Placeholder);
         let is_wanted = |part: &PartName| {
             has_no_instance || matches!(part, PartName::Connection | PartName::Provisioners)

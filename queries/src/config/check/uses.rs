@@ -12,6 +12,9 @@ use crate::config::{
 };
 use crate::finding::Level;
 
+/// Each takes a pass over the names, so one declaration gets no more than this many.
+const MOST_SUGGESTIONS: usize = 100;
+
 impl<'a> Checker<'a> {
     /// Checks a reference, and gives the link that it makes.
     pub(super) fn reference(&mut self, reference: &Reference) -> Option<Link> {
@@ -75,7 +78,8 @@ impl<'a> Checker<'a> {
         };
         let mut problem =
             Problem::error(code, span, format!("`{symbol}` is not declared")).lacking(self.folder, gap);
-        if let Some(near) = names.nearest(symbol).filter(|near| *near != self.declaration.symbol) {
+        let near = (self.problems.len() < MOST_SUGGESTIONS).then(|| names.nearest(symbol)).flatten();
+        if let Some(near) = near.filter(|near| *near != self.declaration.symbol) {
             problem = problem.detail(format!("Did you mean `{near}`?"));
         }
         if let Symbol::Local(name) = symbol {

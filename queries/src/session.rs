@@ -221,15 +221,11 @@ impl Session {
     fn publish(&mut self) -> Work {
         let (db, sources): (&dyn Db, _) = (&self.view.db, self.view.sources());
         let unreadable = sources.supplied.errors().into_iter();
-        let unreadable =
-            unreadable.map(|error| Finding::error("unreadable-input", error.to_string())).collect();
-        let known = [
-            sources.config.findings(),
-            sources.supplied.findings(),
-            self.assignment_findings.clone(),
-            unreadable,
-        ];
-        let findings = Reporter { db, sources }.report(&self.store, known.concat());
+        let mut known = sources.config.findings();
+        known.extend(sources.supplied.findings());
+        known.extend_from_slice(&self.assignment_findings);
+        known.extend(unreadable.map(|error| Finding::error("unreadable-input", error.to_string())));
+        let findings = Reporter { db, sources }.report(&self.store, known);
         let (evaluated, nodes) = db.tables().executions.take();
         let mut executed: Vec<_> = nodes.iter().map(|node| node.key(db).address(db)).collect();
         executed.sort_unstable();

@@ -1,8 +1,9 @@
 //! The configuration files of one folder, and which chunks came and went when they were read again.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -43,20 +44,18 @@ impl Role {
     }
 }
 
-#[derive(Clone)]
 struct SourceFile {
+    path: Arc<Path>,
     role: Role,
     file: File,
-    /// Built when a place is first asked for, since most edits need none.
-    offsets: OnceLock<FxHashMap<ChunkId, usize>>,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Sources {
-    files: BTreeMap<Arc<Path>, SourceFile>,
+    files: BTreeMap<Arc<Path>, Arc<SourceFile>>,
     /// Each with its cause.
     pub unreadable: BTreeMap<Arc<Path>, String>,
-    owners: FxHashMap<ChunkId, Arc<Path>>,
+    owners: FxHashMap<ChunkId, Arc<SourceFile>>,
 }
 
 /// The chunks that left a file and entered it. A chunk that changed places with others does both.
@@ -84,17 +83,14 @@ impl Sources {
 
     /// The file and offset of a span's start, which order spans as Terraform reads them.
     pub fn position(&self, span: Span) -> Option<(&Arc<Path>, usize)> {
-        let path = self.owners.get(&span.chunk)?;
-        let source = &self.files[path];
-        let offset = |placed: &PlacedChunk| (placed.chunk.id, placed.range.start);
-        let offsets = source.offsets.get_or_init(|| source.file.chunks.iter().map(offset).collect());
-        Some((path, offsets[&span.chunk] + span.start as usize))
+        let source = self.owners.get(&span.chunk)?;
+        Some((&source.path, source.file.range(span)?.start))
     }
 
     pub fn place(&self, span: Span) -> Option<Place> {
-        let (path, start) = self.position(span)?;
-        let range = start..start + span.end.saturating_sub(span.start) as usize;
-        Some(Place { path: path.clone(), text: self.files[path].file.text.clone(), range })
+        let SourceFile { path, file, .. } = &**self.owners.get(&span.chunk)?;
+        let Range { start, end } = file.range(span)?;
+        Some(Place { path: path.clone(), text: file.text.clone(), range: start..end.max(start) })
     }
 
     /// Compares a listing with the files held: those that are gone, new, or `stale`.
@@ -118,10 +114,10 @@ impl Sources {
 
     pub fn read(&mut self, requests: Vec<Request>, context: &Context) -> Vec<Edit> {
         let read = |(path, role): Request| {
-            let old = self.files.get(&path);
+            let old = self.files.get(&path).map(Arc::as_ref);
             let new = role.map(|role| {
                 let file = parse(&path, role, old.map(|old| &old.file), context)?;
-                Ok(SourceFile { role, file, offsets: OnceLock::new() })
+                Ok(SourceFile { path: path.clone(), role, file })
             });
             let edit = compare(old, new.as_ref().and_then(|new: &Result<_, String>| new.as_ref().ok()));
             (path, new, edit)
@@ -132,11 +128,15 @@ impl Sources {
             for (id, _) in &edit.removed {
                 self.owners.remove(id);
             }
-            self.owners.extend(edit.added.iter().map(|(id, _)| (*id, path.clone())));
             self.files.remove(&path);
             self.unreadable.remove(&path);
             match new {
-                Some(Ok(source)) => drop(self.files.insert(path, source)),
+                Some(Ok(source)) => {
+                    let source = Arc::<SourceFile>::new(source);
+                    self.owners
+                        .extend(source.file.chunks.iter().map(|placed| (placed.chunk.id, source.clone())));
+                    self.files.insert(path, source);
+                }
                 Some(Err(cause)) => drop(self.unreadable.insert(path, cause)),
                 None => {}
             }

@@ -4,15 +4,15 @@
 
 mod causes;
 mod cycles;
+mod order;
 
-use std::cmp::Ordering;
 use std::path::Path;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_syntax::Span;
 
 pub(crate) use self::causes::{causes, passes_unknowns};
+use self::order::sorted;
 use crate::db::{Db, Instance, Node, Phase, Slot, Sources};
 use crate::eval::{LIST_FOR_EACH, Problem, REACHED, Spot, UNKNOWN_INSTANCES, value};
 use crate::finding::{Finding, Level, Place};
@@ -56,9 +56,7 @@ impl Reporter<'_> {
         for finding in findings.iter_mut().filter(|finding| finding.level == Level::Extension) {
             finding.level = if self.sources.supplied.strict { Level::Error } else { Level::Notice };
         }
-        findings.sort_by(compare);
-        findings.dedup_by(|a, b| compare(a, b).is_eq());
-        findings
+        sorted(findings)
     }
 
     fn folder_path(&self, summary: &Summary) -> &Path {
@@ -154,19 +152,4 @@ impl Reporter<'_> {
         };
         Some((*slot, span))
     }
-}
-
-fn compare(a: &Finding, b: &Finding) -> Ordering {
-    fn order(finding: &Finding) -> impl Ord {
-        let range = finding.place.as_ref().map(|place| (place.range.start, place.range.end));
-        (range, finding.level, finding.code, &finding.summary, &finding.detail)
-    }
-    fn related(finding: &Finding) -> impl Iterator<Item = usize> {
-        finding.related.iter().map(|(place, _)| place.range.start)
-    }
-    let by_file = match [a, b].map(|finding| finding.place.as_ref().map(|place| &place.path)) {
-        [Some(a), Some(b)] if Arc::ptr_eq(a, b) => Ordering::Equal,
-        [a, b] => a.cmp(&b),
-    };
-    by_file.then_with(|| order(a).cmp(&order(b))).then_with(|| related(a).cmp(related(b)))
 }

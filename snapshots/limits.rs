@@ -107,6 +107,14 @@ fn an_oversized_input_is_past_a_limit_like_any_file() {
 }
 
 #[test]
+fn a_state_nested_too_deeply_is_past_a_limit() {
+    let instance = format!(r#"{{"attributes": {{"a": {}{}}}}}"#, "[".repeat(300), "]".repeat(300));
+    let resource = format!(r#"{{"mode": "managed", "type": "t", "name": "n", "instances": [{instance}]}}"#);
+    let fixture = format!("{HEALTHY}# file: state.json\n{{\"version\": 4, \"resources\": [{resource}]}}");
+    assert_snapshot!(errors(&project(&fixture, Options::new().state("state.json")).snapshot()));
+}
+
+#[test]
 fn one_expression_reports_at_most_a_thousand_mistakes() {
     let snapshot = project(&local(&format!("[{}]", "1 + \"a\", ".repeat(1500))), Options::new()).snapshot();
     assert_eq!(snapshot.diagnostics().len(), 1000);

@@ -6,7 +6,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use tflive_syntax::Name;
 
-use crate::limits::MAX_DEPTH;
+use crate::limits::{BYTES_PER_WEIGHT, MAX_DEPTH, MAX_WORK};
 use crate::{Limit, Number, Value, normalized};
 
 /// Never shows any of the text.
@@ -35,24 +35,36 @@ impl From<serde_json::Error> for JsonError {
 
 /// As `jsondecode`: arrays are tuples, and numbers keep all their digits.
 pub fn from_json(text: &str) -> Result<Value, JsonError> {
-    decode(serde_json::from_str(text)?, 0)
+    let mut left = MAX_WORK;
+    from_json_within(text, &mut |steps| left.checked_sub(steps).map(|rest| left = rest).ok_or(Limit::Work))
 }
 
-/// Goes one level at a time, because only raw text keeps a number exact.
-fn decode(raw: &RawValue, depth: usize) -> Result<Value, JsonError> {
+type Spend<'a> = dyn FnMut(usize) -> Result<(), Limit> + 'a;
+
+pub(crate) fn from_json_within(text: &str, spend: &mut Spend) -> Result<Value, JsonError> {
+    decode(serde_json::from_str(text)?, 0, spend)
+}
+
+/// Goes one level at a time, because only raw text keeps a number exact. So each level reads its text again.
+fn decode(raw: &RawValue, depth: usize, spend: &mut Spend) -> Result<Value, JsonError> {
     let text = raw.get();
+    spend(text.len() / BYTES_PER_WEIGHT).map_err(JsonError::Limit)?;
     let value = match text.as_bytes() {
         [b'[' | b'{', ..] if depth == MAX_DEPTH => return Err(JsonError::Limit(Limit::Depth)),
         [b'[', ..] => {
             let items: Vec<&RawValue> = serde_json::from_str(text)?;
             Value::tuple(
-                items.into_iter().map(|item| decode(item, depth + 1)).collect::<Result<Vec<_>, _>>()?,
+                items
+                    .into_iter()
+                    .map(|item| decode(item, depth + 1, spend))
+                    .collect::<Result<Vec<_>, _>>()?,
             )
         }
         [b'{', ..] => {
             let members = serde_json::Deserializer::from_str(text).deserialize_map(RawMembers)?;
-            let entries =
-                members.into_iter().map(|(key, member)| Ok((string(key)?, decode(member, depth + 1)?)));
+            let entries = members
+                .into_iter()
+                .map(|(key, member)| Ok((string(key)?, decode(member, depth + 1, spend)?)));
             let mut entries = entries.collect::<Result<Vec<_>, JsonError>>()?;
             entries.sort_by(|a, b| a.0.cmp(&b.0));
             if entries.array_windows().any(|[a, b]| a.0 == b.0 && !a.1.has_type_of(&b.1)) {

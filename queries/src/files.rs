@@ -12,15 +12,16 @@ use tflive_syntax::MAX_TEXT_BYTES;
 /// The size of the largest file that is read.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
-const TOO_LARGE: &str = "it is past the file size limit";
+/// How a cause starts if it is a limit.
+pub(crate) const PAST_A_LIMIT: &str = "it is past";
 
 fn too_large(limit: usize) -> String {
-    format!("{TOO_LARGE} of {} MiB", limit >> 20)
+    format!("{PAST_A_LIMIT} the file size limit of {} MiB", limit >> 20)
 }
 
 /// Whether a file could not be read because of a limit.
 pub(crate) fn is_limit(cause: &str) -> bool {
-    cause.starts_with(TOO_LARGE)
+    cause.starts_with(PAST_A_LIMIT)
 }
 
 /// A file that is to be parsed as HCL or its JSON form, or the cause why it cannot be.

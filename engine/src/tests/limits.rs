@@ -47,6 +47,14 @@ fn the_deepest_value_is_safe_to_work_with() {
     assert_eq!(repeated("[x]", number, 1).err(), Some(Limit::Depth));
     let json = "[".repeat(100_000) + &"]".repeat(100_000);
     assert_eq!(from_json(&json).err(), Some(JsonError::Limit(Limit::Depth)));
+    let mut steps = 0;
+    let padded = format!("{}{}{}", "[".repeat(100), " ".repeat(3200), "]".repeat(100));
+    crate::json::from_json_within(&padded, &mut |more| {
+        steps += more;
+        Ok(())
+    })
+    .unwrap();
+    assert!(steps >= 100 * 100, "each level counts for its text, but all took {steps} steps");
 }
 
 #[test]

@@ -271,6 +271,10 @@ impl Configuration {
             && sources::Role::of(path, self.dialect).is_some()
     }
 
+    pub fn is_override(&self, path: &Path) -> bool {
+        sources::Role::of(path, self.dialect).is_some_and(|role| role.overrides)
+    }
+
     /// The folders and other paths that were consulted, missing ones too.
     pub fn watched(&self) -> Vec<PathBuf> {
         let folders = self.folders.loaded.values().map(|folder| folder.path.to_path_buf());

@@ -19,7 +19,7 @@ use crate::finding::Place;
 #[derive(Clone, Copy)]
 pub(super) struct Role {
     is_json: bool,
-    overrides: bool,
+    pub overrides: bool,
     is_tofu: bool,
 }
 

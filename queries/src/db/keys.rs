@@ -1,6 +1,6 @@
 //! The keys of queries.
 //!
-//! Invariant: keys are never reclaimed, because the reverse index holds them across revisions in
+//! Invariant: keys and nodes are never reclaimed, because the reverse index holds them across revisions in
 //! which salsa does not touch them. The session starts a new database when dead keys pile up.
 
 use std::sync::Arc;

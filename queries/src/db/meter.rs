@@ -1,4 +1,4 @@
-//! The limit on a whole project's work and memory.
+//! The limits on a whole project's work and memory.
 //!
 //! Each node is charged for its latest execution, so the total of a fresh evaluation does not depend on
 //! order or threads, and edits can only leave it higher than that. When it passes the limit, evaluation

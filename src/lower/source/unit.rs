@@ -13,6 +13,8 @@ pub struct Unit<'a> {
     pub declaration: &'a Declaration,
     /// For a local of the module, its `locals` block.
     pub block: &'a Block,
+    /// For a local of the module, its place in that block, which may have very many.
+    pub local: Option<&'a Attribute>,
     /// The top-level block that it is, or is in.
     pub top: &'a Block,
     /// The file from the start of its chunk on, so that a span indexes it.
@@ -131,8 +133,7 @@ impl<'a> Unit<'a> {
 
     /// The expression of a local or an output.
     pub fn value(&self) -> Option<Term<'a>> {
-        let name = if let Symbol::Local(name) = self.symbol() { name } else { "value" };
-        self.block.body.attribute(name).map(Term::from)
+        self.local.or_else(|| self.block.body.attribute("value")).map(Term::from)
     }
 
     pub fn argument(&self, name: &str) -> Option<Term<'a>> {

@@ -123,20 +123,28 @@ impl<'a> Units<'a> {
             self.config.declarations(folder).map(|it| (key(it), &**it)).collect();
         let tops: Vec<_> = self.config.files(folder).flat_map(top_blocks).collect();
         let overrides: Vec<_> =
-            tops.iter().filter(|(path, ..)| is_override(path)).map(|(.., top)| *top).collect();
+            tops.iter().filter(|(path, ..)| config.is_override(path)).map(|(.., top)| *top).collect();
         for &(path, source, top) in &tops {
             let is_locals = top.kind.text == "locals";
             let patches: Vec<_> =
                 overrides.iter().copied().filter(|it| !is_locals && has_same_header(it, top)).collect();
             if path.extension().is_some_and(|extension| extension == "json") {
                 self.frozen.insert(top.span.chunk, (folder, IN_JSON));
-            } else if is_override(path) || !patches.is_empty() {
+            } else if config.is_override(path) || !patches.is_empty() {
                 self.frozen.insert(top.span.chunk, (folder, OVERRIDDEN));
             }
             let mut add = |key: Span, block: &'a Block, local: Option<&'a Attribute>| {
                 let Some(&declaration) = declarations.get(&key) else { return };
-                let unit =
-                    Unit { folder, declaration, block, top, source, uses: Vec::new(), dynamics: Vec::new() };
+                let unit = Unit {
+                    folder,
+                    declaration,
+                    block,
+                    local,
+                    top,
+                    source,
+                    uses: Vec::new(),
+                    dynamics: Vec::new(),
+                };
                 let references = declaration.references().into_iter().map(|it| resolved(config, folder, it));
                 let references = references.map(|it| ((it.span.chunk, it.span.start), it)).collect();
                 let mut walker = Walker { unit, references, loops: Vec::new() };
@@ -175,12 +183,6 @@ fn top_blocks<'a>(
     file.chunks.iter().flat_map(move |placed| {
         placed.chunk.body.blocks().map(move |block| (&**path, &file.text[placed.range.start..], &**block))
     })
-}
-
-fn is_override(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = name.trim_end_matches(".json").rsplit_once('.').map_or("", |(stem, _)| stem);
-    stem == "override" || stem.ends_with("_override")
 }
 
 fn has_same_header(first: &Block, second: &Block) -> bool {

@@ -6,7 +6,8 @@ use serde_json::value::RawValue;
 
 use super::STRING;
 use crate::functions::{Builtin, Call, CallError, Outcome, Param, Returns};
-use crate::{JsonError, Limit, Type, Value, from_json, normalized};
+use crate::json::from_json_within;
+use crate::{JsonError, Limit, Type, Value, normalized};
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin::new(
@@ -31,7 +32,8 @@ pub(super) const ALL: &[Builtin] = &[
 
 fn decode(call: &mut Call) -> Outcome {
     let text = call.string(0)?;
-    let value = from_json(text).or_else(|error| before_stray_bracket(text).map_or(Err(error), from_json));
+    let mut read = |text| from_json_within(text, &mut |steps| call.spend(steps));
+    let value = read(text).or_else(|error| before_stray_bracket(text).map_or(Err(error), read));
     let value = value.map_err(|error| match error {
         JsonError::Limit(limit) => limit.into(),
         JsonError::Syntax(_) => CallError::argument(0, error),

@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
-use tflive_engine::{Marks, Type, Value, convert, from_json};
+use tflive_engine::{JsonError, Marks, Type, Value, convert, from_json};
 use tflive_syntax::Name;
 
+use crate::files::PAST_A_LIMIT;
 use crate::supplied::{BlockSchema, Nesting};
 
 pub(super) fn read(json: &RawValue) -> Result<Value, String> {
-    from_json(json.get()).map_err(|error| format!("it holds a value that cannot be used: {error}"))
+    from_json(json.get()).map_err(|error| match error {
+        JsonError::Limit(limit) => format!("{PAST_A_LIMIT} a limit: {limit}"),
+        JsonError::Syntax(_) => format!("it holds a value that cannot be used: {error}"),
+    })
 }
 
 pub(super) fn attributes(json: &RawValue) -> Result<Value, String> {

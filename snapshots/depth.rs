@@ -25,6 +25,17 @@ fn a_chain_of_a_hundred_thousand_locals_is_evaluated_and_edited() {
 }
 
 #[test]
+#[ignore = "slow in a debug build"]
+fn a_chain_of_a_hundred_thousand_locals_is_lowered() {
+    let locals = chain(100_000, " + 1", "0");
+    let text =
+        format!("{locals}# file: a.tf\nresource \"terraform_data\" \"a\" {{ input = nameof(self) }}\n");
+    let lowered = project(&text, Options::new()).lower().unwrap();
+    assert!(lowered.read("main.tf").unwrap() == locals.as_bytes());
+    assert!(lowered.read("a.tf").unwrap().ends_with(b"{ input = \"a\" }\n"));
+}
+
+#[test]
 fn the_longest_expressions_fit_inside_a_chain() {
     follows_a_chain(30, tflive_syntax::MAX_DEPTH - 2);
 }

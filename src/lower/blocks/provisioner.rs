@@ -36,7 +36,7 @@ impl<'u, 'a> Expander<'u, 'a, '_> {
             self.edits.open_up(unit, unit.block);
             self.replace_attribute(unit, term.attribute, blocks);
         }
-        for block in unit.block.body.blocks().filter(|block| block.kind.text == "provisioner") {
+        for block in unit.all_nested("provisioner") {
             times.push(self.provisioner_block(unit, block)?);
         }
         Ok(if times.contains(&Time::Destroy) { Time::Destroy } else { Time::Create })

@@ -3,7 +3,7 @@
 use tflive_queries::config::{
     ConditionKind, Declaration, FolderId, PartName, Reference, Region, SiteId, Symbol, Target,
 };
-use tflive_syntax::{Attribute, Block, Expr, Name, Span};
+use tflive_syntax::{Attribute, Block, Body, Expr, Name, Span};
 
 use super::format::token_end;
 use super::{Step, Term, Text, contains, text};
@@ -133,11 +133,16 @@ impl<'a> Unit<'a> {
 
     /// The expression of a local or an output.
     pub fn value(&self) -> Option<Term<'a>> {
-        self.local.or_else(|| self.block.body.attribute("value")).map(Term::from)
+        self.local.map(Term::from).or_else(|| self.argument("value"))
+    }
+
+    /// A local has none: its block is shared with the others.
+    fn body(&self) -> Option<&'a Body> {
+        self.local.is_none().then_some(&self.block.body)
     }
 
     pub fn argument(&self, name: &str) -> Option<Term<'a>> {
-        self.block.body.attribute(name).map(Term::from)
+        self.body()?.attribute(name).map(Term::from)
     }
 
     /// `count`, `for_each` or `enabled`.
@@ -153,7 +158,12 @@ impl<'a> Unit<'a> {
     }
 
     pub fn nested(&self, kind: &str) -> Option<&'a Block> {
-        self.block.body.blocks().find(|block| block.kind.text == kind).map(|block| &**block)
+        self.all_nested(kind).next()
+    }
+
+    pub fn all_nested(&self, kind: &str) -> impl Iterator<Item = &'a Block> {
+        let blocks = self.body().into_iter().flat_map(Body::blocks);
+        blocks.filter(move |block| block.kind.text == kind).map(|block| &**block)
     }
 
     /// The `dynamic` block that a reference's target belongs to.

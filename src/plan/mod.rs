@@ -2,75 +2,21 @@
 
 pub(crate) mod json;
 mod resource;
+mod sections;
 
 use std::io::{self, BufWriter, Write};
 
 use rayon::prelude::*;
 use tflive_engine::{Marks, Value};
+use tflive_queries::View;
 use tflive_queries::address::ModuleAddress;
-use tflive_queries::config::PartName;
-use tflive_queries::{InstanceValues, Results, Summary, View};
 
 use self::resource::{Batch, masked};
-use crate::entry::kind_of;
-use crate::{EntryKind, Filter, Snapshot};
+use self::sections::{Item, Sections};
+use crate::{Filter, Snapshot};
 
 const INSTANCES_PER_BATCH: usize = 64;
 const LOCALS_PER_BATCH: usize = 32;
-
-/// An `Entry` that borrows its summary.
-#[derive(Clone, Copy)]
-struct Item<'a> {
-    summary: &'a Summary,
-    instance: &'a InstanceValues,
-}
-
-impl<'a> Item<'a> {
-    fn part(self, name: &PartName) -> Option<Option<&'a Value>> {
-        self.summary.part(self.instance, name)
-    }
-
-    fn value(self) -> Option<&'a Value> {
-        self.part(&PartName::Value).flatten()
-    }
-}
-
-#[derive(Default)]
-struct Sections<'a> {
-    variables: Vec<Item<'a>>,
-    outputs: Vec<Item<'a>>,
-    locals: Vec<Item<'a>>,
-    planned: Vec<Item<'a>>,
-    deferred: Vec<Item<'a>>,
-    data: Vec<Item<'a>>,
-}
-
-impl<'a> Sections<'a> {
-    fn of(results: &'a Results, filter: &Filter) -> Self {
-        let is_shown = |summary: &Summary| match kind_of(&summary.symbol) {
-            Some(EntryKind::Variable | EntryKind::Output) => summary.module.is_root(),
-            _ => !summary.instances.is_empty(),
-        };
-        let mut sections = Self::default();
-        for summary in results.sorted(is_shown) {
-            // A placeholder is the only instance of its block, unless its whole module is one.
-            let is_placeholder = summary.instances.first().is_some_and(|first| summary.is_placeholder(first));
-            let section = match (kind_of(&summary.symbol), is_placeholder) {
-                (Some(EntryKind::Variable), false) => &mut sections.variables,
-                (Some(EntryKind::Output), false) => &mut sections.outputs,
-                (Some(EntryKind::Local), false) => &mut sections.locals,
-                (Some(EntryKind::Resource), false) => &mut sections.planned,
-                (Some(EntryKind::Resource), true) => &mut sections.deferred,
-                (Some(EntryKind::Data), false) => &mut sections.data,
-                _ => continue,
-            };
-            let taken =
-                summary.instances.iter().filter(|instance| filter.takes(|| summary.address(instance)));
-            section.extend(taken.map(|instance| Item { summary, instance }));
-        }
-        sections
-    }
-}
 
 pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io::Result<()> {
     let (sections, [changes, deferred, data], locals) = snapshot

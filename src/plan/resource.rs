@@ -7,8 +7,8 @@ use tflive_queries::address::InstanceKey;
 use tflive_queries::config::{Mode, PartName, Symbol};
 use tflive_queries::{Summary, UnknownTypes, View};
 
-use super::Item;
 use super::json::{self, Members};
+use super::sections::Item;
 
 /// The `resource_changes` entries of a run of instances. `planned_values` repeats parts of each.
 pub(super) struct Batch {

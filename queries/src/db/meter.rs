@@ -11,6 +11,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU32, AtomicUsize};
 
+use super::Regime;
+
 /// The steps that a project may take. What it keeps in memory counts too, at about ten bytes a step.
 pub const MAX_PROJECT_STEPS: usize = 120_000_000;
 
@@ -23,15 +25,6 @@ const MAX_CYCLE_WORK: usize = 2_000_000;
 
 /// A thread adds up all the counters each time its own passes a multiple of two to this power.
 const CHECK_BITS: u32 = 16;
-
-/// How a project is evaluated that is too much for the usual way. Each of its edits then starts afresh.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Regime {
-    /// Present when the project is past the limit on its total.
-    pub ration: Option<Ration>,
-    /// The evaluator finds cycles before salsa does, which it can only on one thread and in a new database.
-    pub cuts_cycles: bool,
-}
 
 /// Why an evaluation was given up.
 #[derive(Clone, Copy)]
@@ -123,21 +116,5 @@ impl Tally {
 
     pub fn set(&self, steps: usize) {
         self.0.store(steps.try_into().unwrap_or(u32::MAX), Relaxed);
-    }
-}
-
-/// The equal share that each argument, local and output of each module gets in a project past the limit.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Ration {
-    pub instances: usize,
-    /// For all of its instances together.
-    pub steps: usize,
-}
-
-impl Ration {
-    /// The shares add up to well under the limit, since the time for finding it passed is spent already.
-    pub fn among(parts: usize) -> Self {
-        let steps = MAX_PROJECT_STEPS / 4 / parts.max(1);
-        Self { instances: (steps / (STEPS_PER_NODE + STEPS_PER_UNIT)).max(1), steps }
     }
 }

@@ -5,6 +5,7 @@ mod inputs;
 mod keys;
 mod meter;
 mod nodes;
+mod regime;
 mod shape;
 mod sync;
 
@@ -24,6 +25,7 @@ pub(crate) use self::keys::*;
 pub(crate) use self::meter::*;
 pub(crate) use self::nodes::Node;
 use self::nodes::Nodes;
+pub(crate) use self::regime::{Ration, Regime};
 pub(crate) use self::shape::*;
 pub(crate) use self::sync::{Sources, Touched};
 use crate::config::{FolderId, Symbol};

@@ -3,8 +3,10 @@
 //! Salsa has no reverse edges: finding what changed by asking for everything would verify every memo.
 //! So a reverse index names the readers of each unit, and they are asked only if its values changed.
 
+mod check;
 mod results;
 mod summarize;
+mod survey;
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;

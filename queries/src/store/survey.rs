@@ -1,0 +1,106 @@
+//! Asks for nodes on behalf of one unit, and notes what they depend on outside it.
+
+use smallvec::SmallVec;
+use tflive_engine::Value;
+
+use super::Source;
+use crate::address::InstanceKey;
+use crate::config::{Mode, PartName, Symbol};
+use crate::db::{Db, Instance, Kind, Node, NodeKey, Phase, Unit};
+use crate::eval::{Gap, Target, value};
+use crate::small_set::SmallSet;
+
+pub(super) struct Survey {
+    pub unit: Unit,
+    pub sources: SmallSet<Source, 8>,
+    noted: SmallSet<Node, 16>,
+    pub troubled: Vec<Node>,
+    pub unread: SmallSet<Node, 2>,
+    pub has_failure: bool,
+}
+
+impl Survey {
+    pub fn new(unit: Unit) -> Self {
+        Self {
+            unit,
+            sources: SmallSet::default(),
+            noted: SmallSet::default(),
+            troubled: Vec::new(),
+            unread: SmallSet::default(),
+            has_failure: false,
+        }
+    }
+
+    pub fn ask(&mut self, db: &dyn Db, node: Node) -> Option<Value> {
+        let evaluated = value(db, node);
+        self.has_failure |= evaluated.outcome.is_err();
+        if evaluated.is_poisoned() || !evaluated.problems().is_empty() {
+            self.troubled.push(node);
+        }
+        let mut pending = SmallVec::<[Node; 8]>::new();
+        let mut reads = &evaluated.reads;
+        loop {
+            for read in reads {
+                pending.extend(self.note(db, read.target));
+            }
+            let Some(next) = pending.pop() else { break };
+            let followed = value(db, next);
+            // A scoped local that `count` reads has a node outside every instance.
+            if next.key(db).instance.unit() == self.unit && !followed.problems().is_empty() {
+                self.troubled.push(next);
+            }
+            reads = &followed.reads;
+        }
+        evaluated.value().cloned()
+    }
+
+    /// Returns the node that was read, if its own reads have to be noted as well.
+    fn note(&mut self, db: &dyn Db, target: Target) -> Option<Node> {
+        let node = match target {
+            Target::Node(node) if self.noted.insert(node) => node,
+            Target::Node(_) => return None,
+            Target::Shape(unit) => return self.depend_on(Source::Shape(unit.slot)),
+            Target::Listing(folder) => return self.depend_on(Source::Listing(folder)),
+            Target::File(file) => return self.depend_on(Source::File(file)),
+        };
+        let key = node.key(db);
+        let owner = key.instance.unit();
+        let has_no_owner = owner.scope != self.unit.scope && owner.scope.key(db).phase == Phase::Check;
+        if has_no_owner {
+            self.depend_on(Source::Text(owner.slot));
+        } else if owner != self.unit {
+            self.depend_on(Source::Unit(owner));
+        }
+        if matches!(key.kind, Kind::Unwritten | Kind::Object)
+            && matches!(owner.slot.symbol(db), Symbol::Resource { mode: Mode::Data, .. })
+            && value(db, node).gaps().contains(&Gap::UnreadData)
+        {
+            self.unread.insert(node);
+        }
+        (has_no_owner || !is_covered(db, key)).then_some(node)
+    }
+
+    fn depend_on(&mut self, source: Source) -> Option<Node> {
+        self.sources.insert(source);
+        None
+    }
+}
+
+/// Whether the summary of a node's own unit changes whenever the node does.
+fn is_covered(db: &dyn Db, key: &NodeKey) -> bool {
+    let Instance { slot, key: instance_key, .. } = &key.instance;
+    let whole_has_value = || value(db, key.member(db, &[])).outcome.is_ok();
+    match (key.kind, key.path()) {
+        // These are made of the child's outputs.
+        (Kind::Whole | Kind::Object, _) if matches!(slot.symbol(db), Symbol::Module(_)) => false,
+        (Kind::Whole, [_, ..]) => false,
+        (Kind::Part(def), _)
+            if *instance_key == InstanceKey::None && matches!(def.name(db), PartName::Local(_)) =>
+        {
+            false
+        }
+        // A whole that stopped early has not read what its other members need.
+        (Kind::Part(_) | Kind::Written(_) | Kind::Variable, [_, ..]) => whole_has_value(),
+        _ => true,
+    }
+}

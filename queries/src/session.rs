@@ -162,8 +162,10 @@ impl Session {
         }
         let sources = Sources { config, supplied };
         if let Some(folder) = sources.folder_of(Configuration::ROOT).filter(|_| is_reassigned) {
-            let names = before.variables.names().chain(supplied.variables.names());
-            changes.declarations.extend(names.map(|name| (folder, Symbol::Variable(name.clone()))));
+            // A broken variables file may hide an assignment to any of them.
+            let symbols = config.declarations(folder).map(|declaration| &declaration.symbol);
+            let variables = symbols.filter(|symbol| matches!(symbol, Symbol::Variable(_)));
+            changes.declarations.extend(variables.map(|symbol| (folder, symbol.clone())));
         }
         let has_variables =
             changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Variable(_)));

@@ -160,6 +160,42 @@ output "first" {
 }
 
 #[test]
+fn breaking_and_mending_a_variables_file_reaches_the_variables_that_it_does_not_name() {
+    let mut live = Live::new(
+        "variable \"a\" { default = 1 }\nvariable \"b\" {}\n# file: terraform.tfvars\nb = 2 # end\n",
+    );
+    live.replace("2 # end", "2\n?? # end");
+    assert_eq!(live.show("var.a"), "it depends on a value that has an error");
+    live.replace("??", "");
+    assert_eq!(live.show("var.a"), "1");
+}
+
+#[test]
+fn the_outputs_of_a_call_with_no_instance_still_give_its_type() {
+    let mut live = Live::new(
+        r#"
+module "none" {
+  source = "./child"
+  count  = 0
+}
+locals {
+  ids = module.none[*].id
+}
+# file: child/main.tf
+output "id" {
+  type  = string
+  value = 1
+}
+"#,
+    );
+    let ids = |live: &Live| live.project.snapshot().value_at("local.ids").unwrap().type_name();
+    assert_eq!(ids(&live), "list(string)");
+    live.replace("type  = string", "type  = number");
+    let entries = live.project.snapshot().entries(&tflive::Filter::only(["local.ids"]));
+    assert_eq!(entries[0].value().unwrap().type_name(), "list(number)");
+}
+
+#[test]
 fn a_template_is_an_input() {
     let mut live =
         Live::new("locals {\n  a = templatefile(\"t.tftpl\", {})\n  b = 1\n}\n# file: t.tftpl\nold");

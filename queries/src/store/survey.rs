@@ -91,8 +91,10 @@ fn is_covered(db: &dyn Db, key: &NodeKey) -> bool {
     let Instance { slot, key: instance_key, .. } = &key.instance;
     let whole_has_value = || value(db, key.member(db, &[])).outcome.is_ok();
     match (key.kind, key.path()) {
-        // These are made of the child's outputs.
-        (Kind::Whole | Kind::Object, _) if matches!(slot.symbol(db), Symbol::Module(_)) => false,
+        // These are made of the child's outputs, or have their types.
+        (Kind::Whole | Kind::Object | Kind::Expansion, _) if matches!(slot.symbol(db), Symbol::Module(_)) => {
+            false
+        }
         (Kind::Whole, [_, ..]) => false,
         (Kind::Part(def), _)
             if *instance_key == InstanceKey::None && matches!(def.name(db), PartName::Local(_)) =>

@@ -162,7 +162,7 @@ impl Session {
         }
         let sources = Sources { config, supplied };
         if let Some(folder) = sources.folder_of(Configuration::ROOT).filter(|_| is_reassigned) {
-            // A broken variables file may hide an assignment to any of them.
+            // A broken JSON variables file may hide an assignment to any of them.
             let symbols = config.declarations(folder).map(|declaration| &declaration.symbol);
             let variables = symbols.filter(|symbol| matches!(symbol, Symbol::Variable(_)));
             changes.declarations.extend(variables.map(|symbol| (folder, symbol.clone())));

@@ -162,11 +162,11 @@ output "first" {
 #[test]
 fn breaking_and_mending_a_variables_file_reaches_the_variables_that_it_does_not_name() {
     let mut live = Live::new(
-        "variable \"a\" { default = 1 }\nvariable \"b\" {}\n# file: terraform.tfvars\nb = 2 # end\n",
+        "variable \"a\" { default = 1 }\nvariable \"b\" {}\n# file: terraform.tfvars.json\n{\"b\": 2}\n",
     );
-    live.replace("2 # end", "2\n?? # end");
+    live.replace("2}", "2,,}");
     assert_eq!(live.show("var.a"), "it depends on a value that has an error");
-    live.replace("??", "");
+    live.replace(",,", "");
     assert_eq!(live.show("var.a"), "1");
 }
 

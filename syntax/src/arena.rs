@@ -4,9 +4,6 @@ use std::ops::Range;
 
 use crate::{ChunkId, Expr, ExprId, Expression, MAX_DEPTH, Object, ObjectItem, Parsed, SourceMap};
 
-/// Enough for most expressions, so that the buffers seldom grow.
-pub(crate) const USUAL_NODES: usize = 32;
-
 #[derive(Default)]
 pub(crate) struct Arena {
     pub nodes: Vec<Expr>,
@@ -14,10 +11,6 @@ pub(crate) struct Arena {
 }
 
 impl Arena {
-    pub fn roomy() -> Self {
-        Self { nodes: Vec::with_capacity(USUAL_NODES), ranges: Vec::with_capacity(USUAL_NODES) }
-    }
-
     pub fn push(&mut self, node: Expr, range: Range<usize>) -> ExprId {
         self.nodes.push(node);
         self.ranges.push((range.start as u32, range.end as u32));
@@ -31,12 +24,13 @@ impl Arena {
 
     pub fn push_object(&mut self, items: Vec<ObjectItem>, range: Range<usize>) -> ExprId {
         let key = |position: &u32| self.nodes[items[*position as usize].key.index()].as_str();
+        let positions = 0..items.len() as u32;
+        let computed: Vec<u32> = positions.clone().filter(|position| key(position).is_none()).collect();
+        let mut constant = Vec::with_capacity(items.len() - computed.len());
         // Last to first, so that the stable sort leaves the last of equal keys in front.
-        let (mut constant, mut computed): (Vec<u32>, Vec<u32>) =
-            (0..items.len() as u32).rev().partition(|position| key(position).is_some());
+        constant.extend(positions.rev().filter(|position| key(position).is_some()));
         constant.sort_by_key(key);
         constant.dedup_by_key(|position| key(position));
-        computed.reverse();
         let object = Object { items: items.into(), constant: constant.into(), computed: computed.into() };
         self.push(Expr::Object(Box::new(object)), range)
     }

@@ -2,10 +2,13 @@
 //!
 //! Invariant: a chunk reports only its first syntax error, since later ones tend to follow from it.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use memchr::memrchr;
 
+use crate::arena::Arena;
+use crate::mask::Mask;
 use crate::parser::{Newlines, Parser, Result};
 use crate::scan::broken_item_end;
 use crate::token::{indentation, line_end};
@@ -14,15 +17,24 @@ use crate::{Attribute, Block, Body, Chunk, ChunkId, Item, MAX_NESTING, Parsed, S
 /// Skipping a broken item may reread the rest of the chunk, so salvage stops after this many.
 const MAX_FAILURES: usize = 32;
 
-pub(crate) fn parse_chunk(text: &str) -> Chunk {
+/// What one thread keeps from chunk to chunk, so that only results are allocated.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    arena: Arena,
+    mask: Mask,
+    bodies: Vec<Body>,
+}
+
+pub(crate) fn parse_chunk(text: &str, buffers: &mut Buffers) -> Chunk {
     let id = ChunkId::fresh();
-    let (chunk, unclosed) = Reader::new(text, id, false).chunk();
+    let (chunk, unclosed) = Reader::new(text, id, false, buffers).chunk();
     // The missing `}` may belong to something inside, which then took the block's own.
-    if unclosed { Reader::new(text, id, true).chunk().0 } else { chunk }
+    if unclosed { Reader::new(text, id, true, buffers).chunk().0 } else { chunk }
 }
 
 struct Reader<'a> {
     parser: Parser<'a>,
+    buffers: &'a mut Buffers,
     /// Whether a closing brace to the left of its item belongs to the enclosing block.
     trusts_indentation: bool,
     first_failure: Option<SyntaxError>,
@@ -32,10 +44,12 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(text: &'a str, id: ChunkId, trusts_indentation: bool) -> Self {
-        let parser = Parser::new(text, id);
+    fn new(text: &'a str, id: ChunkId, trusts_indentation: bool, buffers: &'a mut Buffers) -> Self {
+        let mut parser = Parser::new(text, id);
+        (parser.arena, parser.mask) = (take(&mut buffers.arena), take(&mut buffers.mask));
         Self {
             parser,
+            buffers,
             trusts_indentation,
             first_failure: None,
             failures: 0,
@@ -51,6 +65,7 @@ impl<'a> Reader<'a> {
             Ok(()) => self.item(&mut body),
             Err(error) => self.fail(error),
         }
+        (self.buffers.arena, self.buffers.mask) = (self.parser.arena, self.parser.mask);
         let mut errors = self.duplicates;
         errors.extend(self.first_failure);
         errors.sort_by_key(|error| error.span.start);
@@ -141,8 +156,8 @@ impl<'a> Reader<'a> {
     fn block(&mut self, kind: Word) -> Result<Block> {
         let failures = self.failures;
         let start = kind.span.start as usize;
-        let mut block =
-            Block { span: kind.span, kind, labels: Vec::new(), body: Body::default(), broken: false };
+        let body = self.buffers.bodies.pop().unwrap_or_default();
+        let mut block = Block { span: kind.span, kind, labels: Vec::new(), body, broken: false };
         let end = match self.labels(&mut block.labels) {
             _ if self.parser.nesting == MAX_NESTING => {
                 return Err(self.parser.too_nested(start..self.parser.at));
@@ -169,7 +184,8 @@ impl<'a> Reader<'a> {
         };
         block.span.end = if self.is_top_level() { self.surplus(&mut block.body, end) } else { end } as u32;
         block.body.drop_duplicates(&mut self.duplicates);
-        block.body.items.shrink_to_fit();
+        let items = block.body.items.drain(..).collect();
+        self.buffers.bodies.push(std::mem::replace(&mut block.body, Body { items }));
         block.broken = self.failures > failures;
         Ok(block)
     }

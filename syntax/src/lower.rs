@@ -16,15 +16,15 @@ const KEPT_TREES: usize = 512;
 const KEPT_MASK_BYTES: usize = 32;
 
 /// Most masks are one of a few, such as `a(a,a)` and `a?a:a`, so each thread parses those once.
-fn parse(mask: &str) -> std::result::Result<Rc<hcl::Expression>, hcl_edit::parser::Error> {
+fn parse(mask: &[u8]) -> std::result::Result<Rc<hcl::Expression>, hcl_edit::parser::Error> {
     thread_local! {
-        static TREES: RefCell<FxHashMap<Box<str>, Rc<hcl::Expression>>> = RefCell::default();
+        static TREES: RefCell<FxHashMap<Box<[u8]>, Rc<hcl::Expression>>> = RefCell::default();
     }
     TREES.with_borrow_mut(|trees| {
         if let Some(tree) = trees.get(mask) {
             return Ok(tree.clone());
         }
-        let tree = Rc::new(hcl_edit::parser::parse_expr(mask)?);
+        let tree = Rc::new(hcl_edit::parser::parse_expr(&String::from_utf8_lossy(mask))?);
         if mask.len() <= KEPT_MASK_BYTES {
             if trees.len() == KEPT_TREES {
                 trees.clear();
@@ -37,12 +37,17 @@ fn parse(mask: &str) -> std::result::Result<Rc<hcl::Expression>, hcl_edit::parse
 
 impl Parser<'_> {
     /// Lowers the mask from `start` on.
+    #[inline]
     pub fn lower_mask(&mut self, start: usize) -> Result<ExprId> {
         if let [only] = self.mask.origins[start..]
             && let Some(node) = only.node
         {
             return Ok(node);
         }
+        self.lower_tree(start)
+    }
+
+    fn lower_tree(&mut self, start: usize) -> Result<ExprId> {
         let parsed = parse(&self.mask.text[start..]);
         let mut lowering = Lowering { parser: self, start };
         match parsed {
@@ -89,11 +94,7 @@ impl Lowering<'_, '_> {
             }
             hcl::Expression::FuncCall(call) => Expr::Call(Box::new(Call {
                 name: self.function_name(self.source(&call.name.name)),
-                arguments: call
-                    .args
-                    .iter()
-                    .map(|argument| self.expression(argument))
-                    .collect::<Result<_>>()?,
+                arguments: self.arguments(&call.args)?,
                 expands: call.args.expand_final(),
             })),
             hcl::Expression::UnaryOp(operation) => Expr::Unary {
@@ -132,10 +133,18 @@ impl Lowering<'_, '_> {
         Ok(self.parser.arena.push(node, range))
     }
 
+    fn arguments(&mut self, arguments: &hcl::FuncArgs) -> Result<Box<[ExprId]>> {
+        let mut nodes = Vec::with_capacity(arguments.len());
+        for argument in arguments {
+            nodes.push(self.expression(argument)?);
+        }
+        Ok(nodes.into())
+    }
+
     /// Drops the blanks and comments that may surround a `::`.
     fn function_name(&self, range: Range<usize>) -> Name {
         let written = &self.parser.text[range];
-        if !written.contains(':') {
+        if written.bytes().all(|byte| byte != b':') {
             return written.into();
         }
         let mut parser = Parser::new(written, self.parser.chunk);
@@ -191,17 +200,17 @@ impl Lowering<'_, '_> {
     fn rejected(&self, error: &hcl_edit::parser::Error) -> SyntaxError {
         let mask = &self.parser.mask;
         let mut offset = (self.start + error.location().offset()).min(mask.text.len() - 1);
-        offset += usize::from(mask.text[offset..].starts_with(' '));
+        offset += usize::from(mask.text[offset] == b' ');
         let origin = mask.origins[offset];
         let range = origin.start as usize..origin.end as usize;
         if ["nesting depth", "binary operation"].iter().any(|limit| error.message().contains(limit)) {
             return self.parser.too_nested(range);
         }
         // Masking has checked all else, so hcl-edit stopped at a separator or a closing bracket.
-        let message = match mask.text.as_bytes()[offset] {
+        let message = match mask.text[offset] {
             b',' => "only the arguments of a function can be separated by `,` here",
             b'.' => "`...` can only follow a function's last argument, or the value in `{ for }`",
-            b')' | b']' if mask.text[..offset].ends_with(['(', '[']) => {
+            b')' | b']' if matches!(mask.text[..offset], [.., b'(' | b'[']) => {
                 "expected an expression in these brackets"
             }
             _ => "expected the form `[for x in xs : value]` or `{ for x in xs : key => value }`",

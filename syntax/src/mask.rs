@@ -8,13 +8,13 @@
 
 use std::ops::Range;
 
-use crate::arena::USUAL_NODES;
 use crate::parser::{Newlines, Parser, Result};
 use crate::token::{identifier_end, number, number_end};
 use crate::{Expr, ExprId};
 
+#[derive(Default)]
 pub(crate) struct Mask {
-    pub text: String,
+    pub text: Vec<u8>,
     /// One for each byte of `text`.
     pub origins: Vec<Origin>,
 }
@@ -29,15 +29,13 @@ pub(crate) struct Origin {
 }
 
 impl Mask {
-    pub fn roomy() -> Self {
-        Self { text: String::with_capacity(USUAL_NODES), origins: Vec::with_capacity(USUAL_NODES) }
-    }
-
+    /// `text` is a few bytes of ASCII.
     #[inline]
     fn push(&mut self, text: &str, source: Range<usize>, node: Option<ExprId>) {
-        self.text.push_str(text);
-        self.origins
-            .resize(self.text.len(), Origin { start: source.start as u32, end: source.end as u32, node });
+        for byte in text.bytes() {
+            self.text.push(byte);
+            self.origins.push(Origin { start: source.start as u32, end: source.end as u32, node });
+        }
     }
 
     fn truncate(&mut self, length: usize) {
@@ -234,11 +232,11 @@ impl Parser<'_> {
                 let name = self.identifier(newlines, "an attribute name after `.`")?;
                 let last = self.mask.text.len() - 1;
                 match self.mask.origins[last].node {
-                    Some(base) if self.mask.text.ends_with('a') => {
-                        let range = self.arena.range(base).start..name.end;
-                        let node = self.arena.push(Expr::Attribute { base, name: self.name(name) }, range);
-                        self.mask.truncate(last);
-                        self.mask_node(node);
+                    Some(base) if self.mask.text[last] == b'a' => {
+                        let (start, end) = (self.mask.origins[last].start, name.end);
+                        let attribute = Expr::Attribute { base, name: self.name(name) };
+                        let node = Some(self.arena.push(attribute, start as usize..end));
+                        self.mask.origins[last] = Origin { start, end: end as u32, node };
                     }
                     _ => self.mask.push(".a", name, None),
                 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::body::parse_chunk;
+use crate::body::{Buffers, parse_chunk};
 use crate::parser::{Newlines, Parser};
 use crate::scan::split;
 use crate::token::bom_length;
@@ -25,14 +25,15 @@ pub fn parse_native(text: Arc<str>, previous: Option<&File>) -> File {
     };
     let changed = ranges.iter().zip(&reused).filter(|(_, chunk)| chunk.is_none());
     let (count, bytes) = changed.fold((0, 0), |(count, bytes), (range, _)| (count + 1, bytes + range.len()));
-    let place = |(range, reused): (Range<usize>, Option<&Arc<Chunk>>)| PlacedChunk {
-        chunk: reused.cloned().unwrap_or_else(|| Arc::new(parse_chunk(&text[range.clone()]))),
+    let place = |buffers: &mut Buffers, (range, reused): (Range<usize>, Option<&Arc<Chunk>>)| PlacedChunk {
+        chunk: reused.cloned().unwrap_or_else(|| Arc::new(parse_chunk(&text[range.clone()], buffers))),
         range,
     };
     let chunks: Vec<_> = if count > 1 && bytes >= PARALLEL_BYTES {
-        ranges.into_par_iter().zip(reused).map(place).collect()
+        ranges.into_par_iter().zip(reused).map_init(Buffers::default, place).collect()
     } else {
-        ranges.into_iter().zip(reused).map(place).collect()
+        let mut buffers = Buffers::default();
+        ranges.into_iter().zip(reused).map(|each| place(&mut buffers, each)).collect()
     };
     let attributes = chunks.iter().flat_map(|placed| placed.chunk.body.attributes());
     let duplicates =

@@ -25,11 +25,25 @@ pub(crate) struct Parser<'a> {
     pub nesting: usize,
     pub arena: Arena,
     pub mask: Mask,
+    /// Then no piece of the text needs normalizing.
+    is_ascii: bool,
+}
+
+fn may_be_blank(text: &[u8]) -> bool {
+    matches!(text, [b'\t'..=b' ' | b'#' | b'/', ..])
 }
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, chunk: ChunkId) -> Self {
-        Self { text, at: 0, chunk, nesting: 0, arena: Arena::roomy(), mask: Mask::roomy() }
+        Self {
+            text,
+            at: 0,
+            chunk,
+            nesting: 0,
+            arena: Arena::default(),
+            mask: Mask::default(),
+            is_ascii: text.is_ascii(),
+        }
     }
 
     pub fn rest(&self) -> &'a [u8] {
@@ -40,7 +54,12 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn peek(&mut self, newlines: Newlines) -> &'a [u8] {
         match self.rest() {
-            [b'\t'..=b' ' | b'#' | b'/', ..] => self.skip_blanks(newlines),
+            rest @ [b'\n', ..] if newlines == Newlines::End => rest,
+            [b' ', rest @ ..] if !may_be_blank(rest) => {
+                self.at += 1;
+                rest
+            }
+            rest if may_be_blank(rest) => self.skip_blanks(newlines),
             rest => rest,
         }
     }
@@ -91,7 +110,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn name(&self, range: Range<usize>) -> Name {
-        normalized(&self.text[range])
+        if self.is_ascii { self.text[range].into() } else { normalized(&self.text[range]) }
     }
 
     /// Runs `read` one level deeper.

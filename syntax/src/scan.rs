@@ -254,7 +254,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn in_quotes(&mut self) {
-        self.advance(PLAIN_TEXT.run(&self.text.as_bytes()[self.at..]));
+        self.advance(PLAIN_TEXT.long_run(&self.text.as_bytes()[self.at..]));
         match self.text.as_bytes()[self.at..] {
             [] | [b'\n', ..] => {
                 self.open.pop();

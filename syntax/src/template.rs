@@ -162,7 +162,7 @@ impl<'a> Parser<'a> {
         loop {
             let rest = self.rest();
             self.at += if quoted {
-                PLAIN_IN_QUOTES.run(rest)
+                PLAIN_IN_QUOTES.long_run(rest)
             } else {
                 memchr3(b'$', b'%', b'\n', rest).unwrap_or(rest.len())
             };

@@ -33,6 +33,14 @@ impl Bytes {
     pub fn run(&self, text: &[u8]) -> usize {
         text.iter().position(|&byte| !self.0[usize::from(byte)]).unwrap_or(text.len())
     }
+
+    /// The same, and quicker where runs are as long as sentences.
+    pub fn long_run(&self, text: &[u8]) -> usize {
+        let is_within =
+            |chunk: &&[u8; 8]| chunk.iter().fold(true, |all, &byte| all & self.0[usize::from(byte)]);
+        let whole = 8 * text.as_chunks().0.iter().take_while(is_within).count();
+        whole + self.run(&text[whole..])
+    }
 }
 
 static ASCII_IN_NAMES: Bytes = Bytes::of(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
@@ -48,19 +56,20 @@ pub(crate) fn identifier_end(text: &str, start: usize) -> usize {
     if matches!(bytes.get(start), Some(b'0'..=b'9' | b'-')) {
         return start;
     }
-    let mut end = start;
-    while end < bytes.len() {
-        end += ASCII_IN_NAMES.run(&bytes[end..]);
-        if bytes.get(end).is_none_or(u8::is_ascii) {
-            break;
-        }
-        let allowed = if end == start { unicode_ident::is_xid_start } else { unicode_ident::is_xid_continue };
-        match text[end..].chars().next() {
-            Some(letter) if allowed(letter) => end += letter.len_utf8(),
-            _ => break,
-        }
-    }
-    end
+    let end = start + ASCII_IN_NAMES.run(bytes.get(start..).unwrap_or_default());
+    if bytes.get(end).is_none_or(u8::is_ascii) { end } else { unicode_identifier_end(text, start, end) }
+}
+
+#[cold]
+fn unicode_identifier_end(text: &str, start: usize, from: usize) -> usize {
+    let is_allowed = |&(offset, letter): &(usize, char)| match from + offset == start {
+        true => unicode_ident::is_xid_start(letter),
+        false => letter == '-' || unicode_ident::is_xid_continue(letter),
+    };
+    text[from..]
+        .char_indices()
+        .find(|placed| !is_allowed(placed))
+        .map_or(text.len(), |(offset, _)| from + offset)
 }
 
 /// The end of the digits, dots and exponents at `start`. As in Terraform, `1.2.3` is one bad number.

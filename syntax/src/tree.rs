@@ -81,7 +81,12 @@ impl Body {
 
     /// Reports and drops every attribute that was set before.
     pub(crate) fn drop_duplicates(&mut self, errors: &mut Vec<SyntaxError>) {
-        if self.items.len() < 2 {
+        /// Among so few, comparing all pairs is quicker than hashing.
+        const FEW: usize = 12;
+        let is_first = |(position, attribute): (usize, &Attribute)| {
+            self.attributes().take(position).all(|earlier| earlier.name.text != attribute.name.text)
+        };
+        if self.items.len() <= FEW && self.attributes().enumerate().all(is_first) {
             return;
         }
         let reported = errors.len();

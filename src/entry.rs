@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tflive_queries::config::{Mode, PartName, Symbol};
-use tflive_queries::{InstanceValues, Summary, UnknownTypes};
+use tflive_queries::{InstanceValues, Summary};
 
 use crate::Value;
 
@@ -101,11 +101,10 @@ impl Entry {
             PartName::Local(name) => Some((format!("local.{name}"), value.cloned())),
             _ => None,
         });
-        let attributes =
-            summary.attributes(instance, UnknownTypes::Exact).into_iter().map(|(name, value)| {
-                let has_failed = self.part(&PartName::Argument(name.clone())) == Some(None);
-                (name.to_string(), Some(value).filter(|_| !has_failed))
-            });
+        let attributes = summary.attributes(instance).into_iter().map(|(name, value)| {
+            let has_failed = self.part(&PartName::Argument(name.clone())) == Some(None);
+            (name.to_string(), Some(value).filter(|_| !has_failed))
+        });
         let provisioning = [("connection", PartName::Connection), ("provisioner", PartName::Provisioners)]
             .into_iter()
             .filter_map(|(name, part)| Some((name.to_owned(), self.part(&part)?.cloned())));

@@ -2,8 +2,7 @@
 
 use std::fmt::Write;
 
-use tflive_engine::{Marks, Value};
-use tflive_syntax::Name;
+use tflive_engine::Value;
 
 pub(crate) fn string(out: &mut String, text: &str) {
     out.push('"');
@@ -14,18 +13,23 @@ pub(crate) fn string(out: &mut String, text: &str) {
 /// The inside of a string.
 #[inline]
 pub(crate) fn escaped(out: &mut String, text: &str) {
-    static IS_PLAIN: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], b' ');
-        while byte <= b'~' {
-            table[byte as usize] = !matches!(byte, b'"' | b'\\');
-            byte += 1;
-        }
-        table
+    if is_plain(text.as_bytes()) { out.push_str(text) } else { escape_each(out, text) }
+}
+
+/// Whether it is all printable ASCII with no quote or backslash. It tests eight bytes at a time.
+fn is_plain(text: &[u8]) -> bool {
+    let every = |byte: u8| u64::from_ne_bytes([byte; 8]);
+    let is_plain_word = |word: u64| {
+        let below = |word: u64, limit: u8| word.wrapping_sub(every(limit));
+        let special = below(word, b' ') | below(word ^ every(b'"'), 1) | below(word ^ every(b'\\'), 1);
+        (special | word | word.wrapping_add(every(1))) & every(0x80) == 0
     };
-    if text.bytes().all(|byte| IS_PLAIN[usize::from(byte)]) {
-        out.push_str(text)
-    } else {
-        escape_each(out, text)
+    match text.last_chunk() {
+        Some(last) => {
+            let is_plain_chunk = |chunk: &[u8; 8]| is_plain_word(u64::from_ne_bytes(*chunk));
+            is_plain_chunk(last) && text.as_chunks().0.iter().all(is_plain_chunk)
+        }
+        None => is_plain_word(text.iter().fold(every(b' '), |word, byte| word << 8 | u64::from(*byte))),
     }
 }
 
@@ -74,11 +78,12 @@ pub(crate) fn object<'a, T>(
     out.push('}');
 }
 
-fn boolean(out: &mut String, value: bool) {
-    out.push_str(if value { "true" } else { "false" });
+#[inline]
+pub(super) fn boolean(out: &mut String, value: bool) {
+    if value { out.push_str("true") } else { out.push_str("false") }
 }
 
-fn scalar(out: &mut String, value: &Value) {
+pub(super) fn scalar(out: &mut String, value: &Value) {
     match value {
         Value::Bool(value) => boolean(out, *value),
         Value::String(text) => string(out, text),
@@ -87,105 +92,29 @@ fn scalar(out: &mut String, value: &Value) {
     }
 }
 
-/// The members of a map or object. In an open object, the provider may yet replace a null.
-#[derive(Clone, Copy)]
-pub(crate) struct Members<'a> {
-    pub entries: &'a [(Name, Value)],
-    pub is_open: bool,
-}
-
-impl<'a> Members<'a> {
-    fn of(value: &'a Value) -> Option<Self> {
-        Some(Self { entries: value.entries()?, is_open: value.is_open() })
-    }
-
-    fn is_unknown(self, member: &Value) -> bool {
-        !member.is_known() || self.is_open && member.is_null()
-    }
-
-    fn those(self, keep: impl Fn(&Value) -> bool) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.entries
-            .iter()
-            .filter(move |(_, member)| keep(member))
-            .map(|(key, member)| (key.as_str(), member))
-    }
-
-    pub fn after(self, out: &mut String) {
-        object(out, self.those(|member| !self.is_unknown(member)), after);
-    }
-
-    pub fn unknown(self, out: &mut String) {
-        let members = self.those(|member| self.is_unknown(member) || is_collection(member));
-        object(
-            out,
-            members,
-            |out, member| if member.is_null() { out.push_str("true") } else { unknown(out, member) },
-        );
-    }
-
-    pub fn sensitive(self, out: &mut String) {
-        object(out, self.those(|member| is_sensitive(member) || is_collection(member)), sensitive);
-    }
-}
-
-fn is_collection(value: &Value) -> bool {
-    use Value::*;
-    matches!(value.unmarked(), List(_) | Set(_) | Tuple(_) | Map(_) | Object(_) | Open(_))
-}
-
-fn is_sensitive(value: &Value) -> bool {
-    value.marks().contains(Marks::SENSITIVE)
-}
-
-/// The known parts, with sensitive ones in clear. An ephemeral value is never part of a plan.
-pub(crate) fn after(out: &mut String, value: &Value) {
-    if let Value::String(text) = value {
-        return string(out, text);
-    }
-    match (value.items(), Members::of(value)) {
-        _ if value.marks().contains(Marks::EPHEMERAL) => out.push_str("null"),
-        (Some(items), _) => array(out, items, after),
-        (_, Some(members)) => members.after(out),
-        _ => scalar(out, value.unmarked()),
-    }
-}
-
-pub(crate) fn unknown(out: &mut String, value: &Value) {
-    match (value.items(), Members::of(value)) {
-        _ if value.marks().contains(Marks::EPHEMERAL) => out.push_str("false"),
-        (Some(items), _) => array(out, items, unknown),
-        (_, Some(members)) => members.unknown(out),
-        _ => boolean(out, !value.is_known()),
-    }
-}
-
-pub(crate) fn sensitive(out: &mut String, value: &Value) {
-    match (value.items(), Members::of(value)) {
-        (Some(items), _) if value.marks().is_empty() => array(out, items, sensitive),
-        (_, Some(members)) if value.marks().is_empty() => members.sensitive(out),
-        _ => boolean(out, is_sensitive(value)),
-    }
-}
-
-/// The three fields of a value, without braces. One that failed is unknown.
-pub(crate) fn with_masks(out: &mut String, value: Option<&Value>) {
-    let failed = Value::dynamic();
-    let value = value.unwrap_or(&failed);
-    out.push_str("\"after\":");
-    after(out, value);
-    out.push_str(",\"after_unknown\":");
-    unknown(out, value);
-    out.push_str(",\"after_sensitive\":");
-    sensitive(out, value);
-}
-
 /// One text with no masks, which hides what is marked.
 pub(crate) fn shown(out: &mut String, value: &Value) {
-    match (value.items(), Members::of(value)) {
+    match (value.items(), value.entries()) {
         _ if !value.marks().is_empty() => string(out, "(sensitive)"),
         _ if !value.is_known() => string(out, "(unknown)"),
         (Some(items), _) => array(out, items, shown),
-        (_, Some(members)) => object(out, members.those(|_| true), shown),
+        (_, Some(entries)) => object(out, entries.iter().map(|(key, member)| (key.as_str(), member)), shown),
         _ => scalar(out, value),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn any_character_at_any_place_reads_back_and_is_inert() {
+        for letter in ('\0'..='\u{a1}').chain(['é', '😀']) {
+            for (before, after) in (0..18).flat_map(|before| (0..10).map(move |after| (before, after))) {
+                let (text, mut out) =
+                    (format!("{}{letter}{}", "a".repeat(before), "z".repeat(after)), String::new());
+                super::string(&mut out, &text);
+                assert_eq!(serde_json::from_str::<String>(&out).unwrap(), text);
+                assert!(!out.contains(char::is_control), "{out:?}");
+            }
+        }
     }
 }

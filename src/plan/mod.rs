@@ -1,6 +1,7 @@
 //! Terraform's plan representation, with this project's additions.
 
 pub(crate) mod json;
+mod masks;
 mod resource;
 mod sections;
 
@@ -11,11 +12,14 @@ use tflive_engine::{Marks, Value};
 use tflive_queries::View;
 use tflive_queries::address::ModuleAddress;
 
-use self::resource::{Batch, masked};
+use self::masks::Masked;
+use self::resource::{Batch, Scratch};
 use self::sections::{Item, Sections};
 use crate::{Filter, Snapshot};
 
 const INSTANCES_PER_BATCH: usize = 64;
+/// Left to itself, rayon keeps tasks so long that one thread finishes well after the others.
+const MAX_BATCHES_PER_TASK: usize = 4;
 const LOCALS_PER_BATCH: usize = 32;
 
 pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io::Result<()> {
@@ -53,8 +57,9 @@ pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io
 }
 
 fn batches(view: &View, items: &[Item], size: usize) -> Vec<Batch> {
-    let batch = |(view, scratch): &mut (View, String), items| Batch::of(view, items, scratch);
-    items.par_chunks(size).map_with((view.clone(), String::new()), batch).collect()
+    let batch = |(view, scratch): &mut (View, Scratch), items| Batch::of(view, items, scratch);
+    let batches = items.par_chunks(size).with_max_len(MAX_BATCHES_PER_TASK);
+    batches.map_with((view.clone(), Scratch::default()), batch).collect()
 }
 
 fn list(out: &mut impl Write, batches: &[Batch], [before, after]: [&str; 2]) -> io::Result<()> {
@@ -104,7 +109,7 @@ fn variable(out: &mut String, value: &Value) {
     out.push('{');
     if value.is_wholly_known() {
         out.push_str("\"value\":");
-        json::after(out, value);
+        out.push_str(&Masked::of(value).after);
     }
     out.push('}');
 }
@@ -117,26 +122,21 @@ fn planned_output(out: &mut String, value: &Value) {
     out.push_str(&format!("{{\"sensitive\":{}", is_secret(value)));
     if value.is_wholly_known() {
         out.push_str(&format!(",\"type\":{},\"value\":", serde_json::json!(value.ty())));
-        json::after(out, value);
+        out.push_str(&Masked::of(value).after);
     }
     out.push('}');
 }
 
 fn output_change(out: &mut String, value: &Value) {
-    out.push_str("{\"actions\":[\"create\"],\"before\":null,\"after\":");
-    json::after(out, value);
-    out.push_str(",\"after_unknown\":");
-    if value.is_wholly_known() {
-        out.push_str("false");
-    } else {
-        json::unknown(out, value);
-    }
+    let Masked { after, unknown, .. } = &Masked::of(value);
+    out.extend(["{\"actions\":[\"create\"],\"before\":null,\"after\":", after]);
+    out.extend([",\"after_unknown\":", if value.is_wholly_known() { "false" } else { unknown }]);
     out.push_str(&format!(",\"before_sensitive\":false,\"after_sensitive\":{}}}", is_secret(value)));
 }
 
 /// Members of an object, without its braces.
 fn locals(items: &[Item]) -> String {
-    let mut out = String::new();
+    let (mut out, mut masked) = (String::new(), Masked::default());
     for in_module in items.chunk_by(|a, b| a.summary.is_beside(b.summary)) {
         let module = &in_module[0].summary.module;
         let mut opening = String::from("\"");
@@ -149,7 +149,7 @@ fn locals(items: &[Item]) -> String {
             out.push_str(&opening);
             json::escaped(&mut out, item.summary.symbol.name());
             out.push_str("\":");
-            masked(&mut out, item.value());
+            masked.entry(&mut out, item.value());
         }
     }
     out

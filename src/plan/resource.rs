@@ -6,8 +6,10 @@ use tflive_engine::{Value, quote};
 use tflive_queries::address::InstanceKey;
 use tflive_queries::config::{Mode, PartName, Symbol};
 use tflive_queries::{Summary, UnknownTypes, View};
+use tflive_syntax::Name;
 
-use super::json::{self, Members};
+use super::json;
+use super::masks::Masked;
 use super::sections::Item;
 
 /// The `resource_changes` entries of a run of instances. `planned_values` repeats parts of each.
@@ -102,45 +104,55 @@ fn field(out: &mut String, label: &str, text: &str) {
     json::string(out, text);
 }
 
+/// Buffers that a thread keeps between batches, so that a batch has no spare capacity.
+#[derive(Clone, Default)]
+pub(super) struct Scratch {
+    text: String,
+    masked: Masked,
+}
+
+impl Scratch {
+    fn push(&mut self, item: Item, shared: &Shared) -> Pieces {
+        let Self { text, masked } = self;
+        let is_open = item.summary.schema.is_none();
+        masked.object(|masked| {
+            let write = |name: &Name, value: &Value| masked.member(name, value, is_open);
+            item.summary.visit_attributes(item.instance, UnknownTypes::Unneeded, write);
+        });
+        text.push_str(if text.is_empty() { "{" } else { ",{" });
+        let start = text.len();
+        shared.identity(text, &item.instance.key);
+        let identity = start..text.len();
+        text.push_str(&shared.module);
+        let values =
+            piece(text, ",\"change\":{\"actions\":[\"create\"],\"before\":null,\"after\":", &masked.after);
+        piece(text, ",\"after_unknown\":", &masked.unknown);
+        let sensitive = piece(text, ",\"before_sensitive\":false,\"after_sensitive\":", &masked.sensitive);
+        text.push('}');
+        text.push_str(&shared.provider);
+        additions(text, item, masked);
+        text.push('}');
+        Pieces { identity, values, sensitive }
+    }
+}
+
+#[inline]
+fn piece(out: &mut String, label: &str, text: &str) -> Range<usize> {
+    out.push_str(label);
+    out.push_str(text);
+    out.len() - text.len()..out.len()
+}
+
 impl Batch {
-    /// `items` are instances of resources or data sources. The text is built in `scratch`, so that the
-    /// batch keeps no spare capacity.
-    pub fn of(view: &View, items: &[Item], scratch: &mut String) -> Self {
-        scratch.clear();
-        let mut batch = Self { text: std::mem::take(scratch), pieces: Vec::with_capacity(items.len()) };
-        let mut shared = Shared::default();
+    /// `items` are instances of resources or data sources.
+    pub fn of(view: &View, items: &[Item], scratch: &mut Scratch) -> Self {
+        scratch.text.clear();
+        let (mut shared, mut pieces) = (Shared::default(), Vec::with_capacity(items.len()));
         for block in items.chunk_by(|a, b| std::ptr::eq(a.summary, b.summary)) {
             shared.enter(view, block[0].summary);
-            block.iter().for_each(|item| batch.push(*item, &shared));
+            pieces.extend(block.iter().map(|item| scratch.push(*item, &shared)));
         }
-        *scratch = batch.text;
-        Self { text: scratch.clone(), pieces: batch.pieces }
-    }
-
-    fn piece(&mut self, before: &str, write: impl FnOnce(&mut String)) -> Range<usize> {
-        self.text.push_str(before);
-        let start = self.text.len();
-        write(&mut self.text);
-        start..self.text.len()
-    }
-
-    fn push(&mut self, item: Item, shared: &Shared) {
-        let attributes = item.summary.attributes(item.instance, UnknownTypes::Unneeded);
-        let members = Members { entries: &attributes, is_open: item.summary.schema.is_none() };
-        let opening = if self.text.is_empty() { "{" } else { ",{" };
-        let identity = self.piece(opening, |out| shared.identity(out, &item.instance.key));
-        self.text.push_str(&shared.module);
-        let values = self.piece(",\"change\":{\"actions\":[\"create\"],\"before\":null,\"after\":", |out| {
-            members.after(out)
-        });
-        self.piece(",\"after_unknown\":", |out| members.unknown(out));
-        let sensitive =
-            self.piece(",\"before_sensitive\":false,\"after_sensitive\":", |out| members.sensitive(out));
-        self.text.push('}');
-        self.text.push_str(&shared.provider);
-        additions(&mut self.text, item);
-        self.text.push('}');
-        self.pieces.push(Pieces { identity, values, sensitive });
+        Self { text: scratch.text.clone(), pieces }
     }
 
     /// Each instance as `planned_values` has it.
@@ -154,13 +166,7 @@ impl Batch {
     }
 }
 
-pub(super) fn masked(out: &mut String, value: Option<&Value>) {
-    out.push('{');
-    json::with_masks(out, value);
-    out.push('}');
-}
-
-fn additions(out: &mut String, item: Item) {
+fn additions(out: &mut String, item: Item, masked: &mut Masked) {
     let locals = item.summary.parts(item.instance).filter_map(|(part, value)| match part {
         PartName::Local(name) => Some((name.as_str(), value)),
         _ => None,
@@ -168,28 +174,28 @@ fn additions(out: &mut String, item: Item) {
     let mut locals = locals.peekable();
     if locals.peek().is_some() {
         out.push_str(",\"locals\":");
-        json::object(out, locals, masked);
+        json::object(out, locals, |out, value| masked.entry(out, value));
     }
     if let Some(connection) =
         item.part(&PartName::Connection).filter(|value| !value.is_some_and(Value::is_null))
     {
         out.push_str(",\"connection\":");
-        masked(out, connection);
+        masked.entry(out, connection);
     }
     if let Some(provisioners) = item.part(&PartName::Provisioners).flatten().and_then(Value::items) {
         out.push_str(",\"provisioners\":");
-        json::array(out, provisioners, provisioner);
+        json::array(out, provisioners, |out, each| provisioner(out, each, masked));
     }
 }
 
-fn provisioner(out: &mut String, provisioner: &Value) {
+fn provisioner(out: &mut String, provisioner: &Value, masked: &mut Masked) {
     out.push_str("{\"type\":");
     json::string(out, provisioner.get("type").and_then(Value::as_str).unwrap_or_default());
     out.push(',');
-    json::with_masks(out, provisioner.get("values"));
+    masked.fields(out, provisioner.get("values"));
     if let Some(connection) = provisioner.get("connection").filter(|connection| !connection.is_null()) {
         out.push_str(",\"connection\":");
-        masked(out, Some(connection));
+        masked.entry(out, Some(connection));
     }
     out.push('}');
 }

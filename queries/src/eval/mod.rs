@@ -34,7 +34,7 @@ pub(crate) use self::module::child_scope;
 pub(crate) use self::providers::resolved_provider;
 pub(crate) use self::reference::{block_named, finish, key_of};
 pub use self::resource::UnknownTypes;
-pub(crate) use self::resource::{attributes, part_node};
+pub(crate) use self::resource::{part_node, visit_attributes};
 pub use self::result::Gap;
 pub(crate) use self::result::*;
 use crate::config::{Definition, PartName, Symbol};

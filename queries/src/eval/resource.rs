@@ -214,12 +214,12 @@ impl<'db> Evaluator<'db> {
 
     pub(super) fn resource_object(&mut self) -> Result<Value, Halt> {
         let given = self.result_after_creation()?;
-        let written =
-            self.shape.arguments().map(|(name, _)| Ok((name.clone(), self.planned_argument(name)?)));
-        let written: Vec<_> =
-            all(written)?.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        let attributes =
-            attributes(self.symbol, self.shape.schema.as_deref(), written, &given, UnknownTypes::Exact);
+        let written = all(self.shape.arguments().map(|(name, _)| Ok((name, self.planned_argument(name)?))))?;
+        let written = written.iter().filter_map(|(name, value)| Some((*name, value.as_ref()?)));
+        let (schema, mut attributes) = (self.shape.schema.as_deref(), Vec::new());
+        visit_attributes(self.symbol, schema, written, &given, UnknownTypes::Exact, |name, value| {
+            attributes.push((name.clone(), value.clone()));
+        });
         let is_unwritten = |name: &Name| self.shape.argument(name).is_none();
         if self.shape.schema.is_none()
             || attributes.iter().any(|(name, value)| !value.is_wholly_known() && is_unwritten(name))
@@ -230,32 +230,35 @@ impl<'db> Evaluator<'db> {
     }
 }
 
-/// All attributes of an instance, sorted, from its planned arguments (also sorted) and its given results.
-pub(crate) fn attributes(
+/// Visits all attributes of an instance in order, given its planned arguments (also sorted) and its results.
+pub(crate) fn visit_attributes<'a>(
     symbol: &Symbol,
     schema: Option<&BlockSchema>,
-    written: Vec<(Name, Value)>,
-    given: &Value,
+    written: impl Iterator<Item = (&'a Name, &'a Value)> + Clone,
+    given: &'a Value,
     types: UnknownTypes,
-) -> Vec<(Name, Value)> {
-    let argument = |name: &str| written.iter().find(|(known, _)| known == name).map(|(_, value)| value);
+    mut visit: impl FnMut(&Name, &Value),
+) {
     let Some(schema) = schema else {
-        let Some(supplied) = given.entries() else { return written };
-        let mut merged: BTreeMap<_, _> = written.into_iter().collect();
+        let Some(supplied) = given.entries() else {
+            return written.for_each(|(name, value)| visit(name, value));
+        };
+        let mut merged: BTreeMap<_, _> = written.collect();
         for (name, value) in supplied {
-            if merged.get(name).is_none_or(Value::is_null) {
-                merged.insert(name.clone(), value.clone());
+            if merged.get(name).is_none_or(|own| own.is_null()) {
+                merged.insert(name, value);
             }
         }
-        return merged.into_iter().collect();
+        return merged.into_iter().for_each(|(name, value)| visit(name, value));
     };
-    let input = is_terraform_data(symbol).then(|| argument("input").cloned()).flatten();
-    let mut written = written.into_iter().peekable();
-    let attribute = |(name, field): &(Name, Field)| {
-        while written.next_if(|(known, _)| known != name && known < name).is_some() {}
-        written.next_if(|(known, _)| known == name).unwrap_or_else(|| {
-            (name.clone(), unwritten_value(symbol, Some(field), name, given, input.as_ref(), types))
-        })
-    };
-    schema.fields.iter().map(attribute).collect()
+    let input = || written.clone().find(|(name, _)| *name == "input").map(|(_, value)| value);
+    let input = is_terraform_data(symbol).then(input).flatten();
+    let mut written = written.peekable();
+    for (name, field) in &schema.fields {
+        while written.next_if(|(known, _)| *known != name && *known < name).is_some() {}
+        match written.next_if(|(known, _)| *known == name) {
+            Some((_, value)) => visit(name, value),
+            None => visit(name, &unwritten_value(symbol, Some(field), name, given, input, types)),
+        }
+    }
 }

@@ -11,7 +11,7 @@ use tflive_syntax::Name;
 use crate::address::{InstanceKey, ModuleAddress};
 use crate::config::{FolderId, Outline, PartName, Symbol};
 use crate::db::{Node, Phase, Scope, Unit};
-use crate::eval::{UnknownTypes, attributes};
+use crate::eval::{UnknownTypes, visit_attributes};
 use crate::supplied::BlockSchema;
 
 use super::Source;
@@ -24,7 +24,7 @@ pub struct Summary {
     pub symbol: Symbol,
     pub outline: Arc<Outline>,
     pub schema: Option<Arc<BlockSchema>>,
-    /// What each instance has a value for, sorted.
+    /// What each instance has a value for, sorted. Empty if there is no instance.
     pub parts: Box<[PartName]>,
     /// Sorted by key.
     pub instances: Box<[InstanceValues]>,
@@ -71,7 +71,7 @@ impl Summary {
     pub fn parts<'a>(
         &'a self,
         instance: &'a InstanceValues,
-    ) -> impl Iterator<Item = (&'a PartName, Option<&'a Value>)> {
+    ) -> impl Iterator<Item = (&'a PartName, Option<&'a Value>)> + Clone {
         self.parts.iter().zip(instance.values.iter().map(Option::as_ref))
     }
 
@@ -80,19 +80,33 @@ impl Summary {
         self.parts.binary_search(name).ok().map(|index| instance.values[index].as_ref())
     }
 
-    /// A resource's attributes, written or not, or another block's arguments. A failed one is unknown here.
-    pub fn attributes(&self, instance: &InstanceValues, types: UnknownTypes) -> Vec<(Name, Value)> {
+    /// Visits a resource's attributes, written or not, or another block's arguments. A failed one is unknown here.
+    pub fn visit_attributes(
+        &self,
+        instance: &InstanceValues,
+        types: UnknownTypes,
+        visit: impl FnMut(&Name, &Value),
+    ) {
+        let failed = Value::dynamic();
         let written = self.parts(instance).filter_map(|(part, value)| match part {
-            PartName::Argument(name) => Some((name.clone(), value.cloned().unwrap_or_else(Value::dynamic))),
+            PartName::Argument(name) => Some((name, value.unwrap_or(&failed))),
             _ => None,
         });
-        let given = instance.given.clone().unwrap_or_else(Value::dynamic);
-        attributes(&self.symbol, self.schema.as_deref(), written.collect(), &given, types)
+        let given = instance.given.as_ref().unwrap_or(&failed);
+        visit_attributes(&self.symbol, self.schema.as_deref(), written, given, types, visit);
+    }
+
+    pub fn attributes(&self, instance: &InstanceValues) -> Vec<(Name, Value)> {
+        let mut attributes = Vec::new();
+        self.visit_attributes(instance, UnknownTypes::Exact, |name, value| {
+            attributes.push((name.clone(), value.clone()))
+        });
+        attributes
     }
 
     /// Those attributes as one value, which is open if no schema lists them all.
     pub fn object(&self, instance: &InstanceValues) -> Value {
-        let attributes = self.attributes(instance, UnknownTypes::Exact);
+        let attributes = self.attributes(instance);
         if self.schema.is_some() { Value::object(attributes) } else { Value::open(attributes) }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tflive_queries::files::{Disk, Overlay, normalized};
-use tflive_queries::{Session, Work};
+use tflive_queries::{Purpose, Session, Work};
 
 use crate::{Edit, Error, ErrorKind, Options, Snapshot};
 
@@ -33,7 +33,12 @@ impl Project {
     /// # Errors
     /// If the folder, or a file that the options or `.tflive.hcl` name, cannot be read.
     pub fn open(folder: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
-        Self::over(&absolute(folder.as_ref())?, Overlay::over(Arc::new(Disk)), &options)
+        Self::on_disk(folder.as_ref(), &options, Purpose::Editing)
+    }
+
+    pub(crate) fn on_disk(folder: &Path, options: &Options, purpose: Purpose) -> Result<Self, Error> {
+        Self::load(&absolute(folder)?, Overlay::over(Arc::new(Disk)), options, purpose)?
+            .with_readable_inputs()
     }
 
     /// Opens a folder with an edit already made, as an editor with unsaved buffers does. An input that
@@ -44,7 +49,7 @@ impl Project {
     pub fn open_edited(folder: impl AsRef<Path>, edit: Edit) -> Result<Self, Error> {
         let (root, mut files) = (absolute(folder.as_ref())?, Overlay::over(Arc::new(Disk)));
         edit.lay_over(&root, &mut files)?;
-        Self::load(&root, files, &edit.options.unwrap_or_default())
+        Self::load(&root, files, &edit.options.unwrap_or_default(), Purpose::Editing)
     }
 
     /// Evaluates files held in memory, named relative to the root module. The disk is never read.
@@ -62,15 +67,19 @@ impl Project {
     }
 
     pub(crate) fn over(root: &Path, files: Overlay, options: &Options) -> Result<Self, Error> {
-        let project = Self::load(root, files, options)?;
-        let unreadable = project.session.view().supplied.errors().into_iter().next();
-        unreadable.map_or(Ok(project), |error| Err(Error::input(error)))
+        Self::load(root, files, options, Purpose::Editing)?.with_readable_inputs()
     }
 
-    fn load(root: &Path, files: Overlay, options: &Options) -> Result<Self, Error> {
+    fn with_readable_inputs(self) -> Result<Self, Error> {
+        let unreadable = self.session.view().supplied.errors().into_iter().next();
+        unreadable.map_or(Ok(self), |error| Err(Error::input(error)))
+    }
+
+    fn load(root: &Path, files: Overlay, options: &Options, purpose: Purpose) -> Result<Self, Error> {
         let start = Instant::now();
         let (session, work) =
-            Session::open(root, files, options.settings_for(root), options.threads).map_err(Error::input)?;
+            Session::open(root, files, options.settings_for(root), options.threads, purpose)
+                .map_err(Error::input)?;
         Ok(Self { session, revision: Revision::new(0, work, start) })
     }
 

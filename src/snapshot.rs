@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_queries::finding::{Finding, Level};
-use tflive_queries::{Reader, Results, Session, View};
+use tflive_queries::{Purpose, Reader, Results, Session, View};
 
-use crate::{Diagnostic, Entry, Error, Filter, Need, Value, plan};
+use crate::{Diagnostic, Entry, Error, Filter, Need, Options, Project, Value, plan};
 
-/// One revision of a [`Project`](crate::Project), to read from any thread.
+/// One revision of a [`Project`], to read from any thread.
 ///
 /// Its entries and diagnostics stay as they are for as long as it is kept. The methods that return a
 /// `Result` work things out on demand, and fail with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled)
@@ -23,6 +23,15 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// Evaluates the module in a folder once. It gives what [`Project::open`] does, in less time and memory,
+    /// since it keeps nothing for edits.
+    ///
+    /// # Errors
+    /// If the folder, or a file that the options or `.tflive.hcl` name, cannot be read.
+    pub fn open(folder: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
+        Ok(Project::on_disk(folder.as_ref(), &options, Purpose::Reading)?.snapshot())
+    }
+
     pub(crate) fn of(session: &Session) -> Self {
         let View { root, results, findings, .. } = session.view();
         Self {

@@ -21,6 +21,7 @@ mod threads;
 mod view;
 mod watched;
 
+pub use db::Purpose;
 pub use eval::{Gap, MAX_INSTANCES, UnknownTypes};
 pub use probe::Refusal;
 pub use session::{Cancelled, Reader, Session, Work};

@@ -5,7 +5,7 @@ use tflive_syntax::{ExprId, Name, parse_expression};
 
 use crate::address::{InstanceKey, Key};
 use crate::config::{Configuration, PartName, Source, Symbol};
-use crate::db::{Db, Instance, Kind, NodeKey, Phase, Scope, ScopeKey, Shape, Unit};
+use crate::db::{Db, Instance, Kind, Phase, Scope, ScopeKey, Shape, Unit};
 use crate::eval::{
     Evaluated, Evaluator, Found, Stop, Target, block_named, child_scope, finish, key_of, keys_of, part_node,
     value,
@@ -93,9 +93,7 @@ impl View {
             Some((part_node(db, &instance, shape, part), part.splits, rest))
         });
         Ok(self.probe(&self.onlooker(scope), |evaluator| match node {
-            Some((node, splits, rest)) => {
-                finish(evaluator.narrow(NodeKey::clone(&node), splits, rest)?, rest)
-            }
+            Some((node, splits, rest)) => finish(evaluator.narrow(&node, splits, rest, 0)?, rest),
             None => evaluator.reference(&root, ExprId::FIRST, &steps),
         }))
     }

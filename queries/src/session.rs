@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rayon::ThreadPool;
 
 use crate::config::{Changes, Configuration, Context, Symbol};
-use crate::db::{Database, Db, Overrun, Ration, Regime, Sources};
+use crate::db::{Database, Db, Overrun, Purpose, Ration, Regime, Sources};
 use crate::files::{EntryKind, FileSystem, Overlay};
 use crate::finding::Finding;
 use crate::report::Reporter;
@@ -75,6 +75,7 @@ impl Session {
         files: Overlay,
         settings: Settings,
         threads: usize,
+        purpose: Purpose,
     ) -> Result<(Self, Work), InputError> {
         let failure = |message: String| InputError { path: root.to_owned(), message };
         if files.kind(root) != Some(EntryKind::Folder) {
@@ -88,14 +89,16 @@ impl Session {
         Ok(pool.install(|| {
             let root: Arc<Path> = root.into();
             let supplied = Arc::new(Supplied::load(&root, &settings, &files));
-            let config = Arc::new(Configuration::load(&root, &Context::new(&files, &supplied)));
-            let db = Database::new(root.clone(), files.clone(), supplied.dialect, Regime::default());
+            let (config, db) = rayon::join(
+                || Arc::new(Configuration::load(&root, &Context::new(&files, &supplied))),
+                || Database::new(root.clone(), files.clone(), supplied.dialect, purpose, Regime::default()),
+            );
             let view =
                 View { root, files, config, supplied, results: <_>::default(), findings: <_>::default(), db };
             let (store, assignment_findings) = <_>::default();
             let mut session =
                 Self { view, settings, store, assignment_findings, lists_executions: false, reader };
-            session.evaluate_afresh();
+            session.evaluate();
             session.check_assignments();
             let work = session.publish();
             (session, work)
@@ -120,7 +123,7 @@ impl Session {
         self.view.db.tables().executions.start_listing();
     }
 
-    /// `paths` are the files and folders that may differ in `files`.
+    /// `paths` are the files and folders that may differ in `files`. The purpose must be editing.
     pub fn update(&mut self, files: Overlay, paths: &[PathBuf], settings: Option<Settings>) -> Work {
         self.reader.view.lock().take();
         self.reader.view = Arc::default();
@@ -172,7 +175,7 @@ impl Session {
         let mut touched = db.sync(sources, changes);
         touched.files = db.refresh_files(files, paths);
         let can_go_on =
-            !self.store.is_wasteful() && (db.tables().regime == Regime::default() || touched.is_empty());
+            !self.store.is_wasteful() && (db.tables().regime() == Regime::default() || touched.is_empty());
         if !can_go_on || db.tables().meter.enforcing(|| self.store.update(db, sources, &touched)).is_err() {
             self.evaluate_afresh();
         }
@@ -182,15 +185,24 @@ impl Session {
     }
 
     fn evaluate_afresh(&mut self) {
-        let View { root, files, config, supplied, db, .. } = &mut self.view;
-        let sources = Sources { config, supplied };
+        self.replace_database(Regime::default());
+        self.evaluate();
+    }
+
+    fn replace_database(&mut self, regime: Regime) {
+        let View { root, files, supplied, db, .. } = &mut self.view;
         self.store = Store::default();
-        let mut regime = Regime::default();
+        *db = Database::new(root.clone(), files.clone(), supplied.dialect, db.tables().purpose, regime);
+        if self.lists_executions {
+            db.tables().executions.start_listing();
+        }
+    }
+
+    /// Fills the database, which is new, or else one under a regime that the project fits.
+    fn evaluate(&mut self) {
         self.store = loop {
-            *db = Database::new(root.clone(), files.clone(), supplied.dialect, regime);
-            if self.lists_executions {
-                db.tables().executions.start_listing();
-            }
+            let View { config, supplied, db, .. } = &mut self.view;
+            let (sources, mut regime) = (Sources { config, supplied }, db.tables().regime());
             db.load(sources);
             match db.tables().meter.enforcing(|| Store::load(db, sources)) {
                 Ok(store) => break store,
@@ -202,6 +214,7 @@ impl Session {
                     regime.ration = Some(Ration::among(parts));
                 }
             }
+            self.replace_database(regime);
         };
     }
 

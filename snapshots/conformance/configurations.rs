@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value as Json, json};
-use tflive::{Filter, Options, Project};
+use tflive::{Filter, Options, Snapshot};
 
 use super::plan::{Plan, Verdict, items, members, number, parse, same, value_of};
 use super::{assert_only_documented, sorted_entries};
@@ -25,7 +25,7 @@ pub fn options_of(case: &Path) -> Options {
 }
 
 fn plan(case: &Path, strict: bool) -> Plan {
-    Plan::of(&Project::open(case, options_of(case).strict(strict)).unwrap().snapshot(), &Filter::all())
+    Plan::of(&Snapshot::open(case, options_of(case).strict(strict)).unwrap(), &Filter::all())
 }
 
 fn run(suite: &str, judge: impl Fn(&Path, &str) -> Verdict) {

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use tflive::{Edit, ErrorKind, Filter, Options, Project, Snapshot};
 
 use super::generator::{DECLARATIONS, Generator, MODULE_FILES, ROOT_FILES};
-use crate::support::listing;
+use crate::support::{Folder, listing};
 
 const REVISIONS_PER_SEED: u64 = 50;
 
@@ -55,6 +55,14 @@ impl Workspace {
     fn open(&self, threads: usize) -> Project {
         let files = self.files.keys().map(|file| (file, self.text(file)));
         Project::in_memory(files, self.options.clone().threads(threads)).unwrap()
+    }
+
+    /// With nothing kept for edits.
+    fn read_once(&self) -> Snapshot {
+        let folder = Folder::new("");
+        std::fs::remove_file(folder.path().join("main.tf")).unwrap();
+        self.files.keys().for_each(|file| folder.write(file, self.text(file)));
+        Snapshot::open(folder.path(), self.options.clone().threads(2)).unwrap()
     }
 
     fn any_file(&mut self) -> &'static str {
@@ -175,8 +183,8 @@ fn check(seed: u64) -> u64 {
             let edit = (0..changes).fold(Edit::new(), |edit, _| workspace.change(edit));
             sender.send(project.snapshot()).expect("the reader has failed");
             project.apply(edit).unwrap();
-            let (edited, fresh) =
-                (everything(&project.snapshot()), everything(&workspace.open(1).snapshot()));
+            let fresh = if revision % 2 == 0 { workspace.open(1).snapshot() } else { workspace.read_once() };
+            let (edited, fresh) = (everything(&project.snapshot()), everything(&fresh));
             if let Some((edited, fresh)) =
                 edited.lines().zip(fresh.lines()).find(|(edited, fresh)| edited != fresh)
             {

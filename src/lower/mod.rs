@@ -15,7 +15,7 @@ use std::path::Path;
 
 use tflive_queries::finding::{Finding, Level, Place};
 use tflive_queries::supplied::Settings;
-use tflive_queries::{Session, View};
+use tflive_queries::{Purpose, Session, View};
 
 use self::folder::{Inventory, Layout, Output};
 use self::source::{Drafts, Edits, Knots, Names, Units};
@@ -112,8 +112,10 @@ fn refusal(summary: &str, detail: impl Into<String>, place: Option<Place>) -> Re
 
 /// Strict mode rejects the very extensions that are to be lowered, so it is set aside.
 fn lower_leniently(view: &View, settings: Settings) -> Result<(Inventory, Vec<Finding>), Vec<Finding>> {
-    let lenient =
-        view.supplied.strict.then(|| Session::open(&view.root, view.files.clone(), settings.clone(), 0));
+    let lenient = view
+        .supplied
+        .strict
+        .then(|| Session::open(&view.root, view.files.clone(), settings.clone(), 0, Purpose::Reading));
     let lenient =
         lenient.transpose().map_err(|error| vec![Finding::error("unreadable-file", error.to_string())])?;
     let view = lenient.as_ref().map_or(view, |(session, _)| session.view());

@@ -8,7 +8,7 @@ use tflive_queries::config::{Configuration, Knot, Source, Symbol};
 use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
 use tflive_queries::finding::{Finding, Level};
 use tflive_queries::supplied::Settings;
-use tflive_queries::{Session, View};
+use tflive_queries::{Purpose, Session, View};
 
 use super::folder::Inventory;
 use super::source::{Drafts, Names};
@@ -66,8 +66,9 @@ pub fn evaluates_as_plain(
     inventory: &Inventory,
     drafts: &Drafts,
 ) -> Result<Vec<Finding>, Refusal> {
-    let (session, _) = Session::open(&view.root, Overlay::over(Arc::new(inventory.clone())), settings, 0)
-        .map_err(|error| refusal("cannot check the lowered configuration", error.to_string(), None))?;
+    let (session, _) =
+        Session::open(&view.root, Overlay::over(Arc::new(inventory.clone())), settings, 0, Purpose::Reading)
+            .map_err(|error| refusal("cannot check the lowered configuration", error.to_string(), None))?;
     let lowered = session.view();
     let errors =
         lowered.findings.iter().filter(|it| it.level == Level::Error || it.code == "false-cycle").cloned();

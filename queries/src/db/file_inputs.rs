@@ -40,8 +40,10 @@ impl dyn Db + '_ {
     pub fn file_input(&self, path: &Path, aspect: Aspect) -> FileInput {
         let tables = self.tables();
         let mut table = tables.file_inputs.lock();
-        *table.entry(path.to_owned()).or_default()[aspect as usize]
-            .get_or_insert_with(|| FileInput::new(self, path.to_owned(), look(&tables.files, path, aspect)))
+        *table.entry(path.to_owned()).or_default()[aspect as usize].get_or_insert_with(|| {
+            let input = FileInput::builder(path.to_owned(), look(&tables.files, path, aspect));
+            input.durability(tables.durability()).new(self)
+        })
     }
 
     /// Whether the listing of a path's folder was read, and no longer tells the truth about it.

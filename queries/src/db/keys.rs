@@ -93,7 +93,7 @@ impl Instance {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub(crate) struct NodeKey {
     pub instance: Instance,
     pub kind: Kind,

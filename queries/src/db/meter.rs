@@ -38,7 +38,7 @@ pub(crate) struct Meter {
     /// One for each thread, each on a cache line of its own.
     counters: [Counter; 8],
     cycle_work: AtomicUsize,
-    regime: Regime,
+    pub(super) regime: Regime,
     is_enforced: AtomicBool,
     overrun: OnceLock<Overrun>,
 }

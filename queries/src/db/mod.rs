@@ -7,6 +7,7 @@ mod meter;
 mod nodes;
 mod regime;
 mod shape;
+mod slots;
 mod sync;
 
 use std::cell::RefCell;
@@ -18,6 +19,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Database as _, Durability};
 use tflive_engine::Dialect;
+use tflive_syntax::Name;
 
 pub(crate) use self::file_inputs::{Aspect, FileFact, FileInput};
 pub(crate) use self::inputs::*;
@@ -27,9 +29,18 @@ pub(crate) use self::nodes::Node;
 use self::nodes::Nodes;
 pub(crate) use self::regime::{Ration, Regime};
 pub(crate) use self::shape::*;
+use self::slots::Slots;
 pub(crate) use self::sync::{Sources, Touched};
 use crate::config::{FolderId, Symbol};
 use crate::files::Overlay;
+
+/// What a database is kept for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Editing,
+    /// No input will ever change, so neither salsa nor the reverse index notes what depends on what.
+    Reading,
+}
 
 #[salsa::db]
 pub(crate) trait Db: salsa::Database {
@@ -63,7 +74,7 @@ impl Db for Database {
 }
 
 impl Database {
-    pub fn new(root: Arc<Path>, files: Overlay, dialect: Dialect, regime: Regime) -> Self {
+    pub fn new(root: Arc<Path>, files: Overlay, dialect: Dialect, purpose: Purpose, regime: Regime) -> Self {
         let tables = Tables {
             root,
             files,
@@ -76,7 +87,7 @@ impl Database {
             executions: Executions::default(),
             nodes: Nodes::default(),
             meter: Meter::new(regime),
-            regime,
+            purpose,
         };
         Self { tables: Arc::new(tables), storage: salsa::Storage::default(), executing: RefCell::default() }
     }
@@ -106,29 +117,40 @@ pub(crate) struct Tables {
     pub executions: Executions,
     nodes: Nodes,
     pub meter: Meter,
-    pub regime: Regime,
+    pub purpose: Purpose,
 }
 
 struct FolderTable {
     listing: ListingInput,
-    slots: FxHashMap<Symbol, Slot>,
-    /// The same slots, in the order in which they are best evaluated.
-    ordered: Vec<Slot>,
+    slots: Slots,
 }
 
 impl dyn Db + '_ {
     pub fn slot(&self, folder: FolderId, symbol: &Symbol) -> Slot {
-        let tables = self.tables();
-        tables.declared(folder, symbol).unwrap_or_else(|| {
-            let mut absent = tables.absent.lock();
-            *absent
-                .entry((folder, symbol.clone()))
-                .or_insert_with(|| self.new_slot(folder, symbol, None, None))
-        })
+        self.tables().declared(folder, symbol).unwrap_or_else(|| self.absent_slot(folder, symbol.clone()))
+    }
+
+    pub fn variable_slot(&self, folder: FolderId, name: &Name) -> Slot {
+        let declared = self.tables().slots(folder).and_then(|slots| slots.variables.get(name).copied());
+        declared.unwrap_or_else(|| self.absent_slot(folder, Symbol::Variable(name.clone())))
+    }
+
+    pub fn local_slot(&self, folder: FolderId, name: &Name) -> Slot {
+        let declared = self.tables().slots(folder).and_then(|slots| slots.locals.get(name).copied());
+        declared.unwrap_or_else(|| self.absent_slot(folder, Symbol::Local(name.clone())))
+    }
+
+    #[cold]
+    fn absent_slot(&self, folder: FolderId, symbol: Symbol) -> Slot {
+        let mut absent = self.tables().absent.lock();
+        *absent
+            .entry((folder, symbol))
+            .or_insert_with_key(|(_, symbol)| self.new_slot(folder, symbol, None, None))
     }
 
     fn new_slot(&self, folder: FolderId, symbol: &Symbol, shape: Option<Shape>, assigned: Assigned) -> Slot {
         Slot::builder(folder, symbol.clone(), shape, assigned)
+            .durability(self.tables().durability())
             .folder_durability(Durability::NEVER_CHANGE)
             .symbol_durability(Durability::NEVER_CHANGE)
             .new(self)
@@ -140,7 +162,7 @@ impl dyn Db + '_ {
 
     /// Every name that the folder has ever declared.
     pub fn slots(&self, folder: FolderId) -> &[Slot] {
-        &self.tables().folders[&folder].ordered
+        &self.tables().folders[&folder].slots.ordered
     }
 
     pub fn listing(&self, folder: FolderId) -> &Listing {
@@ -150,7 +172,23 @@ impl dyn Db + '_ {
 
 impl Tables {
     fn declared(&self, folder: FolderId, symbol: &Symbol) -> Option<Slot> {
-        self.folders.get(&folder)?.slots.get(symbol).copied()
+        self.slots(folder)?.get(symbol)
+    }
+
+    fn slots(&self, folder: FolderId) -> Option<&Slots> {
+        self.folders.get(&folder).map(|table| &table.slots)
+    }
+
+    /// Of the inputs that an edit would set.
+    fn durability(&self) -> Durability {
+        match self.purpose {
+            Purpose::Editing => Durability::LOW,
+            Purpose::Reading => Durability::NEVER_CHANGE,
+        }
+    }
+
+    pub fn regime(&self) -> Regime {
+        self.meter.regime
     }
 }
 

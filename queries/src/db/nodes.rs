@@ -7,7 +7,6 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 use salsa::Durability;
@@ -41,9 +40,11 @@ impl Node {
 pub(crate) struct Nodes(Box<[Shard]>);
 
 /// Each node is kept with its hash, so that growing the table reads no key.
+type Table = HashTable<(u32, Node)>;
+
 #[derive(Default)]
 #[repr(align(64))]
-struct Shard(Mutex<HashTable<(u32, Node)>>);
+struct Shard(Mutex<Table>);
 
 impl Default for Nodes {
     fn default() -> Self {
@@ -63,19 +64,21 @@ impl Nodes {
                 (key.kind, &key.instance, key.path()) == (kind, instance, path)
             }
         };
-        match shard.0.lock().entry(widened(hash), is_wanted, |(hash, _)| widened(*hash)) {
-            Entry::Occupied(entry) => entry.get().1,
-            Entry::Vacant(entry) => {
-                let path = (!path.is_empty()).then(|| Arc::from(path));
-                let key = NodeKey { instance: instance.clone(), kind, path };
-                let record = NodeRecord { key, tally: Tally::default() };
-                entry
-                    .insert((hash, Node::builder(record).durability(Durability::NEVER_CHANGE).new(db)))
-                    .get()
-                    .1
-            }
+        let mut table = shard.0.lock();
+        match table.find(widened(hash), is_wanted) {
+            Some(&(_, node)) => node,
+            None => add(db, &mut table, hash, (instance, kind, path)),
         }
     }
+}
+
+#[inline(never)]
+fn add(db: &dyn Db, table: &mut Table, hash: u32, (instance, kind, path): (&Instance, Kind, &[Key])) -> Node {
+    let key = NodeKey { instance: instance.clone(), kind, path: (!path.is_empty()).then(|| Arc::from(path)) };
+    let record = NodeRecord { key, tally: Tally::default() };
+    let node = Node::builder(record).durability(Durability::NEVER_CHANGE).new(db);
+    table.insert_unique(widened(hash), (hash, node), |(hash, _)| widened(*hash));
+    node
 }
 
 /// The table uses both ends of a hash.

@@ -1,5 +1,6 @@
 //! What others may know of a declaration without reading its expressions.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -15,6 +16,7 @@ pub(crate) struct Shape {
     pub outline: Arc<Outline>,
     /// Sorted by name.
     pub parts: Box<[PartShape]>,
+    pub has_locals: bool,
     pub schema: Option<Arc<BlockSchema>>,
     /// What differs between the modules that share the folder. Most declarations have none.
     pub links: Option<Box<FxHashMap<ModuleId, Link>>>,
@@ -42,16 +44,20 @@ pub(crate) struct Link {
 
 impl Shape {
     pub fn part(&self, name: &PartName) -> Option<&PartShape> {
-        /// Among so few, a test for equality is quicker than a search.
-        const FEW: usize = 8;
-        if self.parts.len() <= FEW {
-            return self.parts.iter().find(|part| part.name == *name);
-        }
         self.parts.binary_search_by(|part| part.name.cmp(name)).ok().map(|index| &self.parts[index])
     }
 
     pub fn argument(&self, name: &Name) -> Option<&PartShape> {
-        self.part(&PartName::Argument(name.clone()))
+        let order = |part: &PartShape| match &part.name {
+            PartName::Argument(own) if own == name => Ordering::Equal,
+            PartName::Argument(own) => own.cmp(name),
+            other => other.cmp(&PartName::Argument(Name::default())),
+        };
+        self.parts.binary_search_by(order).ok().map(|index| &self.parts[index])
+    }
+
+    pub fn scoped_local(&self, name: &Name) -> Option<&PartShape> {
+        self.has_locals.then(|| self.part(&PartName::Local(name.clone())))?
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = (&Name, &PartShape)> {

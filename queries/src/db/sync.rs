@@ -10,7 +10,7 @@ use tflive_syntax::Name;
 
 use super::{
     Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderTable, Link, Listing,
-    ListingInput, PartShape, Shape, Slot,
+    ListingInput, PartShape, Shape, Slot, Slots,
 };
 use crate::config::{Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Symbol};
 use crate::supplied::Supplied;
@@ -95,6 +95,7 @@ impl Sources<'_> {
         let parts = declaration.parts.iter().zip(defs);
         Shape {
             outline: declaration.outline.clone(),
+            has_locals,
             parts: parts
                 .map(|(part, def)| PartShape::new(part.name.clone(), def, &part.definition, has_locals))
                 .collect(),
@@ -159,7 +160,8 @@ impl Sources<'_> {
 impl Database {
     /// Fills a new database.
     pub fn load(&mut self, sources: Sources) {
-        let environment = EnvironmentInput::new(self, sources.environment(sources.has_imports()));
+        let environment = EnvironmentInput::builder(sources.environment(sources.has_imports()));
+        let environment = environment.durability(self.tables.durability()).new(self);
         self.tables_mut().environment = Some(environment);
         let links = sources.links();
         let folders: Vec<_> = sources.config.folders().collect();
@@ -175,16 +177,14 @@ impl Database {
         let slots = declarations.par_iter().with_min_len(256).map_with(self.clone(), |db, declaration| {
             let db: &dyn Db = db;
             let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));
-            let key = (folder, declaration.symbol.clone());
-            let shape = sources.shape(declaration, defs, links.get(&key).cloned());
-            let slot = db.new_slot(folder, &key.1, Some(shape), sources.assigned(folder, declaration));
-            (key.1, slot)
+            let symbol = &declaration.symbol;
+            let shape = sources.shape(declaration, defs, links.get(&(folder, symbol.clone())).cloned());
+            (symbol, db.new_slot(folder, symbol, Some(shape), sources.assigned(folder, declaration)))
         });
-        let slots: Vec<_> = slots.collect();
+        let listing = ListingInput::builder(sources.listing(folder, links));
         FolderTable {
-            listing: ListingInput::new(self, sources.listing(folder, links)),
-            ordered: slots.iter().map(|(_, slot)| *slot).collect(),
-            slots: slots.into_iter().collect(),
+            listing: listing.durability(self.tables.durability()).new(self),
+            slots: Slots::of(&slots.collect::<Vec<_>>()),
         }
     }
 
@@ -238,7 +238,7 @@ impl Database {
                 }
                 None => {
                     let listing = ListingInput::new(self, listing);
-                    let table = FolderTable { listing, slots: FxHashMap::default(), ordered: Vec::new() };
+                    let table = FolderTable { listing, slots: Slots::default() };
                     self.tables_mut().folders.insert(folder, table);
                 }
             }
@@ -246,7 +246,7 @@ impl Database {
         // A folder that fell out of use may have been edited unseen before it came back.
         let in_use: FxHashSet<_> = sources.config.folders().collect();
         let unused = self.tables.folders.iter().filter(|(folder, _)| !in_use.contains(folder));
-        for slot in unused.flat_map(|(_, table)| table.slots.values().copied()).collect::<Vec<_>>() {
+        for slot in unused.flat_map(|(_, table)| table.slots.ordered.clone()).collect::<Vec<_>>() {
             if slot.shape(self).is_some() {
                 slot.set_shape(self).to(None);
                 touched.reshaped.push(slot);
@@ -286,9 +286,7 @@ impl Database {
             let tables = self.tables_mut();
             tables.absent.get_mut().remove(&key);
             let table = tables.folders.get_mut(&folder).expect("a folder in use has a table");
-            if table.slots.insert(key.1, slot).is_none() {
-                table.ordered.push(slot);
-            }
+            table.slots.insert(&key.1, slot);
         }
         if *slot.assigned(self) != assigned {
             slot.set_assigned(self).to(assigned);
@@ -304,5 +302,8 @@ impl Database {
 }
 
 fn new_def(db: &dyn Db, name: &PartName, definition: &Arc<Definition>) -> Def {
-    Def::builder(name.clone(), definition.clone()).name_durability(Durability::NEVER_CHANGE).new(db)
+    Def::builder(name.clone(), definition.clone())
+        .durability(db.tables().durability())
+        .name_durability(Durability::NEVER_CHANGE)
+        .new(db)
 }

@@ -5,7 +5,7 @@ use tflive_syntax::Name;
 
 use super::evaluator::all;
 use super::{Evaluator, Target};
-use crate::config::{Definition, Dynamic, Formula, NestedBlock, PartName, Symbol};
+use crate::config::{Definition, Dynamic, Formula, NestedBlock};
 use crate::supplied::Field;
 
 /// The most blocks that the `dynamic` blocks of one argument may make, at all depths together.
@@ -182,9 +182,9 @@ impl<'db> Evaluator<'db> {
     }
 
     fn has_outer_local(&mut self, name: &Name) -> bool {
-        let unit = self.instance.scope.unit(self.db, &Symbol::Local(name.clone()));
+        let unit = self.unit_beside(self.db.local_slot(self.scope.folder, name));
         self.record(Target::Shape(unit));
-        self.shape.part(&PartName::Local(name.clone())).is_some() || self.shape_of(unit).is_ok()
+        self.shape.scoped_local(name).is_some() || self.shape_of(unit).is_ok()
     }
 
     pub(super) fn force(&mut self, level: usize, index: usize) -> Result<Value, Halt> {

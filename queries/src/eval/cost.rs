@@ -60,7 +60,7 @@ impl Evaluator<'_> {
 
     /// The steps that this node may take, in a project past the limit.
     fn ration(&self) -> Option<usize> {
-        let (db, ration) = (self.db, self.db.tables().regime.ration?);
+        let (db, ration) = (self.db, self.db.tables().regime().ration?);
         let instances = std::iter::successors(Some(self.instance), |call| call.scope.key(db).caller.as_ref());
         // An instance has a key only once its block's instances are known, so this closes no cycle.
         let lengths = instances

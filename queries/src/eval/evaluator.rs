@@ -171,20 +171,25 @@ impl<'db> Evaluator<'db> {
         self.reads.len()
     }
 
-    pub(super) fn find(&mut self, node: Node) -> Result<Found, Halt> {
+    /// The node's own result, which is not copied.
+    pub(super) fn ask(&mut self, node: Node) -> Result<&'db Found, Stop> {
         self.record(Target::Node(node));
-        if self.db.tables().regime.cuts_cycles && self.db.executing().borrow().contains(&node) {
-            return Err(Halt::Poison);
+        if self.db.tables().regime().cuts_cycles && self.db.executing().borrow().contains(&node) {
+            return Err(Stop::Poison);
         }
         let evaluated = value(self.db, node);
         if evaluated.is_poisoned() {
             self.notes.trail = evaluated.notes.as_ref().map_or(0, |notes| notes.trail);
         }
-        evaluated.outcome.clone().map_err(Halt::from)
+        evaluated.outcome.as_ref().map_err(|stop| *stop)
+    }
+
+    pub(super) fn find(&mut self, node: Node) -> Result<Found, Halt> {
+        Ok(self.ask(node)?.clone())
     }
 
     pub(super) fn read(&mut self, node: Node) -> Result<Value, Halt> {
-        self.find(node).map(|found| found.value)
+        Ok(self.ask(node)?.value.clone())
     }
 
     /// Fails quietly for an undeclared name, which the static checks report.
@@ -237,7 +242,7 @@ impl Host for Evaluator<'_> {
     fn looks_up_by_member(&mut self, root: &Name) -> bool {
         root == "self"
             || self.shape.knot(self.scope.module).is_some()
-            || root == "local" && self.shape.parts.iter().any(|part| matches!(part.name, PartName::Local(_)))
+            || root == "local" && self.shape.has_locals
     }
 
     fn block_name(&mut self) -> Option<Name> {

@@ -128,7 +128,7 @@ impl Evaluator<'_> {
             let problem = Problem::error("limit", summary, Spot::part(self.instance.slot, part.name.clone()));
             return self.fail(problem.detail("The instances of the modules around it multiply its own."));
         }
-        if self.db.tables().regime.ration.is_some_and(|ration| in_all > ration.instances) {
+        if self.db.tables().regime().ration.is_some_and(|ration| in_all > ration.instances) {
             let spot = Spot::part(self.instance.slot, part.name.clone());
             return self.fail(Problem { spot, ..self.past_its_share("instances") });
         }

@@ -48,7 +48,7 @@ const STACK_SEGMENT: usize = 256 << 20;
 pub(crate) fn value(db: &dyn Db, node: Node) -> Evaluated {
     db.tables().executions.record(node);
     stacker::maybe_grow(STACK_PER_NODE, STACK_SEGMENT, || {
-        let (record, cuts_cycles) = (node.record(db), db.tables().regime.cuts_cycles);
+        let (record, cuts_cycles) = (node.record(db), db.tables().regime().cuts_cycles);
         let key = &record.key;
         db.tables().meter.refund(record.tally.get());
         record.tally.set(0);

@@ -72,7 +72,7 @@ impl<'db> Evaluator<'db> {
         }
         let part = self.value_part(output)?;
         let whole = NodeKey { instance: output.shared(), kind: Kind::Part(part.def), path: None };
-        Ok(self.narrow(whole, part.splits, &steps[1..])?.below(1))
+        self.narrow(&whole, part.splits, steps, 1)
     }
 
     fn output_names(&mut self, folder: FolderId) -> &'db [Name] {

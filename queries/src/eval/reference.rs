@@ -7,7 +7,7 @@ use tflive_syntax::{ExprId, Name};
 use super::{Evaluator, Found, Gap, Target};
 use crate::address::{InstanceKey, Key};
 use crate::config::{Mode, PartName, Symbol};
-use crate::db::{Instance, Kind, NodeKey, PartShape, Unit};
+use crate::db::{Instance, Kind, NodeKey, PartShape, Slot, Unit};
 
 pub(super) type Path = SmallVec<[Key; 4]>;
 
@@ -47,7 +47,7 @@ pub(super) fn shared_if_possible(instance: &Instance, part: &PartShape, kind: Ki
     NodeKey { instance, kind, path: None }
 }
 
-fn name_at(steps: &[Step], position: usize) -> Result<&Name, Halt> {
+pub(super) fn name_at(steps: &[Step], position: usize) -> Result<&Name, Halt> {
     match steps.get(position).map(|step| &step.kind) {
         Some(StepKind::Attribute(name)) => Ok(name),
         // The static checks report a malformed reference.
@@ -73,10 +73,21 @@ impl Evaluator<'_> {
             StepKind::Splat(each) => Some((position, each)),
             _ => None,
         });
-        let Some((position, each)) = splat else {
-            let found = self.locate(root, at, steps)?;
-            return finish(found, steps);
-        };
+        match splat {
+            Some((position, each)) => self.resolve_splat(root, at, steps, position, each),
+            None => finish(self.locate(root, at, steps)?, steps),
+        }
+    }
+
+    #[inline(never)]
+    fn resolve_splat(
+        &mut self,
+        root: &Name,
+        at: ExprId,
+        steps: &[Step],
+        position: usize,
+        each: &[Step],
+    ) -> Result<Value, Halt> {
         let (before, after) = (&steps[..position], &steps[position + 1..]);
         if let Some(all) = self.memoized_splat(root, before, each)? {
             return Ok(traverse(&all, after)?);
@@ -108,54 +119,72 @@ impl Evaluator<'_> {
         if let Some(iteration) = self.iterations.iter().rfind(|iteration| iteration.iterator == root) {
             return Ok(Found::whole(iteration.element.clone()));
         }
-        let found = match root.as_str() {
-            "var" => self.locate_variable(name_at(steps, 0)?, &steps[1..])?,
-            "local" => self.locate_local(name_at(steps, 0)?, &steps[1..])?,
-            "count" | "each" => Found::whole(self.repetition_value(root, name_at(steps, 0)?)?),
-            "path" => Found::whole(self.path_value(name_at(steps, 0)?)?),
-            "terraform" => Found::whole(self.terraform_value(name_at(steps, 0)?)?),
-            "tofu" if self.db.tables().dialect == Dialect::OpenTofu => {
-                Found::whole(self.terraform_value(name_at(steps, 0)?)?)
-            }
+        let value = match root.as_str() {
+            "var" => return self.locate_variable(steps),
+            "local" => return self.locate_local(steps),
             "self" => return self.locate_self(at, steps),
-            _ => {
-                let (symbol, used) = block_named(root, steps)?;
-                let unit = self.instance.scope.unit(self.db, &symbol);
-                let found = match symbol {
-                    Symbol::Module(_) => self.locate_in_module(unit, &steps[used..]),
-                    _ => self.locate_in_resource(unit, &steps[used..]),
-                };
-                return Ok(found?.below(used));
+            "count" | "each" => self.repetition_value(root, name_at(steps, 0)?),
+            "path" => self.path_value(name_at(steps, 0)?),
+            "terraform" => self.terraform_value(name_at(steps, 0)?),
+            "tofu" if self.db.tables().dialect == Dialect::OpenTofu => {
+                self.terraform_value(name_at(steps, 0)?)
             }
+            _ => return self.locate_block(root, steps),
         };
-        Ok(found.below(1))
+        Ok(Found::whole(value?).below(1))
     }
 
-    pub(crate) fn narrow(&mut self, whole: NodeKey, splits: bool, steps: &[Step]) -> Result<Found, Halt> {
-        let path = if splits { path_of(steps) } else { Path::new() };
-        self.find(whole.member(self.db, &path))
+    #[inline(never)]
+    fn locate_block(&mut self, root: &Name, steps: &[Step]) -> Result<Found, Halt> {
+        let (symbol, used) = block_named(root, steps)?;
+        let unit = self.unit_beside(self.db.slot(self.scope.folder, &symbol));
+        let found = match symbol {
+            Symbol::Module(_) => self.locate_in_module(unit, &steps[used..]),
+            _ => self.locate_in_resource(unit, &steps[used..]),
+        };
+        Ok(found?.below(used))
     }
 
-    fn locate_local(&mut self, name: &Name, steps: &[Step]) -> Result<Found, Halt> {
-        if let Some(value) = self.iteration_local(name)? {
-            return Ok(Found::whole(value));
+    pub(super) fn unit_beside(&self, slot: Slot) -> Unit {
+        Unit { scope: self.instance.scope, slot }
+    }
+
+    /// The first `used` steps lead to `whole`.
+    pub(crate) fn narrow(
+        &mut self,
+        whole: &NodeKey,
+        splits: bool,
+        steps: &[Step],
+        used: usize,
+    ) -> Result<Found, Halt> {
+        let node = match &steps[used..] {
+            rest @ [_, ..] if splits => whole.member(self.db, &path_of(rest)),
+            _ => whole.member(self.db, &[]),
+        };
+        let found = self.ask(node)?;
+        Ok(Found { value: found.value.clone(), depth: found.depth + used as u32, ..*found })
+    }
+
+    #[inline(never)]
+    fn locate_local(&mut self, steps: &[Step]) -> Result<Found, Halt> {
+        let name = name_at(steps, 0)?;
+        if !self.iterations.is_empty()
+            && let Some(value) = self.iteration_local(name)?
+        {
+            return Ok(Found::whole(value).below(1));
         }
-        let outer = || self.instance.scope.unit(self.db, &Symbol::Local(name.clone()));
-        let scoped = PartName::Local(name.clone());
-        if let Some(part) = self.shape.part(&scoped) {
-            let shadowed = (self.part == Some(&scoped)).then(outer);
+        let outer = |this: &Self| this.unit_beside(this.db.local_slot(this.scope.folder, name));
+        if let Some(part) = self.shape.scoped_local(name) {
+            let shadowed = (self.part == Some(&part.name)).then(|| outer(self));
             if shadowed.is_none_or(|unit| self.shape_of(unit).is_err()) {
                 let whole = shared_if_possible(self.instance, part, Kind::Part(part.def));
-                return self.narrow(whole, part.splits, steps);
+                return self.narrow(&whole, part.splits, steps, 1);
             }
         }
-        let unit = self.instance.scope.unit(self.db, &Symbol::Local(name.clone()));
+        let unit = outer(self);
         let part = self.value_part(unit)?;
-        self.narrow(
-            NodeKey { instance: unit.shared(), kind: Kind::Part(part.def), path: None },
-            part.splits,
-            steps,
-        )
+        let whole = NodeKey { instance: unit.shared(), kind: Kind::Part(part.def), path: None };
+        self.narrow(&whole, part.splits, steps, 1)
     }
 
     fn repetition_value(&mut self, root: &Name, name: &Name) -> Result<Value, Halt> {
@@ -207,6 +236,7 @@ impl<'db> Evaluator<'db> {
     }
 }
 
+#[inline(always)]
 pub(crate) fn finish(found: Found, steps: &[Step]) -> Result<Value, Halt> {
     match &steps[found.depth()..] {
         [] => Ok(found.value),

@@ -112,20 +112,21 @@ impl Evaluator<'_> {
         let rest = &steps[1..];
         if let Some(part) = shape.argument(&name) {
             if as_written {
-                let found = self.narrow(written_node(&instance, shape, &name, part), part.splits, rest)?;
+                let found =
+                    self.narrow(&written_node(&instance, shape, &name, part), part.splits, rest, 0)?;
                 let is_secret =
                     shape.field(&name).is_some_and(|field| holds_secret(field, &rest[..found.depth()]));
                 let marks = if is_secret { Marks::SENSITIVE } else { Marks::NONE };
                 return Ok(found.map(|value| value.with_marks(marks)).below(1));
             }
             let splits = part.splits && is_verbatim(shape, &name, part);
-            let found = self.narrow(part_node(self.db, &instance, shape, part), splits, rest)?;
+            let found = self.narrow(&part_node(self.db, &instance, shape, part), splits, steps, 1)?;
             // With no schema to tell, a null may yet be computed, and a nested block may be no list.
-            let is_null = found.depth == 0 && found.value.is_null();
+            let is_null = found.depth == 1 && found.value.is_null();
             let is_single_block =
                 part.is_blocks && matches!(rest.first().and_then(key_of), Some(Key::Name(_)));
             if shape.schema.is_some() || !is_null && !is_single_block {
-                return Ok(found.below(1));
+                return Ok(found);
             }
         }
         let unwritten = NodeKey { instance, kind: Kind::Unwritten, path: None };

@@ -4,9 +4,9 @@ use tflive_engine::{Halt, Marks, Step, Type, Value};
 use tflive_syntax::Name;
 
 use super::member::{convert_member, convertible_instead};
-use super::reference::shared_if_possible;
+use super::reference::{name_at, shared_if_possible};
 use super::{Evaluator, Found, Gap, Problem, Spot, Target};
-use crate::config::{Outline, PartName, Symbol};
+use crate::config::{Outline, PartName};
 use crate::db::{Kind, NodeKey};
 use crate::finding::Level;
 
@@ -24,19 +24,20 @@ impl Evaluator<'_> {
         declared_marks(&self.shape.outline)
     }
 
-    pub(super) fn locate_variable(&mut self, name: &Name, steps: &[Step]) -> Result<Found, Halt> {
-        let unit = self.instance.scope.unit(self.db, &Symbol::Variable(name.clone()));
+    #[inline(never)]
+    pub(super) fn locate_variable(&mut self, steps: &[Step]) -> Result<Found, Halt> {
+        let name = name_at(steps, 0)?;
+        let unit = self.unit_beside(self.db.variable_slot(self.scope.folder, name));
         let outline = &self.shape_of(unit)?.outline;
         // Even when checking, a variable's own validations see a constant that its caller passes.
         let validates_argument = unit == self.instance.unit() && self.scope.caller.is_some();
         if self.is_checking() && !validates_argument {
             self.record(Target::Shape(unit));
-            return Ok(Found::whole(
-                Value::unknown(declared_type(outline)).with_marks(declared_marks(outline)),
-            ));
+            let unknown = Value::unknown(declared_type(outline)).with_marks(declared_marks(outline));
+            return Ok(Found::whole(unknown).below(1));
         }
-        let splits = !steps.is_empty() && self.argument_for(name).is_some_and(|(_, splits)| splits);
-        self.narrow(NodeKey { instance: unit.shared(), kind: Kind::Variable, path: None }, splits, steps)
+        let splits = steps.len() > 1 && self.argument_for(name).is_some_and(|(_, splits)| splits);
+        self.narrow(&NodeKey { instance: unit.shared(), kind: Kind::Variable, path: None }, splits, steps, 1)
     }
 
     /// The caller's argument for a variable, and whether it splits.

@@ -34,7 +34,7 @@ impl Survey {
         let Some(child) = child_scope(db, call, shape) else { return };
         for (name, _) in shape.arguments() {
             let variable = child.unit(db, &Symbol::Variable(name.clone()));
-            self.sources.insert(Source::Text(variable.slot));
+            self.depend_on(Source::Text(variable.slot));
             if let Some(shape) = variable.slot.shape(db) {
                 self.variable(db, variable, shape);
             }

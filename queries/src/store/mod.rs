@@ -17,7 +17,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::results::{InstanceValues, Results, Summary};
 use self::summarize::{cost, summarize};
-use crate::address::ModuleAddress;
 use crate::config::{Configuration, FolderId, ModuleId, Source as ModuleSource};
 use crate::db::{
     Database, Db, FileInput, MAX_PROJECT_STEPS, Phase, STEPS_PER_UNIT, Scope, ScopeKey, Slot, Sources,
@@ -39,7 +38,7 @@ pub(crate) enum Source {
 
 /// Fewer units than this are asked on one thread.
 const PARALLEL_UNITS: usize = 8;
-const TASKS_PER_THREAD: usize = 16;
+const TASKS_PER_THREAD: usize = 48;
 const MAX_UNITS_PER_TASK: usize = 256;
 
 #[derive(Default)]
@@ -48,7 +47,7 @@ pub(crate) struct Store {
     /// The units with problems or poison.
     pub troubled: FxHashSet<Unit>,
     readers: FxHashMap<Source, SmallSet<Unit, 2>>,
-    scopes: FxHashMap<Scope, ModuleAddress>,
+    scopes: FxHashSet<Scope>,
     scopes_by_folder: FxHashMap<FolderId, FxHashSet<Scope>>,
     /// The scopes that no call makes: the root, and each other folder in the check phase.
     roots: FxHashSet<Scope>,
@@ -93,7 +92,7 @@ impl Store {
             self.set_roots(db, sources, &mut worklist);
         }
         if touched.environment {
-            worklist.extend(self.scopes.keys().flat_map(|scope| units_in(db, *scope)));
+            worklist.extend(self.scopes.iter().flat_map(|scope| units_in(db, *scope)));
         }
         for slot in touched.edited.iter().chain(&touched.reshaped) {
             worklist.extend(self.units_of(db, *slot));
@@ -155,22 +154,25 @@ impl Store {
 
     fn drain(&mut self, db: &Database, mut worklist: Worklist) {
         while !worklist.waiting.is_empty() {
-            let in_module = |unit: Unit| Some((unit, self.scopes.get(&unit.scope)?.clone()));
-            let wave: Vec<_> = worklist.waiting.drain(..).filter_map(in_module).collect();
+            let mut wave = std::mem::take(&mut worklist.waiting);
+            wave.retain(|unit| self.scopes.contains(&unit.scope));
             // One thread stores its summaries while the others go on evaluating.
             let shared = Mutex::new((&mut *self, &mut worklist));
-            let ask = |db: &Database, units: &[(Unit, ModuleAddress)]| {
-                let summaries: Vec<_> =
-                    units.iter().map(|(unit, module)| summarize(db, *unit, module).map(Arc::new)).collect();
+            let ask = |db: &Database, units: &[Unit]| {
+                let mut summaries = Vec::with_capacity(units.len());
+                for neighbours in units.chunk_by(|a, b| a.scope == b.scope) {
+                    let module = neighbours[0].scope.address(db);
+                    summaries.extend(neighbours.iter().map(|unit| summarize(db, *unit, &module)));
+                }
                 let (store, worklist) = &mut *shared.lock();
-                for ((unit, _), summary) in units.iter().zip(summaries) {
+                for (unit, summary) in units.iter().zip(summaries) {
                     // Another member of the wave may have removed its module instance.
-                    if store.scopes.contains_key(&unit.scope) {
+                    if store.scopes.contains(&unit.scope) {
                         store.replace(db, *unit, summary, worklist);
                     }
                 }
             };
-            if wave.len() < PARALLEL_UNITS || db.tables().regime.cuts_cycles {
+            if wave.len() < PARALLEL_UNITS || db.tables().regime().cuts_cycles {
                 ask(db, &wave);
             } else {
                 // Taken in order: a thread that began halfway along a chain would recurse to its start.
@@ -184,6 +186,7 @@ impl Store {
     fn replace(&mut self, db: &dyn Db, unit: Unit, new: Option<Arc<Summary>>, worklist: &mut Worklist) {
         let old = match &new {
             Some(new) => self.results.insert(new.clone()),
+            None if self.results.get(unit).is_none() => return,
             None => self.results.remove(unit),
         };
         let (old, new) = (old.as_deref(), new.as_deref());
@@ -238,9 +241,10 @@ impl Store {
             }
         }
         for &scope in new {
-            if self.scopes.insert(scope, scope.address(db)).is_none() {
+            if self.scopes.insert(scope) {
                 self.scopes_by_folder.entry(scope.key(db).folder).or_default().insert(scope);
-                worklist.extend(units_in(db, scope));
+                // They are too many to remember, and a unit that is asked twice comes out the same.
+                worklist.waiting.extend(units_in(db, scope));
                 worklist.foresee(db);
             }
         }

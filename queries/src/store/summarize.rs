@@ -3,6 +3,8 @@
 //! This is no query. The reverse index names a unit only when something it read has changed, so a memo
 //! would save nothing, and outside a query the instances can be shared among threads.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 use tflive_engine::Value;
@@ -11,7 +13,7 @@ use super::survey::Survey;
 use super::{InstanceValues, Summary};
 use crate::address::{InstanceKey, ModuleAddress};
 use crate::config::{PartName, Symbol};
-use crate::db::{Database, Db, Kind, Node, PartShape, Phase, STEPS_PER_UNIT, Shape, Unit};
+use crate::db::{Database, Db, Kind, Node, PartShape, Phase, Purpose, STEPS_PER_UNIT, Shape, Unit};
 use crate::eval::{FAILED_PRECONDITION, child_scope, keys_of, part_node, takes_results, value};
 
 /// Fewer instances than this are not worth a task of their own.
@@ -19,15 +21,15 @@ const INSTANCES_PER_TASK: usize = 64;
 
 type Keys = SmallVec<[InstanceKey; 1]>;
 
-/// `None` if nothing of that name is declared, or there is nothing in it to check.
-pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress) -> Option<Summary> {
+/// `None` if nothing of that name is declared, or there is nothing to keep of its check.
+pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress) -> Option<Arc<Summary>> {
     let db: &dyn Db = database;
     let (shape, symbol, scope) = (unit.slot.shape(db).as_ref()?, unit.slot.symbol(db), unit.scope.key(db));
     let is_variable = matches!(symbol, Symbol::Variable(_));
     if scope.phase == Phase::Check && is_variable && shape.part(&PartName::Conditions).is_none() {
         return None;
     }
-    let mut survey = Survey::new(unit);
+    let mut survey = Survey::new(db, unit);
     let (mut repetition, mut keys) = (None, Some(Keys::new()));
     if scope.phase == Phase::Check {
         survey.check(db, unit, shape, |_| true);
@@ -43,8 +45,8 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
     let keys = keys.unwrap_or_default();
     let parts = &shape.parts[usize::from(shape.repetition().is_some())..];
     let unwritten_value = (is_variable && shape.part(&PartName::Value).is_none()).then_some(PartName::Value);
-    let names: Box<[_]> =
-        unwritten_value.into_iter().chain(parts.iter().map(|part| part.name.clone())).collect();
+    let names = unwritten_value.into_iter().chain(parts.iter().map(|part| part.name.clone()));
+    let names: Box<[_]> = if keys.is_empty() { Box::default() } else { names.collect() };
     db.tables().meter.charge(cost(keys.len(), names.len()));
     let instances = if is_variable && !keys.is_empty() {
         vec![survey.variable(db, unit, shape)]
@@ -61,8 +63,12 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
             survey.check(db, Unit { scope: unit.scope.checked(db), ..unit }, shape, is_wanted);
         }
     }
+    // All that a check keeps is its problems, and what to ask it again for.
+    if scope.phase == Phase::Check && db.tables().purpose == Purpose::Reading && survey.troubled.is_empty() {
+        return None;
+    }
     let calls = keys.into_iter().filter(|_| matches!(symbol, Symbol::Module(_)));
-    Some(Summary {
+    Some(Arc::new(Summary {
         module: module.clone(),
         folder: scope.folder,
         symbol: symbol.clone(),
@@ -82,7 +88,7 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
         unread: survey.unread.iter().collect(),
         sources: survey.sources.iter().collect(),
         children: calls.filter_map(|key| child_scope(db, unit.instance(key), shape)).collect(),
-    })
+    }))
 }
 
 /// The steps charged for a summary.
@@ -105,12 +111,12 @@ impl Survey {
         parts: &[PartShape],
         keys: &[InstanceKey],
     ) -> Vec<InstanceValues> {
-        if keys.len() < 2 * INSTANCES_PER_TASK || database.tables().regime.cuts_cycles {
+        if keys.len() < 2 * INSTANCES_PER_TASK || database.tables().regime().cuts_cycles {
             return self.run_of_instances(database, shape, parts, keys);
         }
         let unit = self.unit;
         let runs = keys.par_chunks(INSTANCES_PER_TASK).map_with(database.clone(), |db, keys| {
-            let mut survey = Self::new(unit);
+            let mut survey = Self::new(db, unit);
             (survey.run_of_instances(db, shape, parts, keys), survey)
         });
         let mut instances = Vec::with_capacity(keys.len());

@@ -6,13 +6,14 @@ use tflive_engine::Value;
 use super::Source;
 use crate::address::InstanceKey;
 use crate::config::{Mode, PartName, Symbol};
-use crate::db::{Db, Instance, Kind, Node, NodeKey, Phase, Unit};
+use crate::db::{Db, Instance, Kind, Node, NodeKey, Phase, Purpose, Unit};
 use crate::eval::{Gap, Target, value};
 use crate::small_set::SmallSet;
 
 pub(super) struct Survey {
     pub unit: Unit,
     pub sources: SmallSet<Source, 8>,
+    purpose: Purpose,
     noted: SmallSet<Node, 16>,
     pub troubled: Vec<Node>,
     pub unread: SmallSet<Node, 2>,
@@ -20,10 +21,11 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn new(unit: Unit) -> Self {
+    pub fn new(db: &dyn Db, unit: Unit) -> Self {
         Self {
             unit,
             sources: SmallSet::default(),
+            purpose: db.tables().purpose,
             noted: SmallSet::default(),
             troubled: Vec::new(),
             unread: SmallSet::default(),
@@ -80,8 +82,10 @@ impl Survey {
         (has_no_owner || !is_covered(db, key)).then_some(node)
     }
 
-    fn depend_on(&mut self, source: Source) -> Option<Node> {
-        self.sources.insert(source);
+    pub fn depend_on(&mut self, source: Source) -> Option<Node> {
+        if self.purpose == Purpose::Editing {
+            self.sources.insert(source);
+        }
         None
     }
 }

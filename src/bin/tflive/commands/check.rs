@@ -20,7 +20,7 @@ pub struct Arguments {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
-    let snapshot = super::open(common, &arguments.dir)?.snapshot();
+    let snapshot = super::snapshot(common, &arguments.dir)?;
     let (diagnostics, instances) = (snapshot.diagnostics(), snapshot.instance_count());
     let count = |severity| diagnostics.iter().filter(|diagnostic| diagnostic.severity() == severity).count();
     let (errors, warnings, notices) =

@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
-    let snapshot = super::open(common, &arguments.dir)?.snapshot();
+    let snapshot = super::snapshot(common, &arguments.dir)?;
     if arguments.json {
         let mut out = render::json::stdout()?;
         snapshot.write_plan_json(&Filter::only(&arguments.only), &mut out)?;

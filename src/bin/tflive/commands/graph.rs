@@ -29,7 +29,7 @@ enum Format {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
-    let snapshot = super::open(common, &arguments.dir)?.snapshot();
+    let snapshot = super::snapshot(common, &arguments.dir)?;
     let mut errors = snapshot.diagnostics();
     errors.retain(|diagnostic| diagnostic.severity() == Severity::Error);
     render::diagnostics::print(common, &errors)?;

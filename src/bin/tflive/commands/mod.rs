@@ -13,11 +13,16 @@ pub mod why;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 
-use tflive::Project;
+use tflive::{Project, Snapshot};
 
 use crate::arguments::Common;
 
 /// Opens a project for a command that ends the process, which frees memory faster than dropping it would.
 fn open(common: &Common, folder: &Path) -> Result<ManuallyDrop<Project>, Box<dyn std::error::Error>> {
     Ok(ManuallyDrop::new(Project::open(folder, common.options()?)?))
+}
+
+/// The same for a command that only reads values.
+fn snapshot(common: &Common, folder: &Path) -> Result<ManuallyDrop<Snapshot>, Box<dyn std::error::Error>> {
+    Ok(ManuallyDrop::new(Snapshot::open(folder, common.options()?)?))
 }

@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
-    let snapshot = super::open(common, &arguments.dir)?.snapshot();
+    let snapshot = super::snapshot(common, &arguments.dir)?;
     let (explanation, mut diagnostics) = (snapshot.why(&arguments.address), snapshot.diagnostics());
     if let (Ok(explanation), true) = (&explanation, arguments.json) {
         print_json(common, explanation, &diagnostics)?;

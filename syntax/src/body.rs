@@ -123,8 +123,8 @@ impl<'a> Reader<'a> {
     fn attribute(&mut self, name: Word, inline: bool) -> Attribute {
         let start = name.span.start as usize;
         self.parser.at += 1;
-        self.parser.peek(Newlines::End);
-        let value_start = self.parser.here().start;
+        let is_missing = self.parser.peek(Newlines::End).starts_with(b"\n");
+        let value_start = if is_missing { self.parser.here().start } else { self.parser.at };
         let mut value = self.value(inline);
         let unclosed = self.trusts_indentation && value.is_ok() && self.ends_with_outer_brace(start);
         if unclosed {
@@ -212,6 +212,8 @@ impl<'a> Reader<'a> {
                 _ if labels.is_empty() => self.word("`=` for an argument or `{` for a block")?,
                 _ => self.word("a label or `{`")?,
             };
+            // Nearly every block has one or two, and a vector would make room for four.
+            labels.reserve_exact(usize::from(labels.len() < 2));
             labels.push(label);
         }
     }

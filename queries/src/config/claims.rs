@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use tflive_engine::{Type, convert, evaluate_constant};
 use tflive_syntax::{Attribute, Block, Chunk, Item, Name, Span, is_identifier};
 
@@ -35,7 +36,7 @@ impl Origin {
 
 #[derive(Default)]
 pub(super) struct Claims {
-    pub names: Vec<(Symbol, Origin)>,
+    pub names: SmallVec<[(Symbol, Origin); 1]>,
     /// `terraform`, `moved` and `removed` blocks, which declare nothing.
     pub statements: Vec<Origin>,
     pub flaws: Flaws,

@@ -6,6 +6,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use tflive_engine::{Constraint, Value};
 use tflive_syntax::{Attribute, ExprId, Expression, Name, SourceMap, Span};
 
@@ -222,7 +223,7 @@ pub struct Part {
     pub name: PartName,
     pub definition: Arc<Definition>,
     /// Indexed by `SiteId`. The first is the part's own attribute, or its first block.
-    pub sites: Vec<Site>,
+    pub sites: SmallVec<[Site; 1]>,
 }
 
 impl Part {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use tflive_syntax::{Attribute, Block, Item, Name, Word};
 
 use super::Decoder;
@@ -13,7 +14,7 @@ use crate::config::{Definition, Dynamic, Formula, NestedBlock, PartName, Site, S
 
 /// The sites of one part.
 #[derive(Default)]
-pub(super) struct Sites(pub Vec<Site>);
+pub(super) struct Sites(pub SmallVec<[Site; 1]>);
 
 impl Sites {
     pub fn formula(&mut self, attribute: &Attribute) -> Formula {
@@ -57,7 +58,7 @@ impl Decoder<'_> {
         items.sort_by_key(|item| &field_name(item).text);
         self.parts.reserve_exact(items.len());
         for group in items.chunk_by(|a, b| field_name(a).text == field_name(b).text) {
-            let mut sites = Sites(Vec::with_capacity(group.len()));
+            let mut sites = Sites::default();
             if let Some(definition) = self.field(group, &mut sites) {
                 self.part(PartName::Argument(field_name(group[0]).text.clone()), definition, sites);
             }
@@ -67,15 +68,16 @@ impl Decoder<'_> {
     fn fields(&mut self, block: &Block, sites: &mut Sites) -> Vec<(Name, Definition)> {
         let mut items: Vec<_> = block.body.items.iter().collect();
         items.sort_by_key(|item| &field_name(item).text);
-        let groups = items.chunk_by(|a, b| field_name(a).text == field_name(b).text);
-        groups
-            .filter_map(|group| Some((field_name(group[0]).text.clone(), self.field(group, sites)?)))
-            .collect()
+        let mut fields = Vec::with_capacity(items.len());
+        for group in items.chunk_by(|a, b| field_name(a).text == field_name(b).text) {
+            fields.extend(self.field(group, sites).map(|field| (field_name(group[0]).text.clone(), field)));
+        }
+        fields
     }
 
     fn field(&mut self, group: &[&Item], sites: &mut Sites) -> Option<Definition> {
         let first = field_name(group[0]);
-        let mut blocks = Vec::new();
+        let mut blocks = Vec::with_capacity(if matches!(group[0], Item::Block(_)) { group.len() } else { 0 });
         for (index, item) in group.iter().enumerate() {
             match (group[0], item) {
                 (Item::Block(_), Item::Block(block)) => blocks.extend(self.nested(block, sites)),

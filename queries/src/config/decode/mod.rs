@@ -120,12 +120,14 @@ impl Decoder<'_> {
     }
 
     fn formula_part(&mut self, name: PartName, attribute: &Attribute) {
-        let mut sites = Sites(Vec::with_capacity(1));
+        let mut sites = Sites::default();
         let definition = Definition::Formula(sites.formula(attribute));
         self.part(name, definition, sites);
     }
 
     fn part(&mut self, name: PartName, definition: Definition, sites: Sites) {
+        // Most declarations have one part, and a vector would make room for four.
+        self.parts.reserve_exact(usize::from(self.parts.is_empty()));
         self.parts.push(Part { name, definition: Arc::new(definition), sites: sites.0 });
     }
 

@@ -38,7 +38,7 @@ pub(crate) enum Source {
 
 /// Fewer units than this are asked on one thread.
 const PARALLEL_UNITS: usize = 8;
-const TASKS_PER_THREAD: usize = 48;
+const TASKS_PER_THREAD: usize = 24;
 const MAX_UNITS_PER_TASK: usize = 256;
 
 #[derive(Default)]
@@ -175,9 +175,7 @@ impl Store {
             if wave.len() < PARALLEL_UNITS || db.tables().regime().cuts_cycles {
                 ask(db, &wave);
             } else {
-                // Taken in order: a thread that began halfway along a chain would recurse to its start.
-                let length = wave.len() / (TASKS_PER_THREAD * rayon::current_num_threads());
-                let tasks = wave.chunks(length.clamp(1, MAX_UNITS_PER_TASK)).par_bridge();
+                let tasks = tasks_of(&wave).par_bridge();
                 tasks.for_each_with(db.clone(), |db, units| ask(db, units));
             }
         }
@@ -249,6 +247,17 @@ impl Store {
             }
         }
     }
+}
+
+/// The module instances take turns, since threads in the same one wait for each other's nodes. Within one
+/// the order stays, or a thread that began halfway along a chain would recurse to its start.
+fn tasks_of(wave: &[Unit]) -> impl Iterator<Item = &[Unit]> {
+    let length = wave.len() / (TASKS_PER_THREAD * rayon::current_num_threads());
+    let tasks: Vec<_> = wave.chunks(length.clamp(1, MAX_UNITS_PER_TASK)).collect();
+    let by_scope = tasks.chunk_by(|a, b| a[0].scope == b[0].scope);
+    let mut turns: Vec<_> = by_scope.flat_map(|tasks| tasks.iter().copied().enumerate()).collect();
+    turns.sort_by_key(|(turn, _)| *turn);
+    turns.into_iter().map(|(_, task)| task)
 }
 
 fn units_in(db: &dyn Db, scope: Scope) -> impl Iterator<Item = Unit> {

@@ -10,7 +10,7 @@ use crate::workload::{Shape, Workload};
 
 /// More root modules to measure, separated as in `PATH`, with their modules installed.
 const FOLDERS_VARIABLE: &str = "TFLIVE_BENCH_FOLDERS";
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 21;
 /// A peer is not run again on a row once it has taken this many seconds there.
 const SECONDS_PER_PEER: f64 = 12.0;
 

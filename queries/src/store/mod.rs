@@ -111,7 +111,7 @@ impl Store {
 
     /// Whether a new database would free more memory than it is worth keeping the memos for.
     pub fn is_wasteful(&self) -> bool {
-        self.dead > self.live / 2 + 1000
+        self.dead > self.live / 4 + 1000
     }
 
     fn readers_of(&self, source: Source) -> impl Iterator<Item = Unit> {

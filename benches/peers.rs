@@ -106,7 +106,7 @@ fn row(name: &str, folder: &Path, instances: Option<usize>, peers: &[&Peer]) {
             return " |".to_owned();
         }
         let (runs, seconds) = (samples.len(), median(samples));
-        let verdict = if is_complete { format!("{:.0}×", seconds / own) } else { "incomplete".to_owned() };
+        let verdict = if is_complete { format!("{:.1}×", seconds / own) } else { "incomplete".to_owned() };
         format!(" {seconds:.2} s, {verdict} (n = {runs}) |")
     };
     println!("| {name} | {:.1} ms |{}", own * 1e3, others.into_iter().map(cell).collect::<String>());

@@ -19,7 +19,7 @@ pub struct Edit {
 
 #[derive(Clone)]
 enum Step {
-    Write(PathBuf, Arc<[u8]>),
+    Write(PathBuf, Arc<Vec<u8>>),
     Delete(PathBuf),
     Rename(PathBuf, PathBuf),
     Revert(PathBuf),
@@ -34,7 +34,7 @@ impl Edit {
 
     /// Creates a file or replaces its contents, as an editor's unsaved buffer does.
     pub fn write(self, path: impl Into<PathBuf>, contents: impl AsRef<[u8]>) -> Self {
-        self.then(Step::Write(path.into(), contents.as_ref().into()))
+        self.then(Step::Write(path.into(), Arc::new(contents.as_ref().into())))
     }
 
     /// Treats a file as deleted.

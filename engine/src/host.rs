@@ -82,7 +82,7 @@ pub trait Host {
     }
 
     /// Paths given to the host are absolute and cleaned. By default there are no files.
-    fn read_file(&mut self, _path: &Path) -> Result<Arc<[u8]>, FileError> {
+    fn read_file(&mut self, _path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
         Err(FileError::NotFound)
     }
 

@@ -45,7 +45,8 @@ pub enum EntryKind {
 pub trait FileSystem: Send + Sync {
     fn kind(&self, path: &Path) -> Option<EntryKind>;
 
-    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>>;
+    /// A vector, since making a shared slice of it would copy the file.
+    fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>>;
 
     fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>>;
 
@@ -88,7 +89,7 @@ impl FileSystem for Disk {
         std::fs::metadata(path).ok().map(|metadata| kind_of(metadata.file_type()))
     }
 
-    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+    fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>> {
         let metadata = std::fs::metadata(path)?;
         if !metadata.is_file() {
             return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
@@ -127,7 +128,7 @@ impl FileSystem for EmptyFolder {
         (path == self.0).then_some(EntryKind::Folder)
     }
 
-    fn read(&self, _: &Path) -> io::Result<Arc<[u8]>> {
+    fn read(&self, _: &Path) -> io::Result<Arc<Vec<u8>>> {
         Err(ErrorKind::NotFound.into())
     }
 
@@ -141,7 +142,7 @@ impl FileSystem for EmptyFolder {
 pub struct Overlay {
     below: Option<Arc<dyn FileSystem>>,
     /// `None` hides the file below.
-    files: im::OrdMap<PathBuf, Option<Arc<[u8]>>>,
+    files: im::OrdMap<PathBuf, Option<Arc<Vec<u8>>>>,
 }
 
 impl Overlay {
@@ -154,7 +155,7 @@ impl Overlay {
         Self::over(Arc::new(EmptyFolder(folder)))
     }
 
-    pub fn write(&mut self, path: PathBuf, contents: impl Into<Arc<[u8]>>) {
+    pub fn write(&mut self, path: PathBuf, contents: impl Into<Arc<Vec<u8>>>) {
         self.files.insert(path, Some(contents.into()));
     }
 
@@ -188,7 +189,7 @@ impl FileSystem for Overlay {
         }
     }
 
-    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+    fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>> {
         match (self.files.get(path), &self.below) {
             (Some(Some(contents)), _) => Ok(contents.clone()),
             (None, Some(below)) => below.read(path),

@@ -8,7 +8,7 @@ use tflive_engine::{FileError, FileKind};
 
 use crate::files::{EntryKind, FileSystem};
 
-pub(crate) fn contents(files: &dyn FileSystem, path: &Path) -> Result<Arc<[u8]>, FileError> {
+pub(crate) fn contents(files: &dyn FileSystem, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
     files.read(path).map_err(file_error)
 }
 

@@ -150,7 +150,7 @@ impl FileSystem for Commit {
         }
     }
 
-    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+    fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>> {
         let real = self.resolved(path)?;
         match self.entries.get(&real) {
             // A sparse checkout leaves files out.

@@ -23,7 +23,7 @@ const ASPECTS: [Aspect; 3] = [Aspect::Contents, Aspect::Kind, Aspect::Listing];
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum FileFact {
-    Contents(Result<Arc<[u8]>, FileError>),
+    Contents(Result<Arc<Vec<u8>>, FileError>),
     Kind(Option<FileKind>),
     Listing(Result<Arc<[(String, FileKind)]>, FileError>),
 }

@@ -261,7 +261,7 @@ impl Host for Evaluator<'_> {
         self.db.environment().home.as_deref()
     }
 
-    fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+    fn read_file(&mut self, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
         match self.file_fact(path, Aspect::Contents) {
             FileFact::Contents(contents) => contents.clone(),
             _ => unreachable!("an input keeps its aspect"),

@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
     pub fn decode<T>(
         &mut self,
         path: &Path,
-        decode: impl FnOnce(Arc<[u8]>) -> Result<T, String>,
+        decode: impl FnOnce(Arc<Vec<u8>>) -> Result<T, String>,
     ) -> Option<T> {
         self.log.files.push(path.to_owned());
         let decoded = self.files.read(path).map_err(|error| error.to_string()).and_then(decode);

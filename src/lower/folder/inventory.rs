@@ -18,7 +18,7 @@ use crate::lower::Refusal;
 pub struct Content {
     pub source: PathBuf,
     /// Unless it is a plain copy.
-    pub rewritten: Option<Arc<[u8]>>,
+    pub rewritten: Option<Arc<Vec<u8>>>,
 }
 
 /// As a file system, it shows the output in the place of the root module.
@@ -61,14 +61,14 @@ impl Inventory {
             })?;
         }
         let file = |source: PathBuf| {
-            let rewritten = rewritten.get(&*source).map(|text| text.as_bytes().into());
+            let rewritten = rewritten.get(&*source).map(|text| Arc::new(text.as_bytes().into()));
             (relative(&view.root, &layout.placed(&source)), Content { source, rewritten })
         };
         let files = walk.found.into_iter().map(file).collect();
         Ok(Self { root: view.root.clone(), disk: view.files.clone(), files, folders: walk.folders })
     }
 
-    pub fn contents(&self, content: &Content) -> io::Result<Arc<[u8]>> {
+    pub fn contents(&self, content: &Content) -> io::Result<Arc<Vec<u8>>> {
         content.rewritten.clone().map_or_else(|| self.disk.read(&content.source), Ok)
     }
 
@@ -98,7 +98,7 @@ impl FileSystem for Inventory {
         self.at(path).map(|_| EntryKind::File).or_else(folder).or_else(|| self.disk.kind(path))
     }
 
-    fn read(&self, path: &Path) -> io::Result<Arc<[u8]>> {
+    fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>> {
         self.at(path).map_or_else(|| self.disk.read(path), |content| self.contents(content))
     }
 

@@ -174,7 +174,7 @@ impl Host for Scope<'_, '_, '_> {
         self.constants.view.supplied.home.as_deref()
     }
 
-    fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+    fn read_file(&mut self, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
         self.constants.view.files.read(path).map_err(|_| FileError::NotFound)
     }
 

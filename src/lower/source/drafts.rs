@@ -135,7 +135,7 @@ impl<'a> Drafts<'a> {
         let mut paths = Vec::new();
         for (file, source) in sources.iter().enumerate().filter(|(_, source)| !source.edits.is_empty()) {
             let draft = Writer::rewritten(&sources, &chunks, file);
-            self.files.write(source.path.to_path_buf(), draft.text.as_bytes());
+            self.files.write(source.path.to_path_buf(), draft.text.as_bytes().to_vec());
             self.changed.insert(source.path.clone(), draft);
             paths.push(source.path.to_path_buf());
         }

@@ -33,7 +33,7 @@ impl Host for Fixture {
         Some(Path::new("/home/ada"))
     }
 
-    fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+    fn read_file(&mut self, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
         let text = match path.to_str() {
             Some("/base/self.tftpl") => {
                 r#"${try(templatefile("self.tftpl", {}), templatefile("self.tftpl", {}))}"#
@@ -42,7 +42,7 @@ impl Host for Fixture {
             Some("/home/ada/key") => "at home",
             _ => return Err(FileError::NotFound),
         };
-        Ok(text.as_bytes().into())
+        Ok(Arc::new(text.into()))
     }
 
     fn file_kind(&mut self, path: &Path) -> Option<FileKind> {

@@ -343,7 +343,7 @@ variable "v" {
 #[test]
 fn an_unreadable_file_may_declare_anything() {
     let mut files = Fixture::new("\noutput \"o\" { value = var.v }").files;
-    files.write(path("variables.tf"), &b"\xff\xfev\0a\0r\0"[..]);
+    files.write(path("variables.tf"), b"\xff\xfev\0a\0r\0".to_vec());
     assert_snapshot!(Fixture::of(files).findings());
 }
 

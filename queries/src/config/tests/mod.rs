@@ -32,7 +32,7 @@ impl Fixture {
         let mut files = Overlay::default();
         for file in format!("main.tf{text}").split("\n-- ") {
             let (name, contents) = file.split_once('\n').unwrap_or((file, ""));
-            files.write(path(name), contents.as_bytes());
+            files.write(path(name), contents.as_bytes().to_vec());
         }
         Self::of(files)
     }
@@ -50,7 +50,7 @@ impl Fixture {
     fn edit(&mut self, edits: &[(&str, Option<&str>)]) -> Changes {
         for (name, text) in edits {
             match text {
-                Some(text) => self.files.write(path(name), text.as_bytes()),
+                Some(text) => self.files.write(path(name), text.as_bytes().to_vec()),
                 None => self.files.forget(&path(name)),
             }
         }

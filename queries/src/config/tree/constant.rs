@@ -261,7 +261,7 @@ impl Host for Scope<'_, '_> {
         &self.constants.folders.paths[0]
     }
 
-    fn read_file(&mut self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+    fn read_file(&mut self, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
         for_engine::contents(self.consult(path), path)
     }
 

@@ -24,7 +24,7 @@ pub struct Schemas {
 }
 
 struct Entry {
-    file: Arc<[u8]>,
+    file: Arc<Vec<u8>>,
     range: Range<usize>,
     /// Whether the type is named after its provider. `google` and `google-beta` offer the same types.
     is_implied: bool,
@@ -60,7 +60,7 @@ impl Schemas {
         schemas
     }
 
-    fn add(&mut self, bytes: &Arc<[u8]>) -> Result<(), String> {
+    fn add(&mut self, bytes: &Arc<Vec<u8>>) -> Result<(), String> {
         const EXPECTED: &str = "the output of `terraform providers schema -json`";
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         let json: FileJson =
@@ -79,7 +79,7 @@ impl Schemas {
 
         let (file, start) = match &text {
             Cow::Borrowed(_) => (bytes.clone(), bytes.as_ptr().addr()),
-            Cow::Owned(text) => (Arc::from(text.as_bytes()), text.as_ptr().addr()),
+            Cow::Owned(text) => (Arc::new(text.as_bytes().to_vec()), text.as_ptr().addr()),
         };
         let entry = |json: &RawValue, is_implied| {
             let offset = json.get().as_ptr().addr() - start;

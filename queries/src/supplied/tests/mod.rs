@@ -19,7 +19,7 @@ fn path(name: &str) -> PathBuf {
 
 fn files(texts: &[(&str, &str)]) -> Overlay {
     let mut files = Overlay::default();
-    texts.iter().for_each(|(name, text)| files.write(path(name), text.as_bytes()));
+    texts.iter().for_each(|(name, text)| files.write(path(name), text.as_bytes().to_vec()));
     files
 }
 

@@ -10,7 +10,7 @@ const SCHEMA: &str = include_str!("schema.json");
 
 fn with_schema(bytes: &[u8]) -> Supplied {
     let mut files = Overlay::default();
-    files.write(path("schema"), bytes);
+    files.write(path("schema"), bytes.to_vec());
     Supplied::load(ROOT.as_ref(), &Settings { schemas: vec![path("schema")], ..Settings::default() }, &files)
 }
 

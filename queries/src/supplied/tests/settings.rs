@@ -80,7 +80,7 @@ fn an_update_loads_only_what_it_touches() {
     let mut supplied = Supplied::load(ROOT.as_ref(), &settings, &files);
     let mut reloaded = |settings: &Settings, name: &str, text: &str, reported: &str| {
         let old = supplied.clone();
-        files.write(path(name), text.as_bytes());
+        files.write(path(name), text.as_bytes().to_vec());
         supplied.update(ROOT.as_ref(), settings, &[path(reported)], &files);
         let fresh = Supplied::load(ROOT.as_ref(), settings, &files);
         assert!(supplied.variables == fresh.variables && supplied.results == fresh.results, "{name}");

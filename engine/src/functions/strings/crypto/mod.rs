@@ -31,10 +31,10 @@ pub(super) const ALL: &[Builtin] = &[
     )
     .variadic(Param::number("cost")),
     Builtin::new("filebase64sha256", "The SHA-256 hash of a file, in Base64.", PATH, STRING, |call| {
-        to_base64(&Sha256::digest(files::read(call)?))
+        to_base64(&Sha256::digest(&*files::read(call)?))
     }),
     Builtin::new("filebase64sha512", "The SHA-512 hash of a file, in Base64.", PATH, STRING, |call| {
-        to_base64(&Sha512::digest(files::read(call)?))
+        to_base64(&Sha512::digest(&*files::read(call)?))
     }),
     Builtin::new("filemd5", "The MD5 hash of a file, in hexadecimal.", PATH, STRING, hash_file::<Md5>),
     Builtin::new("filesha1", "The SHA-1 hash of a file, in hexadecimal.", PATH, STRING, hash_file::<Sha1>),
@@ -80,7 +80,7 @@ fn hash<D: Digest>(call: &mut Call) -> Outcome {
 }
 
 fn hash_file<D: Digest>(call: &mut Call) -> Outcome {
-    Ok(hexadecimal(&D::digest(files::read(call)?)))
+    Ok(hexadecimal(&D::digest(&*files::read(call)?)))
 }
 
 fn hexadecimal(bytes: &[u8]) -> Value {

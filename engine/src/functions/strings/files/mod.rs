@@ -83,7 +83,7 @@ fn problem(call: &Call, what: &str) -> CallError {
 const BYTES_HASHED_PER_STEP: usize = 32;
 
 /// The file that the first argument names.
-pub(super) fn read(call: &mut Call) -> Outcome<Arc<[u8]>> {
+pub(super) fn read(call: &mut Call) -> Outcome<Arc<Vec<u8>>> {
     let path = locate(call)?;
     let bytes = call.host.read_file(&path).map_err(|error| match error {
         FileError::NotFound => problem(call, "does not exist"),

@@ -15,43 +15,66 @@ use tflive_queries::address::ModuleAddress;
 use self::masks::Masked;
 use self::resource::{Batch, Scratch};
 use self::sections::{Item, Sections};
-use crate::{Filter, Snapshot};
+use crate::{Diagnostic, Filter, Snapshot};
 
 const INSTANCES_PER_BATCH: usize = 64;
 /// Left to itself, rayon keeps tasks so long that one thread finishes well after the others.
 const MAX_BATCHES_PER_TASK: usize = 4;
 const LOCALS_PER_BATCH: usize = 32;
 
+/// All of a plan but its instances.
+struct Rest {
+    variables: String,
+    outputs: String,
+    output_changes: String,
+    locals: Vec<String>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Rest {
+    fn of(snapshot: &Snapshot, sections: &Sections) -> Self {
+        Self {
+            variables: by_name(&sections.variables, variable),
+            outputs: by_name(&sections.outputs, planned_output),
+            output_changes: by_name(&sections.outputs, output_change),
+            locals: sections.locals.par_chunks(LOCALS_PER_BATCH).map(locals).collect(),
+            diagnostics: snapshot.diagnostics(),
+        }
+    }
+}
+
 pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io::Result<()> {
-    let (sections, [changes, deferred, data], locals) = snapshot
+    let (sections, ([changes, deferred, data], rest)) = snapshot
         .read(|view| {
-            let sections = Sections::of(&snapshot.results, filter);
-            let changes = batches(view, &sections.planned, INSTANCES_PER_BATCH);
-            let deferred = batches(view, &sections.deferred, 1);
-            let data = batches(view, &sections.data, INSTANCES_PER_BATCH);
-            let locals: Vec<_> = sections.locals.par_chunks(LOCALS_PER_BATCH).map(locals).collect();
-            (sections, [changes, deferred, data], locals)
+            let (sections, view) = (Sections::of(&snapshot.results, filter), view.clone());
+            let Sections { planned, deferred, data, .. } = &sections;
+            let lists = [(planned, INSTANCES_PER_BATCH), (deferred, 1), (data, INSTANCES_PER_BATCH)];
+            let texts = rayon::join(
+                move || lists.map(|(items, size)| batches(&view, items, size)),
+                || Rest::of(snapshot, &sections),
+            );
+            (sections, texts)
         })
         .map_err(io::Error::other)?;
-    let Sections { variables, outputs, planned, .. } = &sections;
+    let Rest { variables, outputs, output_changes, locals, diagnostics } = rest;
 
     let mut out = BufWriter::with_capacity(1 << 16, out);
-    write!(out, "{{\"format_version\":\"1.2\",\"variables\":{},", by_name(variables, variable))?;
-    write!(out, "\"planned_values\":{{\"outputs\":{},\"root_module\":", by_name(outputs, planned_output))?;
-    module_tree(&mut out, planned, &changes)?;
+    write!(out, "{{\"format_version\":\"1.2\",\"variables\":{variables},")?;
+    write!(out, "\"planned_values\":{{\"outputs\":{outputs},\"root_module\":")?;
+    module_tree(&mut out, &sections.planned, &changes)?;
     out.write_all(b"},\"resource_changes\":")?;
     list(&mut out, &changes, ["", ""])?;
     out.write_all(b",\"deferred_changes\":")?;
     list(&mut out, &deferred, ["{\"reason\":\"instance_count_unknown\",\"resource_change\":", "}"])?;
     out.write_all(b",\"data_sources\":")?;
     list(&mut out, &data, ["", ""])?;
-    write!(out, ",\"output_changes\":{}", by_name(outputs, output_change))?;
+    write!(out, ",\"output_changes\":{output_changes}")?;
     out.write_all(b",\"locals\":{")?;
     for (position, members) in locals.iter().enumerate() {
         write!(out, "{}{members}", if position > 0 { "," } else { "" })?;
     }
     out.write_all(b"},\"diagnostics\":")?;
-    serde_json::to_writer(&mut out, &snapshot.diagnostics())?;
+    serde_json::to_writer(&mut out, &diagnostics)?;
     writeln!(out, ",\"errored\":{}}}", snapshot.has_errors())?;
     out.flush()
 }

@@ -70,6 +70,8 @@ impl Folder {
         };
         let mut delta = Delta { is_new: true, ..Delta::default() };
         folder.rescan(|_| true, context, &mut delta);
+        // Here it is made beside other folders, and later it would be on the one thread that follows calls.
+        folder.names.listing();
         (folder, delta)
     }
 

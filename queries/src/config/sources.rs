@@ -179,9 +179,8 @@ fn compare(old: Option<&SourceFile>, new: Option<&SourceFile>) -> Edit {
     }
     let claims = |chunks: &[PlacedChunk]| {
         let changed = chunks.iter().filter(|placed| !stays.contains(&placed.chunk.id));
-        changed
-            .map(|placed| (placed.chunk.id, Claims::of(&placed.chunk, role.overrides, role.is_json)))
-            .collect()
+        let changed: Vec<_> = changed.map(|placed| &placed.chunk).collect();
+        changed.iter().map(|chunk| (chunk.id, Claims::of(chunk, role.overrides, role.is_json))).collect()
     };
     Edit { removed: claims(old), added: claims(new) }
 }

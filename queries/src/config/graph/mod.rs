@@ -6,6 +6,7 @@ mod knots;
 mod overview;
 mod ties;
 
+use rayon::prelude::*;
 use tflive_syntax::Name;
 
 pub use self::components::components;
@@ -62,8 +63,14 @@ impl Configuration {
             |names: &Names| names.listing().providers.iter().any(|&slot| !names[slot].links.is_empty());
         let providers_matter = self.folders.loaded.values().any(|folder| has_references(&folder.names));
         let (mut starts, mut edges) = (Vec::with_capacity(size as usize + 1), Vec::new());
-        for &id in &graph.order {
+        let wire = |&id: &ModuleId| {
+            let (mut starts, mut edges) = (Vec::new(), Vec::new());
             graph.wire(id, providers_matter, &mut starts, &mut edges);
+            (starts, edges)
+        };
+        for (own_starts, own_edges) in graph.order.par_iter().map(wire).collect::<Vec<_>>() {
+            starts.extend(own_starts.iter().map(|start| start + edges.len() as u32));
+            edges.extend(own_edges);
         }
         starts.push(edges.len() as u32);
         Graph { starts, edges, ..graph }

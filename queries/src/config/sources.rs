@@ -179,8 +179,11 @@ fn compare(old: Option<&SourceFile>, new: Option<&SourceFile>) -> Edit {
     }
     let claims = |chunks: &[PlacedChunk]| {
         let changed = chunks.iter().filter(|placed| !stays.contains(&placed.chunk.id));
-        let changed: Vec<_> = changed.map(|placed| &placed.chunk).collect();
-        changed.iter().map(|chunk| (chunk.id, Claims::of(chunk, role.overrides, role.is_json))).collect()
+        let mut claims = Vec::with_capacity(chunks.len() - stays.len());
+        claims.extend(
+            changed.map(|placed| (placed.chunk.id, Claims::of(&placed.chunk, role.overrides, role.is_json))),
+        );
+        claims
     };
     Edit { removed: claims(old), added: claims(new) }
 }

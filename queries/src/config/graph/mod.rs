@@ -63,12 +63,8 @@ impl Configuration {
             |names: &Names| names.listing().providers.iter().any(|&slot| !names[slot].links.is_empty());
         let providers_matter = self.folders.loaded.values().any(|folder| has_references(&folder.names));
         let (mut starts, mut edges) = (Vec::with_capacity(size as usize + 1), Vec::new());
-        let wire = |&id: &ModuleId| {
-            let (mut starts, mut edges) = (Vec::new(), Vec::new());
-            graph.wire(id, providers_matter, &mut starts, &mut edges);
-            (starts, edges)
-        };
-        for (own_starts, own_edges) in graph.order.par_iter().map(wire).collect::<Vec<_>>() {
+        let wired: Vec<_> = graph.order.par_iter().map(|&id| graph.wire(id, providers_matter)).collect();
+        for (own_starts, own_edges) in wired {
             starts.extend(own_starts.iter().map(|start| start + edges.len() as u32));
             edges.extend(own_edges);
         }
@@ -139,8 +135,9 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Appends the edges of a module's nodes.
-    fn wire(&self, id: ModuleId, providers_matter: bool, starts: &mut Vec<u32>, edges: &mut Vec<u32>) {
+    /// Where each of a module's nodes starts among the module's edges, and those edges.
+    fn wire(&self, id: ModuleId, providers_matter: bool) -> (Vec<u32>, Vec<u32>) {
+        let (mut starts, mut edges) = (Vec::new(), Vec::new());
         let call = self.call(id);
         let expansion = call.map(|(caller, slot, _)| caller.base + slot);
         let arguments = |wanted: &dyn Fn(u32) -> bool, edges: &mut Vec<u32>| {
@@ -154,7 +151,8 @@ impl<'a> Graph<'a> {
         let Some(site) = self.site(id) else {
             starts.push(edges.len() as u32);
             edges.extend(expansion);
-            return arguments(&|_| true, edges);
+            arguments(&|_| true, &mut edges);
+            return (starts, edges);
         };
         let imports = imports_by_target(site.names);
         for (slot, entry) in (0..).zip(site.names.entries()) {
@@ -166,7 +164,7 @@ impl<'a> Graph<'a> {
             match &entry.symbol {
                 Symbol::Variable(name) => {
                     if let Some(position) = call.and_then(|(.., call)| argument_position(call, name)) {
-                        arguments(&|at| at == position, edges);
+                        arguments(&|at| at == position, &mut edges);
                     }
                 }
                 Symbol::Resource { .. } => {
@@ -188,6 +186,7 @@ impl<'a> Graph<'a> {
                 _ => site.base + slot,
             }));
         }
+        (starts, edges)
     }
 
     /// The configuration that a provider's name stands for in a module: its own, a passed or an inherited one.

@@ -27,9 +27,17 @@ pub(crate) struct Buffers {
 
 pub(crate) fn parse_chunk(text: &str, buffers: &mut Buffers) -> Chunk {
     let id = ChunkId::fresh();
-    let (chunk, unclosed) = Reader::new(text, id, false, buffers).chunk();
+    let (chunk, unclosed) = Reader::new(Parser::new(text, id), false, buffers).chunk();
     // The missing `}` may belong to something inside, which then took the block's own.
-    if unclosed { Reader::new(text, id, true, buffers).chunk().0 } else { chunk }
+    if unclosed { Reader::new(Parser::new(text, id), true, buffers).chunk().0 } else { chunk }
+}
+
+/// The block that `text` starts with and its length, unless it has an error.
+pub(crate) fn parse_first_block(text: &str, is_ascii: bool, buffers: &mut Buffers) -> Option<(Chunk, usize)> {
+    let reader = Reader::new(Parser::knowing(text, ChunkId::fresh(), is_ascii), false, buffers);
+    let (chunk, _) = Reader { takes_surplus: false, ..reader }.chunk();
+    let length = chunk.body.blocks().next()?.span.end as usize;
+    chunk.errors.is_empty().then_some((chunk, length))
 }
 
 struct Reader<'a> {
@@ -37,6 +45,8 @@ struct Reader<'a> {
     buffers: &'a mut Buffers,
     /// Whether a closing brace to the left of its item belongs to the enclosing block.
     trusts_indentation: bool,
+    /// Whether all of the text belongs to the first item.
+    takes_surplus: bool,
     first_failure: Option<SyntaxError>,
     failures: usize,
     duplicates: Vec<SyntaxError>,
@@ -44,13 +54,13 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(text: &'a str, id: ChunkId, trusts_indentation: bool, buffers: &'a mut Buffers) -> Self {
-        let mut parser = Parser::new(text, id);
+    fn new(mut parser: Parser<'a>, trusts_indentation: bool, buffers: &'a mut Buffers) -> Self {
         (parser.arena, parser.mask) = (take(&mut buffers.arena), take(&mut buffers.mask));
         Self {
             parser,
             buffers,
             trusts_indentation,
+            takes_surplus: true,
             first_failure: None,
             failures: 0,
             duplicates: vec![],
@@ -182,7 +192,8 @@ impl<'a> Reader<'a> {
                 self.parser.at
             }
         };
-        block.span.end = if self.is_top_level() { self.surplus(&mut block.body, end) } else { end } as u32;
+        let takes_surplus = self.takes_surplus && self.is_top_level();
+        block.span.end = if takes_surplus { self.surplus(&mut block.body, end) } else { end } as u32;
         block.body.drop_duplicates(&mut self.duplicates);
         let items = block.body.items.drain(..).collect();
         self.buffers.bodies.push(std::mem::replace(&mut block.body, Body { items }));

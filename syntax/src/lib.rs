@@ -1,6 +1,7 @@
 //! Turns Terraform text into blocks of position-free expressions, with source maps beside them.
 //!
 //! `scan` splits a file into top-level items, and `body` walks one item, going on after errors.
+//! A new file with no errors needs no scan (`unbroken`).
 //! Each expression is masked (`mask`), parsed by hcl-edit and lowered (`lower`). What hcl-edit reads
 //! wrongly or slowly is kept from it: literals, templates, and the items of tuples and objects.
 //!
@@ -20,6 +21,7 @@ mod span;
 mod template;
 mod token;
 mod tree;
+mod unbroken;
 
 pub use expr::*;
 pub use json::{JsonKind, parse_json};

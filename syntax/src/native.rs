@@ -11,6 +11,7 @@ use crate::parser::{Newlines, Parser};
 use crate::scan::split;
 use crate::token::bom_length;
 use crate::tree::repeated;
+use crate::unbroken::parse_blocks;
 use crate::{Chunk, ChunkId, File, Parsed, PlacedChunk, SyntaxError};
 
 /// With less to parse than this, handing out the work costs more than it saves.
@@ -18,6 +19,11 @@ const PARALLEL_BYTES: usize = 16 * 1024;
 
 /// Parses a configuration, variables or mocks file. Items whose text is also in `previous` keep their chunk.
 pub fn parse_native(text: Arc<str>, previous: Option<&File>) -> File {
+    if previous.is_none()
+        && let Some(chunks) = parse_blocks(&text)
+    {
+        return File::new(text, chunks, Vec::new());
+    }
     let ranges = split(&text);
     let reused = match previous {
         Some(previous) => reuse(&text, &ranges, previous),

@@ -35,15 +35,12 @@ fn may_be_blank(text: &[u8]) -> bool {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, chunk: ChunkId) -> Self {
-        Self {
-            text,
-            at: 0,
-            chunk,
-            nesting: 0,
-            arena: Arena::default(),
-            mask: Mask::default(),
-            is_ascii: text.is_ascii(),
-        }
+        Self::knowing(text, chunk, text.is_ascii())
+    }
+
+    /// `is_ascii` may be false for a text that is.
+    pub fn knowing(text: &'a str, chunk: ChunkId, is_ascii: bool) -> Self {
+        Self { text, at: 0, chunk, nesting: 0, arena: Arena::default(), mask: Mask::default(), is_ascii }
     }
 
     pub fn rest(&self) -> &'a [u8] {

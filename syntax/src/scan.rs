@@ -66,7 +66,7 @@ pub(crate) fn split(text: &str) -> Vec<Range<usize>> {
     items
 }
 
-fn next_item(bytes: &[u8], mut at: usize) -> Option<usize> {
+pub(crate) fn next_item(bytes: &[u8], mut at: usize) -> Option<usize> {
     loop {
         at = match bytes[at..] {
             [] => return None,
@@ -101,6 +101,10 @@ struct Resync {
 enum Line {
     Attribute,
     Header,
+}
+
+pub(crate) fn is_header(text: &str, start: usize) -> bool {
+    line_kind(text, start) == Some(Line::Header)
 }
 
 fn line_kind(text: &str, start: usize) -> Option<Line> {

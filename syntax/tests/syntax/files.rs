@@ -122,3 +122,29 @@ fn a_large_file_keeps_its_order() {
     let expected: Vec<_> = (0..5000).map(|index| format!("block:b{index} <x={index}>")).collect();
     assert_eq!(file(&parsed), expected.join(" "));
 }
+
+#[test]
+fn a_long_file_parses_the_same_with_and_without_an_earlier_one() {
+    let facts = |parsed: File| {
+        let ranges: Vec<_> = parsed.chunks.iter().map(|placed| placed.range.clone()).collect();
+        (file(&parsed), ranges)
+    };
+    let padding = "  # padding\n".repeat(1000);
+    for item in [
+        "b {\n¤  c = 1\n} # d\n",
+        "b {\r\n¤  c = \"e\u{301}\"\r\n}\r\n",
+        "b {\n¤c {\n}\n}\n",
+        "b {\n  c = <<E\n¤d {\n}\nE\n}\n",
+        "/*\n¤b {\n}\n*/\n",
+        "b {} /*\n¤c {\n}\n*/\n",
+        "b {} /*\n¤*/ c {}\n",
+        "b {\n  c = 1\n  c = 2\n}\n¤",
+        "b {\n}\n¤  c = 1\n}\n",
+        "b {\n¤",
+        "¤b = 1\n",
+    ] {
+        let text = format!("\u{feff}a {{}}\n{}z {{ y = 1 }}", item.replace('¤', &padding).repeat(3));
+        let scanned = parse_native(text.as_str().into(), Some(&File::default()));
+        assert_eq!(facts(parse_native(text.into(), None)), facts(scanned), "{item}");
+    }
+}

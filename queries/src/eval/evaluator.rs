@@ -77,8 +77,8 @@ impl<'db> Evaluator<'db> {
             Halt::Poison => Stop::Poison,
             _ => Stop::Failed,
         });
-        let has_notes =
-            !self.notes.problems.is_empty() || !self.notes.gaps.is_empty() || self.notes.trail > 0;
+        let Notes { problems, gaps, trail, reads_trouble } = &self.notes;
+        let has_notes = !problems.is_empty() || !gaps.is_empty() || *trail > 0 || *reads_trouble;
         Evaluated {
             outcome,
             reads: self.reads.as_slice().into(),
@@ -178,6 +178,7 @@ impl<'db> Evaluator<'db> {
             return Err(Stop::Poison);
         }
         let evaluated = value(self.db, node);
+        self.notes.reads_trouble |= evaluated.leads_to_trouble();
         if evaluated.is_poisoned() {
             self.notes.trail = evaluated.notes.as_ref().map_or(0, |notes| notes.trail);
         }

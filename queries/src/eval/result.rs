@@ -45,6 +45,14 @@ impl Evaluated {
         self.notes.as_ref().map_or(&[], |notes| &notes.gaps)
     }
 
+    /// Whether it or anything upstream has a problem, poison or unread data. An edit can outdate the answer.
+    pub fn leads_to_trouble(&self) -> bool {
+        self.is_poisoned()
+            || self.notes.as_ref().is_some_and(|notes| {
+                notes.reads_trouble || !notes.problems.is_empty() || notes.gaps.contains(&Gap::UnreadData)
+            })
+    }
+
     pub fn nodes_read(&self) -> impl Iterator<Item = Node> {
         self.reads.iter().filter_map(|read| match read.target {
             Target::Node(node) => Some(node),
@@ -124,6 +132,8 @@ pub(crate) struct Notes {
     pub gaps: SmallVec<[Gap; 1]>,
     /// Of a poisoned node: its own reads, and those of the nodes that the poison came through.
     pub trail: usize,
+    /// Whether a node that it read led to trouble when this one was executed.
+    pub reads_trouble: bool,
 }
 
 /// Why a node brings in an unknown that it did not read from elsewhere.

@@ -7,7 +7,7 @@ use super::Source;
 use crate::address::InstanceKey;
 use crate::config::{Mode, PartName, Symbol};
 use crate::db::{Db, Instance, Kind, Node, NodeKey, Phase, Purpose, Unit};
-use crate::eval::{Gap, Target, value};
+use crate::eval::{Gap, Read, Target, value};
 use crate::small_set::SmallSet;
 
 pub(super) struct Survey {
@@ -39,8 +39,15 @@ impl Survey {
         if evaluated.is_poisoned() || !evaluated.problems().is_empty() {
             self.troubled.push(node);
         }
+        // With no edit to come, trouble is all there is to find among the reads.
+        if self.purpose == Purpose::Editing || evaluated.leads_to_trouble() {
+            self.follow(db, &evaluated.reads);
+        }
+        evaluated.value().cloned()
+    }
+
+    fn follow<'db>(&mut self, db: &'db dyn Db, mut reads: &'db [Read]) {
         let mut pending = SmallVec::<[Node; 8]>::new();
-        let mut reads = &evaluated.reads;
         loop {
             for read in reads {
                 pending.extend(self.note(db, read.target));
@@ -53,7 +60,6 @@ impl Survey {
             }
             reads = &followed.reads;
         }
-        evaluated.value().cloned()
     }
 
     /// Returns the node that was read, if its own reads have to be noted as well.

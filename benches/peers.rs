@@ -11,8 +11,9 @@ use crate::workload::{Shape, Workload};
 /// More root modules to measure, separated as in `PATH`, with their modules installed.
 const FOLDERS_VARIABLE: &str = "TFLIVE_BENCH_FOLDERS";
 const ROUNDS: usize = 21;
-/// A peer is not run again on a row once it has taken this many seconds there.
+/// A peer is not run again on a row once it has taken this many seconds there, and has enough runs for a median.
 const SECONDS_PER_PEER: f64 = 12.0;
+const MIN_RUNS: usize = 3;
 
 const TFPARSE: &str = "import tfparse
 blocks = tfparse.load_from_path('.')
@@ -91,9 +92,8 @@ fn row(name: &str, folder: &Path, instances: Option<usize>, peers: &[&Peer]) {
         assert_eq!(planned, instances.unwrap_or(planned));
         own.push(seconds);
         for (peer, (samples, is_complete)) in peers.iter().zip(&mut others) {
-            if (instances.is_some() || !peer.needs_providers)
-                && samples.iter().sum::<f64>() < SECONDS_PER_PEER
-            {
+            let wants_more = samples.len() < MIN_RUNS || samples.iter().sum::<f64>() < SECONDS_PER_PEER;
+            if wants_more && (instances.is_some() || !peer.needs_providers) {
                 let run = Run::of(&mut command(peer.command, folder));
                 samples.push(run.seconds);
                 *is_complete &= (peer.is_complete)(run, instances.unwrap_or(1));

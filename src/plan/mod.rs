@@ -21,6 +21,8 @@ const INSTANCES_PER_BATCH: usize = 64;
 /// Left to itself, rayon keeps tasks so long that one thread finishes well after the others.
 const MAX_BATCHES_PER_TASK: usize = 4;
 const LOCALS_PER_BATCH: usize = 32;
+/// A file system takes long writes faster, as long as they stay in the processor's cache.
+const WRITE_BYTES: usize = 256 * 1024;
 
 /// All of a plan but its instances.
 struct Rest {
@@ -58,7 +60,7 @@ pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io
         .map_err(io::Error::other)?;
     let Rest { variables, outputs, output_changes, locals, diagnostics } = rest;
 
-    let mut out = BufWriter::with_capacity(1 << 16, out);
+    let mut out = BufWriter::with_capacity(WRITE_BYTES, out);
     write!(out, "{{\"format_version\":\"1.2\",\"variables\":{variables},")?;
     write!(out, "\"planned_values\":{{\"outputs\":{outputs},\"root_module\":")?;
     module_tree(&mut out, &sections.planned, &changes)?;

@@ -21,6 +21,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print variables, locals, instances and outputs
     Eval(commands::eval::Arguments),

@@ -41,6 +41,8 @@ struct Resolver<'a> {
     declarations: usize,
     /// What `follow_links` has found, since many calls share a source.
     followed: FxHashMap<PathBuf, (PathBuf, PathBuf)>,
+    /// The root folder with its links followed, once a call needs it.
+    real_root: Option<PathBuf>,
     /// A limit on the whole tree was reached, so no further call is followed.
     is_full: bool,
 }
@@ -71,6 +73,7 @@ impl Tree {
             used,
             declarations: 0,
             followed: FxHashMap::default(),
+            real_root: None,
             is_full: false,
         };
         resolver.follow_calls();
@@ -232,8 +235,10 @@ impl Resolver<'_> {
             },
         };
         let (root, files) = (&self.folders.paths[0], self.context.files);
+        let real_root =
+            self.real_root.get_or_insert_with(|| files.resolve(root).unwrap_or(root.to_path_buf()));
         let followed = (self.followed.entry(normalized(&path)))
-            .or_insert_with_key(|path| follow_links(files, root, path, &mut self.notes.paths));
+            .or_insert_with_key(|path| follow_links(files, root, real_root, path, &mut self.notes.paths));
         let (path, folder) = (followed.0.clone(), self.folders.id(&followed.1));
         if self.tree.callers(caller).count() >= MAX_MODULE_DEPTH || self.recurs(caller, written, folder) {
             let summary = format!("module calls nest past the depth limit of {MAX_MODULE_DEPTH}");
@@ -294,17 +299,16 @@ fn not_installed(call: &Declaration, state: &str) -> Problem {
 fn follow_links(
     files: &dyn FileSystem,
     root: &Path,
+    real_root: &Path,
     path: &Path,
     consulted: &mut Vec<PathBuf>,
 ) -> (PathBuf, PathBuf) {
-    let real_root = files.resolve(root).unwrap_or_else(|| root.to_owned());
     let written = normalized(&real_root.join(path));
     let real = files.resolve(&written).unwrap_or_else(|| written.clone());
-    let path = if real == written { path.to_owned() } else { relative(&real_root, &real).into() };
+    let path = if real == written { path.to_owned() } else { relative(real_root, &real).into() };
     // Inside the root, files keep the names that the user opened them by.
     let named = |full: &Path| {
-        full.strip_prefix(&real_root)
-            .map_or_else(|_| full.to_owned(), |inside| normalized(&root.join(inside)))
+        full.strip_prefix(real_root).map_or_else(|_| full.to_owned(), |inside| normalized(&root.join(inside)))
     };
     consulted.extend((real != written).then(|| named(&written)));
     (path, named(&real))

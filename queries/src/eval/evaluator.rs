@@ -11,7 +11,7 @@ use tflive_syntax::{ExprId, Name};
 use super::blocks::Iteration;
 use super::{Evaluated, Found, Gap, Notes, Problem, Read, Spot, Stop, Target, value};
 use crate::config::{Definition, Formula, PartName, SiteId, Symbol};
-use crate::db::{Aspect, Db, Def, FileFact, Instance, Node, Phase, ScopeKey, Shape, Unit};
+use crate::db::{Aspect, Db, Def, FileFact, Instance, Node, Phase, Purpose, ScopeKey, Shape, Unit};
 
 /// Up to this many reads, a scan finds a repeated one sooner than a set does.
 const FEW_READS: usize = 24;
@@ -178,7 +178,9 @@ impl<'db> Evaluator<'db> {
             return Err(Stop::Poison);
         }
         let evaluated = value(self.db, node);
-        self.notes.reads_trouble |= evaluated.leads_to_trouble();
+        if evaluated.leads_to_trouble() && self.db.tables().purpose == Purpose::Reading {
+            self.notes.reads_trouble = true;
+        }
         if evaluated.is_poisoned() {
             self.notes.trail = evaluated.notes.as_ref().map_or(0, |notes| notes.trail);
         }

@@ -45,7 +45,7 @@ impl Evaluated {
         self.notes.as_ref().map_or(&[], |notes| &notes.gaps)
     }
 
-    /// Whether it or anything upstream has a problem, poison or unread data. An edit can outdate the answer.
+    /// Whether it has a problem, poison or unread data, or under `Purpose::Reading`, anything upstream has.
     pub fn leads_to_trouble(&self) -> bool {
         self.is_poisoned()
             || self.notes.as_ref().is_some_and(|notes| {
@@ -132,7 +132,7 @@ pub(crate) struct Notes {
     pub gaps: SmallVec<[Gap; 1]>,
     /// Of a poisoned node: its own reads, and those of the nodes that the poison came through.
     pub trail: usize,
-    /// Whether a node that it read led to trouble when this one was executed.
+    /// A node that it read leads to trouble. Never set while editing, since an edit would outdate it.
     pub reads_trouble: bool,
 }
 

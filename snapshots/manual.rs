@@ -8,7 +8,7 @@ use crate::support::{in_repository, tflive_in};
 fn pages() -> Vec<(PathBuf, String)> {
     let mut paths = sorted_entries(&in_repository("docs"));
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
-    paths.extend(["README.md", "CONTRIBUTING.md"].map(in_repository));
+    paths.extend(["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].map(in_repository));
     paths.into_iter().map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 

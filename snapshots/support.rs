@@ -70,6 +70,13 @@ impl Folder {
         folder
     }
 
+    /// With no `main.tf`, unless the fixture names one.
+    pub fn named(fixture: &str) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        files(fixture).iter().skip(1).for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }
@@ -78,6 +85,15 @@ impl Folder {
         let path = self.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    pub fn replace(&self, name: &str, old: &str, new: &str) {
+        assert!(self.read(name).contains(old), "{name} has no {old}");
+        self.write(name, self.read(name).replace(old, new));
     }
 
     /// The real binary, to run in this folder.

@@ -35,6 +35,10 @@ impl Error {
         Self::new(ErrorKind::Io, error.to_string())
     }
 
+    pub(crate) fn io(error: std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, error.to_string())
+    }
+
     pub(crate) fn cancelled(_: Cancelled) -> Self {
         Self::new(ErrorKind::Cancelled, "the project has been edited since this snapshot was taken")
     }

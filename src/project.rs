@@ -5,8 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tflive_queries::files::{Disk, Overlay, normalized};
-use tflive_queries::{Purpose, Session, Work};
+use tflive_queries::supplied::Settings;
+use tflive_queries::{Purpose, Session, View, Work};
 
+use crate::lower::judge_generated_files;
 use crate::{Edit, Error, ErrorKind, Options, Snapshot};
 
 /// Where the files of an in-memory project seem to be.
@@ -77,10 +79,15 @@ impl Project {
 
     fn load(root: &Path, files: Overlay, options: &Options, purpose: Purpose) -> Result<Self, Error> {
         let start = Instant::now();
-        let (session, work) =
+        let (mut session, work) =
             Session::open(root, files, options.settings_for(root), options.threads, purpose)
                 .map_err(Error::input)?;
-        Ok(Self { session, revision: Revision::new(0, work, start) })
+        Ok(Self { revision: finish_revision(&mut session, 0, work, start), session })
+    }
+
+    /// Runs work on the session's threads, with this revision and the settings that it was made with.
+    pub(crate) fn with_view<T: Send>(&self, work: impl FnOnce(&View, &Settings) -> T + Send) -> T {
+        with_view(&self.session, work)
     }
 
     /// Makes a batch of changes and evaluates what they affect. It cancels what earlier snapshots are
@@ -97,7 +104,7 @@ impl Project {
         let paths = edit.lay_over(&view.root, &mut files)?;
         let settings = edit.options.map(|options| options.settings_for(&view.root));
         let work = self.session.update(files, &paths, settings);
-        self.revision = Revision::new(self.revision.number + 1, work, start);
+        self.revision = finish_revision(&mut self.session, self.revision.number + 1, work, start);
         Ok(self.revision.clone())
     }
 
@@ -127,11 +134,21 @@ pub(crate) fn absolute(folder: &Path) -> Result<PathBuf, Error> {
     std::path::absolute(folder).map(|path| normalized(&path)).map_err(unreadable)
 }
 
-impl Revision {
-    fn new(number: u64, work: Work, start: Instant) -> Self {
-        Self { number, evaluated: work.evaluated, executed: work.executed, elapsed: start.elapsed() }
-    }
+fn with_view<T: Send>(session: &Session, work: impl FnOnce(&View, &Settings) -> T + Send) -> T {
+    let (view, settings) = (session.view().clone(), session.settings());
+    session.reader().in_parallel(move || work(&view, settings))
+}
 
+/// Strict mode also judges the generated files, which takes lowering and so is no part of the session.
+fn finish_revision(session: &mut Session, number: u64, work: Work, start: Instant) -> Revision {
+    if session.view().supplied.strict {
+        let findings = with_view(session, judge_generated_files);
+        session.add_findings(findings);
+    }
+    Revision { number, evaluated: work.evaluated, executed: work.executed, elapsed: start.elapsed() }
+}
+
+impl Revision {
     /// Zero when the project was opened, and one more for each edit.
     pub fn number(&self) -> u64 {
         self.number

@@ -24,7 +24,7 @@ pub struct Place {
 
 impl Place {
     /// For a file that has no text, since it cannot be read.
-    pub(crate) fn start_of(path: &Path) -> Self {
+    pub fn start_of(path: &Path) -> Self {
         Self { path: path.into(), text: "".into(), range: 0..0 }
     }
 }

@@ -8,6 +8,7 @@ pub mod explain;
 pub mod files;
 pub mod finding;
 mod for_engine;
+pub mod git;
 mod names;
 mod probe;
 mod report;

@@ -11,7 +11,7 @@ use crate::config::{Changes, Configuration, Context, Symbol};
 use crate::db::{Database, Db, Overrun, Purpose, Ration, Regime, Sources};
 use crate::files::{EntryKind, FileSystem, Overlay};
 use crate::finding::Finding;
-use crate::report::Reporter;
+use crate::report::{Reporter, sorted};
 use crate::store::Store;
 use crate::supplied::{InputError, Preferences, Settings, Supplied};
 use crate::view::View;
@@ -121,6 +121,12 @@ impl Session {
     pub fn list_executions(&mut self) {
         self.lists_executions = true;
         self.view.db.tables().executions.start_listing();
+    }
+
+    /// Adds what a layer above has found to this revision's diagnostics.
+    pub fn add_findings(&mut self, findings: Vec<Finding>) {
+        self.view.findings = sorted([&self.view.findings[..], &findings].concat()).into();
+        *self.reader.view.lock() = Some(self.view.clone());
     }
 
     /// `paths` are the files and folders that may differ in `files`. The purpose must be editing.

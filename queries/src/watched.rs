@@ -1,9 +1,12 @@
 //! Questions about the files behind a revision.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use crate::config::SiteId;
 use crate::db::Db;
-use crate::finding::Level;
+use crate::eval::{Read, Spot, Target, value};
+use crate::finding::{Level, Place};
+use crate::report::Reporter;
 use crate::view::View;
 
 impl View {
@@ -11,6 +14,26 @@ impl View {
     pub fn would_read(&self, path: &Path) -> bool {
         let db: &dyn Db = &self.db;
         self.config.would_read(path) || self.supplied.would_read(path) || db.is_listed_wrongly(path)
+    }
+
+    /// The files and folders that functions have looked at or for.
+    pub fn paths_read(&self) -> Vec<PathBuf> {
+        self.db.tables().paths_read()
+    }
+
+    /// The first argument, local or output whose expression looks at a path. It visits every node.
+    pub fn reader_of(&self, path: &Path) -> Option<Place> {
+        let db: &dyn Db = &self.db;
+        let is_path = |read: &Read| matches!(read.target, Target::File(file) if file.path(db) == path);
+        let readers =
+            db.tables().nodes.all().into_iter().filter(|node| value(db, *node).reads.iter().any(is_path));
+        let places = readers.filter_map(|node| {
+            let key = node.key(db);
+            let (slot, part) = (key.instance.slot, key.part(db)?.clone());
+            let spot = Spot::Site { slot, part, site: SiteId::default(), expr: None };
+            Reporter { db, sources: self.sources() }.place(&spot)
+        });
+        places.min_by_key(|place| (place.path.clone(), place.range.start))
     }
 
     /// Whether any file has a syntax error or cannot be read, so that what it was meant to say is missing.

@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 
-pub const ROOT_FILES: [&str; 4] = ["main.tf", "more.tf", "renamed.tf", "main_override.tf"];
-pub const MODULE_FILES: [&str; 4] = ["one/main.tf", "one/more.tf", "two/main.tf", "two/inner/main.tf"];
+pub const ROOT_FILES: [&str; 5] = ["main.tf", "more.tf", "more.tfx", "renamed.tf", "main_override.tf"];
+pub const MODULE_FILES: [&str; 5] =
+    ["one/main.tf", "one/main.tfx", "one/more.tf", "two/main.tf", "two/inner/main.tf"];
 
 /// Every module declares these, so there is one block for each and a choice of texts for it.
 pub const DECLARATIONS: usize = 14;

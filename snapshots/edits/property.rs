@@ -59,8 +59,7 @@ impl Workspace {
 
     /// With nothing kept for edits.
     fn read_once(&self) -> Snapshot {
-        let folder = Folder::new("");
-        std::fs::remove_file(folder.path().join("main.tf")).unwrap();
+        let folder = Folder::named("");
         self.files.keys().for_each(|file| folder.write(file, self.text(file)));
         Snapshot::open(folder.path(), self.options.clone().threads(2)).unwrap()
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use insta::assert_snapshot;
 
-use crate::conformance::files_under;
+use super::{names, untouched};
 use crate::live::watch::Running;
 use crate::support::Folder;
 
@@ -18,18 +18,10 @@ fn lower(folder: &Folder, flags: &[&str]) -> String {
     folder.run(&[&["lower", "src", "--out", "out"], flags].concat())
 }
 
-fn names(folder: &Folder, inner: &str) -> Vec<String> {
-    files_under(&folder.path().join(inner)).into_iter().map(|(name, _)| name.display().to_string()).collect()
-}
-
-fn text(folder: &Folder, name: &str) -> String {
-    fs::read_to_string(folder.path().join(name)).unwrap()
-}
-
 #[test]
 fn only_what_it_wrote_is_replaced_or_removed() {
     let folder = source();
-    for left_out in ["src/terraform.tfstate", "src/.terraform/plugin", "src/.git/HEAD"] {
+    for left_out in ["src/terraform.tfstate.backup", "src/.terraform/plugin", "src/.git/HEAD"] {
         folder.write(left_out, "");
     }
     let mut seen = vec![lower(&folder, &["--check"])];
@@ -47,24 +39,27 @@ fn only_what_it_wrote_is_replaced_or_removed() {
         names(&folder, "out"),
         [".terraform/plugin", ".tflive-lowered.json", "files", "main.tf", "terraform.tfstate"]
     );
-    assert_eq!(text(&folder, "out/terraform.tfstate"), "state");
+    assert_eq!(folder.read("out/terraform.tfstate"), "state");
     assert!(
-        text(&folder, "src/main.tf").contains("nameof")
-            && text(&folder, "out/main.tf").contains("input = \"b\"")
+        folder.read("src/main.tf").contains("nameof") && folder.read("out/main.tf").contains("input = \"b\"")
     );
 }
 
 /// The format is stored in users' folders, so this text must be understood for ever.
 #[test]
-fn the_first_version_of_the_manifest_is_read_and_written() {
-    let folder = source();
-    folder.write("out/.tflive-lowered.json", r#"{"version": 1, "files": ["old.tf"], "added-later": true}"#);
-    folder.write("out/old.tf", "");
-    lower(&folder, &[]);
-    assert_eq!(names(&folder, "out"), [".tflive-lowered.json", "files/a.txt", "main.tf"]);
-    let written: serde_json::Value =
-        serde_json::from_str(&text(&folder, "out/.tflive-lowered.json")).unwrap();
-    assert_eq!(written, serde_json::json!({"version": 1, "files": ["files/a.txt", "main.tf"]}));
+fn the_first_version_of_the_manifest_is_migrated() {
+    let (folder, state) = (source(), r#"{"version": 4, "serial": 7, "lineage": "l"}"#);
+    let list = r#"{"version": 1, "files": ["main.tf", "old.tf", "state/prod"], "added-later": true}"#;
+    for (name, text) in
+        [(".tflive-lowered.json", list), ("main.tf", "# any"), ("old.tf", ""), ("state/prod", state)]
+    {
+        folder.write(format!("out/{name}"), text);
+    }
+    assert!(lower(&folder, &[]).ends_with("status 0"));
+    assert_eq!(names(&folder, "out"), [".tflive-lowered.json", "files/a.txt", "main.tf", "state/prod"]);
+    assert_eq!(folder.read("out/state/prod"), state);
+    // This is the second version, which is stored too.
+    assert_snapshot!(folder.read("out/.tflive-lowered.json"));
 }
 
 #[test]
@@ -75,7 +70,7 @@ fn a_refusal_changes_nothing() {
         (&[], "src"),
         (&[], "src/files"),
         (&[], "."),
-        (&[(manifest, r#"{"version": 2}"#)], "out"),
+        (&[(manifest, r#"{"version": 3}"#)], "out"),
         (&[(manifest, r#"{"version": 1, "files": ["../src/main.tf"]}"#)], "out"),
         (&[(manifest, r#"{"version": 1}"#), ("out/main.tf", "# mine")], "out"),
         // This is found only after `main.tf` has been replaced.
@@ -92,10 +87,7 @@ fn a_refusal_changes_nothing() {
     let trial = |(files, out): (&[(&str, &str)], &str)| {
         let folder = source();
         files.iter().for_each(|(name, text)| folder.write(name, text));
-        let before = files_under(folder.path());
-        let seen = folder.run(&["lower", "src", "--out", out]);
-        assert!(files_under(folder.path()) == before, "{seen}");
-        seen
+        untouched(&folder, &["lower", "src", "--out", out])
     };
     assert_snapshot!(trials.map(trial).join("\n"));
 }
@@ -152,16 +144,8 @@ notes
         fs::remove_dir_all(folder.path().join(input)).unwrap();
     }
     assert!(before.ends_with("status 0") && values("out") == before, "{before}");
-    let sources = [text(&folder, "out/main.tf"), text(&folder, "out/external/modules/net/main.tf")];
+    let sources = [folder.read("out/main.tf"), folder.read("out/external/modules/net/main.tf")];
     assert_snapshot!(format!("{seen}\n{}\n\n{}", names(&folder, "out").join("\n"), sources.join("\n")));
-}
-
-#[test]
-fn a_file_that_cannot_be_brought_along_gives_a_warning() {
-    let folder = Folder::new(
-        "# file: src/main.tf\nlocals {\n  a = file(join(\"/\", [\"..\", \"a.txt\"]))\n}\n# file: a.txt\n",
-    );
-    assert!(lower(&folder, &[]).contains("warning[file-not-copied]: `../a.txt`"));
 }
 
 #[cfg(unix)]
@@ -181,7 +165,10 @@ fn permissions_are_kept_and_links_are_followed() {
         lower(&folder, &[]);
         assert_eq!(fs::metadata(at("out/files/a.txt")).unwrap().permissions().mode() & 0o777, wanted);
     }
-    assert_eq!(names(&folder, "out"), [".tflive-lowered.json", "files/a.txt", "linked/b.txt", "main.tf"]);
+    assert_eq!(names(&folder, "out/linked"), ["b.txt"]);
+    fs::set_permissions(at("src/files"), mode(0o710)).unwrap();
+    lower(&folder, &[]);
+    assert_eq!(fs::metadata(at("out/files")).unwrap().permissions().mode() & 0o777, 0o710);
     assert!(!at("out/linked").is_symlink());
 
     // Nothing is written through a link in the output.

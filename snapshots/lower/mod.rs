@@ -3,17 +3,21 @@
 mod examples;
 mod folder;
 mod generator;
+mod in_place;
+mod init;
 mod oracle;
 mod property;
 mod refusals;
+mod relocation;
+mod safety;
 
 use serde_json::{Value as Json, json};
 use tflive::{Filter, Lowered, Options, Project};
 
 use crate::conformance::configurations::{matches_answer, options_of, read};
 use crate::conformance::plan::{Plan, Verdict, items, marked, members, same, value_of};
-use crate::conformance::sorted_entries;
-use crate::support::{in_repository, project};
+use crate::conformance::{files_under, sorted_entries};
+use crate::support::{Folder, in_repository, project};
 
 type Files = Vec<(String, Vec<u8>)>;
 
@@ -40,6 +44,23 @@ fn lowered(fixture: &str) -> Files {
 /// In the form of a fixture.
 fn shown(files: &Files) -> String {
     files.iter().map(|(name, text)| format!("# file: {name}\n{}", String::from_utf8_lossy(text))).collect()
+}
+
+fn succeeds(folder: &Folder, arguments: &[&str]) -> String {
+    let seen = folder.run(arguments);
+    assert!(seen.ends_with("status 0"), "{seen}");
+    seen
+}
+
+/// Runs a command that must leave every file as it is.
+fn untouched(folder: &Folder, arguments: &[&str]) -> String {
+    let (before, seen) = (files_under(folder.path()), folder.run(arguments));
+    assert!(files_under(folder.path()) == before, "files changed: {seen}");
+    seen
+}
+
+fn names(folder: &Folder, inner: &str) -> Vec<String> {
+    files_under(&folder.path().join(inner)).into_iter().map(|(name, _)| name.display().to_string()).collect()
 }
 
 fn with_settings((n, k): (&str, &str)) -> Options {
@@ -98,19 +119,28 @@ fn each_extension_case_is_refused_or_keeps_its_answer() {
     let cases = sorted_entries(&in_repository("snapshots/cases/extensions"));
     assert!(!cases.is_empty());
     for case in cases {
-        let outcome = lower(&Project::open(&case, options_of(&case)).unwrap());
         let has_errors = !read(&case, "specified.json")["errors"].is_null();
         let is_refused = has_errors || read(&case, "options.json")["lower"] == "refuses";
-        assert_eq!(outcome.is_err(), is_refused, "{}: {:?}", case.display(), outcome.err());
-        let Ok(mut files) = outcome else { continue };
-        // The options name mocks and state by their paths in the case.
-        let supplied = files.iter().filter(|(name, _)| !name.ends_with(".tf"));
-        files.extend(
-            supplied
-                .map(|(name, bytes)| (case.join(name).display().to_string(), bytes.clone()))
-                .collect::<Files>(),
-        );
-        let plan = plan_of(&Project::in_memory(files, options_of(&case).strict(true)).unwrap());
-        assert_eq!(matches_answer(&plan, &case), Ok(()), "{}", case.display());
+        let (out, in_place) = (Folder::named(""), Folder::named(""));
+        for (name, bytes) in files_under(&case).into_iter().filter(|(name, _)| !name.starts_with("plain")) {
+            let is_native = name.extension().is_some_and(|extension| extension == "tf");
+            in_place.write(if is_native { name.with_extension("tfx") } else { name }, bytes);
+        }
+        let copied = Project::open(&case, options_of(&case)).unwrap().lower();
+        let generated = Project::open(in_place.path(), options_of(&case)).unwrap().lower_in_place();
+        assert_eq!((copied.is_err(), generated.is_err()), (is_refused, is_refused), "{}", case.display());
+        let (Ok(copied), Ok(generated)) = (copied, generated) else { continue };
+        copied.write(out.path()).unwrap();
+        generated.write().unwrap();
+        // Terraform does not see the sources.
+        for source in names(&in_place, "").iter().filter(|name| name.ends_with(".tfx")) {
+            std::fs::remove_file(in_place.path().join(source)).unwrap();
+            let generated = source.trim_end_matches('x');
+            in_place.write(generated, in_place.read(generated).split_once('\n').unwrap().1);
+        }
+        for folder in [out, in_place] {
+            let plan = plan_of(&Project::open(folder.path(), options_of(&case).strict(true)).unwrap());
+            assert_eq!(matches_answer(&plan, &case), Ok(()), "{}", case.display());
+        }
     }
 }

@@ -23,8 +23,7 @@ fn run(folder: &Path, arguments: &[&str]) -> Vec<u8> {
 /// Formats the input, lowers it, and checks that the result is formatted too.
 fn lowered(source: &Folder, options: Options) -> Folder {
     run(source.path(), &["fmt", "-recursive"]);
-    let out = Folder::new("");
-    std::fs::remove_file(out.path().join("main.tf")).unwrap();
+    let out = Folder::named("");
     Project::open(source.path(), options).unwrap().lower().unwrap().write(out.path()).unwrap();
     run(out.path(), &["fmt", "-recursive", "-check", "-diff"]);
     out
@@ -98,4 +97,31 @@ output "tokens" {
         assert_eq!((&instance[0], &instance[2]), (&instance[1], &instance[3]));
     }
     assert_ne!(tokens[0][0], tokens[1][0]);
+}
+
+#[test]
+#[ignore = "needs terraform"]
+fn state_of_a_local_backend_survives_five_rounds() {
+    for (flags, place) in [(&[][..], "src"), (&["--out", "out"], "out")] {
+        let backend = "terraform {\n  backend \"local\" {\n    path = \"state/prod.json\"\n  }\n}\n";
+        let folder = Folder::named(&format!("# file: src/backend.tf\n{backend}"));
+        let (mut text, mut ids) = (String::new(), Vec::new());
+        for round in 0..5 {
+            text += &format!("resource \"terraform_data\" \"r{round}\" {{\n  input = nameof(self)\n}}\n");
+            folder.write("src/main.tfx", &text);
+            assert!(folder.run(&[&["lower", "src"], flags].concat()).ends_with("status 0"));
+            run(&folder.path().join(place), &["init"]);
+            run(&folder.path().join(place), &["apply", "-auto-approve"]);
+            let state = folder.read(&format!("{place}/state/prod.json"));
+            let parsed: Json = serde_json::from_str(&state).unwrap();
+            let id = |resource: &Json| resource["instances"][0]["attributes"]["id"].clone();
+            let now: Vec<_> = parsed["resources"].as_array().unwrap().iter().map(id).collect();
+            assert!(now.len() == round + 1 && now.starts_with(&ids), "{place}, round {round}: {state}");
+            ids = now;
+            // An old copy in the source must never come back.
+            if round == 0 {
+                folder.write("src/state/prod.json", state);
+            }
+        }
+    }
 }

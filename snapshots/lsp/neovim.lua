@@ -49,6 +49,7 @@ local function hover(pattern, wanted)
 end
 
 local succeeded, failure = pcall(function()
+  assert(vim.b.current_syntax == "hcl", "the file is not highlighted")
   show("hints", hints, "pool-4")
   show("lenses", lenses, "2 instances")
   hover([[\* 2]], "4")

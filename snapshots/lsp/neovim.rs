@@ -21,15 +21,16 @@ resource "terraform_data" "node" {
 fn neovim_shows_live_values() {
     let manual = std::fs::read_to_string(in_repository("docs/editors.md")).unwrap();
     let set_up = manual.split("```lua\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-    let (folder, home) = (Folder::new(FIXTURE), Folder::new(""));
+    let (folder, home) = (Folder::new(""), Folder::new(""));
+    folder.write("main.tfx", FIXTURE.trim_start());
     home.write(".config/nvim/init.lua", set_up);
     let ours = Path::new(env!("CARGO_BIN_EXE_tflive")).parent().unwrap().to_owned();
     let path = std::env::var_os("PATH").unwrap_or_default();
 
     let mut neovim = Command::new("nvim");
-    neovim.args(["--headless", "-n", "main.tf", "-S"]).arg(in_repository("snapshots/lsp/neovim.lua"));
+    neovim.args(["--headless", "-n", "main.tfx", "-S"]).arg(in_repository("snapshots/lsp/neovim.lua"));
     neovim.current_dir(folder.path()).env_clear().env("HOME", home.path());
     neovim.env("PATH", std::env::join_paths([ours].into_iter().chain(std::env::split_paths(&path))).unwrap());
     insta::assert_snapshot!(transcript(&mut neovim));
-    assert!(std::fs::read_to_string(folder.path().join("main.tf")).unwrap().contains("size  = 2"));
+    assert!(std::fs::read_to_string(folder.path().join("main.tfx")).unwrap().contains("size  = 2"));
 }

@@ -1,7 +1,5 @@
 //! A git commit as a file system, at the paths where its checkout lies.
 
-mod git;
-
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::io;
@@ -10,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use tflive_queries::files::{Disk, EntryKind, FileSystem, Overlay};
+use tflive_queries::git;
 
 use crate::{Error, ErrorKind, Options, Project};
 

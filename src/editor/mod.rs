@@ -18,7 +18,6 @@
 //! ```
 
 mod bodies;
-mod calls;
 mod completion;
 mod hints;
 mod hover;
@@ -37,7 +36,6 @@ use std::sync::Arc;
 
 use tflive_queries::files::normalized;
 
-pub use self::calls::called_folders;
 pub use self::completion::{Completion, CompletionKind};
 pub use self::hints::Hint;
 pub use self::hover::{Hover, Row};
@@ -47,6 +45,7 @@ use self::page::Page;
 pub use self::signature::Signature;
 pub use self::symbols::{Symbol, SymbolKind};
 use crate::{Error, Snapshot};
+pub use tflive_queries::config::{called_folders, is_configuration};
 
 /// One configuration file in one revision.
 ///

@@ -1,17 +1,15 @@
 //! What stops lowering before it starts, and the proof that its result is plain Terraform.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use tflive_queries::config::{Configuration, Knot, Source, Symbol};
-use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
-use tflive_queries::finding::{Finding, Level};
+use tflive_queries::files::Overlay;
+use tflive_queries::finding::{Finding, Level, Place};
 use tflive_queries::supplied::Settings;
 use tflive_queries::{Purpose, Session, View};
 
-use super::folder::Inventory;
-use super::source::{Drafts, Names};
+use super::source::Names;
 use super::{Refusal, refusal};
 
 pub fn extensions(config: &Configuration) -> impl Iterator<Item = Finding> {
@@ -59,42 +57,20 @@ pub fn no_cycles(config: &Configuration, names: &Names) -> Result<(), Refusal> {
     Err(refusal)
 }
 
-/// Evaluates the output in memory, and gives warnings.
-pub fn evaluates_as_plain(
-    view: &View,
-    settings: Settings,
-    inventory: &Inventory,
-    drafts: &Drafts,
-) -> Result<Vec<Finding>, Refusal> {
-    let (session, _) =
-        Session::open(&view.root, Overlay::over(Arc::new(inventory.clone())), settings, 0, Purpose::Reading)
-            .map_err(|error| refusal("cannot check the lowered configuration", error.to_string(), None))?;
-    let lowered = session.view();
-    let errors =
-        lowered.findings.iter().filter(|it| it.level == Level::Error || it.code == "false-cycle").cloned();
-    if let Some(Finding { summary, place, .. }) = errors.chain(extensions(&lowered.config)).next() {
-        let place = place.and_then(|place| {
-            Some(drafts.origin_of_finished(&inventory.at(&place.path)?.source.clone(), place))
-        });
-        return Err(refusal("cannot lower this", format!("In the result, {summary}."), place));
-    }
-    Ok(files_left_behind(lowered, inventory))
+/// Evaluates another version of the project, once.
+pub fn evaluate(root: &Path, files: Overlay, settings: &Settings) -> Result<View, Refusal> {
+    let (session, _) = Session::open(root, files, settings.clone(), 0, Purpose::Reading)
+        .map_err(|error| refusal("cannot check the lowered configuration", error.to_string(), None))?;
+    Ok(session.view().clone())
 }
 
-/// Warns of the files that evaluation reads and that the output does not have.
-pub fn files_left_behind(view: &View, inventory: &Inventory) -> Vec<Finding> {
-    let inputs: HashSet<_> = view.config.watched().into_iter().chain(view.supplied.watched()).collect();
-    let is_file = |path: &Path| view.files.kind(path) == Some(EntryKind::File);
-    let mut read = view.watched();
-    read.retain(|path| !inputs.contains(path) && !path.starts_with(&view.supplied.data_folder));
-    read.retain(|path| is_file(path) && inventory.at(path).is_none());
-    let warning = |path: PathBuf| {
-        let summary = format!(
-            "`{}` is read, but is not copied to the output",
-            relative(&view.root, &path).escape_debug()
-        );
-        Finding::new(Level::Warning, "file-not-copied", summary)
-            .detail("An absolute path still finds it. Write a relative one as \"${path.module}/../NAME\" to have it copied.")
-    };
-    read.into_iter().map(warning).collect()
+/// `origin` finds the user's own text for a place in the result.
+pub fn is_plain(lowered: &View, origin: impl FnOnce(Place) -> Option<Place>) -> Result<(), Refusal> {
+    let errors = lowered.findings.iter().filter(|it| it.level == Level::Error || it.code == "false-cycle");
+    match errors.cloned().chain(extensions(&lowered.config)).next() {
+        Some(Finding { summary, place, .. }) => {
+            Err(refusal("cannot lower this", format!("In the result, {summary}."), place.and_then(origin)))
+        }
+        None => Ok(()),
+    }
 }

@@ -49,7 +49,7 @@ async function start(): Promise<void> {
     { command, args: ["lsp"], options: { cwd: __dirname } },
     {
       documentSelector: [
-        { scheme: "file", pattern: "**/*.{tf,tofu,tfvars,tf.json,tofu.json,tfvars.json,tfmock.hcl,tftpl}" },
+        { scheme: "file", pattern: "**/*.{tf,tfx,tofu,tfvars,tf.json,tofu.json,tfvars.json,tfmock.hcl,tftpl}" },
         { scheme: "file", pattern: "**/.tflive.hcl" },
       ],
       initializationOptions: (): unknown => vscode.workspace.getConfiguration("tflive"),

@@ -12,7 +12,8 @@ use super::claims::{Flaws, Origin};
 use super::decode::{Statements, decode};
 use super::names::{Names, Slot};
 use super::problem::{Gap, Problem};
-use super::sources::{Edit, Request, Role, Sources};
+use super::role::Role;
+use super::sources::{Edit, Request, Sources};
 use super::{Context, Declaration, FolderId, Outline, PartName, Symbol};
 use crate::files::EntryKind;
 use crate::supplied::BlockSchema;
@@ -98,7 +99,7 @@ impl Folder {
         delta.changes_structure |= failure != self.failure;
         self.failure = failure;
         let entries = listing.into_iter().flatten().map(|(name, kind)| (self.path.join(name).into(), kind));
-        self.read(self.sources.requests(entries, context.dialect, stale), context, delta);
+        self.read(self.sources.requests(entries, context, stale), context, delta);
     }
 
     fn read(&mut self, requests: Vec<Request>, context: &Context, delta: &mut Delta) {

@@ -5,6 +5,7 @@
 //! Invariant: after any `update`, a configuration answers as a fresh `load` would, ids aside.
 
 mod address;
+mod calls;
 mod check;
 mod claims;
 mod copies;
@@ -16,6 +17,7 @@ mod lookup;
 mod names;
 mod problem;
 mod references;
+mod role;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -23,7 +25,7 @@ mod tree;
 mod update;
 mod version;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -31,6 +33,7 @@ use rustc_hash::FxHashMap;
 use tflive_engine::Dialect;
 use tflive_syntax::{File, Name, Span};
 
+pub use self::calls::called_folders;
 use self::copies::Copies;
 pub use self::declaration::*;
 use self::folder::Folder;
@@ -38,6 +41,7 @@ pub use self::graph::{Block, Graph, Knot, KnotId, Node, NodeKind, Ties, componen
 pub use self::lookup::{Nested, declared_in};
 use self::problem::{Gap, Problem};
 pub use self::references::{Access, AccessKind, Reference, Region, Target};
+pub use self::role::{is_configuration, is_extended};
 use self::tree::Tree;
 pub use self::tree::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH};
 use crate::files::FileSystem;
@@ -146,7 +150,7 @@ impl std::ops::Index<FolderId> for Folders {
 
 impl Configuration {
     pub const ROOT: ModuleId = ModuleId(0);
-    const ROOT_FOLDER: FolderId = FolderId(0);
+    pub const ROOT_FOLDER: FolderId = FolderId(0);
 
     /// `None` once it is removed.
     pub fn module(&self, id: ModuleId) -> Option<&Module> {
@@ -176,6 +180,19 @@ impl Configuration {
     pub fn folders(&self) -> impl Iterator<Item = FolderId> {
         let is_used = |id: FolderId, folder: &Folder| folder.failure.is_none() || id == Self::ROOT_FOLDER;
         self.folders.loaded.iter().filter(move |(id, folder)| is_used(**id, folder)).map(|(id, _)| *id)
+    }
+
+    /// The folders in use that Terraform does not download, each once. The root is the first.
+    pub fn local_folders(&self) -> BTreeSet<FolderId> {
+        let local = self.modules().filter_map(|(_, module)| match module.source {
+            Source::Folder { folder, downloaded: false, .. } => Some(folder),
+            _ => None,
+        });
+        local.collect()
+    }
+
+    pub fn local_files(&self) -> impl Iterator<Item = (&Arc<Path>, &File)> {
+        self.local_folders().into_iter().flat_map(|folder| self.files(folder))
     }
 
     pub fn folder_path(&self, id: FolderId) -> &Path {
@@ -268,11 +285,11 @@ impl Configuration {
     pub fn would_read(&self, path: &Path) -> bool {
         let folder = path.parent().and_then(|folder| self.folders.ids.get(folder));
         folder.is_some_and(|id| self.folders.loaded.contains_key(id))
-            && sources::Role::of(path, self.dialect).is_some()
+            && role::Role::of(path, self.dialect).is_some()
     }
 
     pub fn is_override(&self, path: &Path) -> bool {
-        sources::Role::of(path, self.dialect).is_some_and(|role| role.overrides)
+        role::Role::of(path, self.dialect).is_some_and(|role| role.overrides)
     }
 
     /// The folders and other paths that were consulted, missing ones too.

@@ -7,42 +7,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflive_engine::Dialect;
 use tflive_syntax::{ChunkId, File, JsonKind, PlacedChunk, Span, parse_json, parse_native};
 
 use super::Context;
 use super::claims::Claims;
+use super::role::Role;
 use crate::files::{EntryKind, source_text};
 use crate::finding::Place;
-
-/// What a file's name says of it.
-#[derive(Clone, Copy)]
-pub(super) struct Role {
-    is_json: bool,
-    pub overrides: bool,
-    is_tofu: bool,
-}
-
-impl Role {
-    /// `None` for a file that is no part of the configuration.
-    pub fn of(path: &Path, dialect: Dialect) -> Option<Self> {
-        let name = path.file_name()?.to_string_lossy();
-        let native = name.strip_suffix(".json");
-        let (stem, extension) = native.unwrap_or(&name).rsplit_once('.')?;
-        let is_tofu = extension == "tofu" && dialect == Dialect::OpenTofu;
-        let overrides = stem == "override" || stem.ends_with("_override");
-        let counts = (is_tofu || extension == "tf") && !name.starts_with('.');
-        counts.then_some(Self { is_json: native.is_some(), overrides, is_tofu })
-    }
-
-    /// The `.tf` file that a `.tofu` file stands in for.
-    fn replaced(self, path: &Path) -> Option<Arc<Path>> {
-        self.is_tofu.then(|| match self.is_json {
-            true => path.with_extension("").with_extension("tf.json").into(),
-            false => path.with_extension("tf").into(),
-        })
-    }
-}
 
 struct SourceFile {
     path: Arc<Path>,
@@ -97,14 +68,16 @@ impl Sources {
     pub fn requests(
         &self,
         listing: impl Iterator<Item = (Arc<Path>, EntryKind)>,
-        dialect: Dialect,
+        context: &Context,
         stale: impl Fn(&Path) -> bool,
     ) -> Vec<Request> {
-        let with_role = |(path, _): (Arc<Path>, _)| Role::of(&path, dialect).map(|role| (path, role));
+        let with_role = |(path, _): (Arc<Path>, _)| Role::of(&path, context.dialect).map(|role| (path, role));
         let mut wanted: BTreeMap<_, _> =
             listing.filter(|(_, kind)| *kind != EntryKind::Folder).filter_map(with_role).collect();
-        let replaced: BTreeSet<_> = wanted.iter().filter_map(|(path, role)| role.replaced(path)).collect();
-        wanted.retain(|path, _| !replaced.contains(path));
+        let hidden: BTreeSet<_> = (wanted.iter())
+            .flat_map(|(path, role)| role.hidden_files(path, path.starts_with(context.data_folder)))
+            .collect();
+        wanted.retain(|path, _| !hidden.contains(&**path));
         let gone = self.files.keys().chain(self.unreadable.keys()).filter(|path| !wanted.contains_key(*path));
         let mut requests: Vec<Request> = gone.map(|path| (path.clone(), None)).collect();
         wanted.retain(|path, _| stale(path) || !self.holds(path));

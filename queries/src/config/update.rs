@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::check::check;
 use super::folder::{BATCH, Delta, Folder};
 use super::names::Slot;
-use super::sources::Role;
+use super::role::Role;
 use super::tree::Tree;
 use super::{Changes, Configuration, Context, FolderId, Folders, Symbol};
 use crate::files::EntryKind;

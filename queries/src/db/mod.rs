@@ -115,7 +115,7 @@ pub(crate) struct Tables {
     absent: Mutex<FxHashMap<(FolderId, Symbol), Slot>>,
     file_inputs: Mutex<file_inputs::Table>,
     pub executions: Executions,
-    nodes: Nodes,
+    pub nodes: Nodes,
     pub meter: Meter,
     pub purpose: Purpose,
 }

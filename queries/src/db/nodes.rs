@@ -53,6 +53,14 @@ impl Default for Nodes {
 }
 
 impl Nodes {
+    /// Every node that was ever asked for, in no particular order.
+    pub fn all(&self) -> Vec<Node> {
+        self.0
+            .iter()
+            .flat_map(|shard| shard.0.lock().iter().map(|(_, node)| *node).collect::<Vec<_>>())
+            .collect()
+    }
+
     pub fn get(&self, db: &dyn Db, instance: &Instance, kind: Kind, path: &[Key]) -> Node {
         let run = if let InstanceKey::Index(index) = instance.key { index / INSTANCES_PER_SHARD } else { 0 };
         let neighbourhood = (instance.scope, instance.slot.as_id().index() / SLOTS_PER_SHARD, run);

@@ -12,7 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_syntax::Span;
 
 pub(crate) use self::causes::{causes, passes_unknowns};
-use self::order::sorted;
+pub(crate) use self::order::sorted;
+use crate::config::is_extended;
 use crate::db::{Db, Instance, Node, Phase, Slot, Sources};
 use crate::eval::{LIST_FOR_EACH, Problem, REACHED, Spot, UNKNOWN_INSTANCES, value};
 use crate::finding::{Finding, Level, Place};
@@ -53,6 +54,7 @@ impl Reporter<'_> {
         let met = met.iter().filter(|mistake| !self.is_ignored(mistake)).map(|mistake| self.finding(mistake));
         findings.extend(met.filter(|finding| !explained.contains(&end_of(finding))));
         findings.extend(self.cycles(troubled()));
+        findings.retain(|finding| finding.level != Level::Extension || !is_in_extended_file(finding));
         for finding in findings.iter_mut().filter(|finding| finding.level == Level::Extension) {
             finding.level = if self.sources.supplied.strict { Level::Error } else { Level::Notice };
         }
@@ -152,4 +154,10 @@ impl Reporter<'_> {
         };
         Some((*slot, span))
     }
+}
+
+/// A false cycle has many places, and one in a `.tfx` file is enough.
+fn is_in_extended_file(finding: &Finding) -> bool {
+    let related = finding.related.iter().map(|(place, _)| place);
+    finding.place.iter().chain(related).any(|place| is_extended(&place.path))
 }

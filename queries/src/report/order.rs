@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::finding::Finding;
 
 /// By file and position, with no repeats.
-pub(super) fn sorted(findings: Vec<Finding>) -> Vec<Finding> {
+pub(crate) fn sorted(findings: Vec<Finding>) -> Vec<Finding> {
     let mut sorted = Vec::with_capacity(findings.len());
     for mut in_file in by_file(findings).into_values() {
         in_file.sort_by(|a, b| order(a).cmp(&order(b)).then_with(|| related(a).cmp(related(b))));

@@ -33,7 +33,9 @@ pub enum Command {
     Diff(commands::diff::Arguments),
     /// Serve an editor on standard input and output
     Lsp(crate::lsp::Arguments),
-    /// Write the configuration as plain Terraform, without the language extensions
+    /// Install the modules, by running Terraform or OpenTofu
+    Init(commands::init::Arguments),
+    /// Write plain Terraform for the files that use the language extensions
     Lower(commands::lower::Arguments),
     /// Follow a value to its sources, or to what makes it unknown
     Why(commands::why::Arguments),

@@ -43,6 +43,7 @@ fn main() -> ExitCode {
         Command::Completions(arguments) => commands::completions::run(&arguments),
         Command::Diff(arguments) => commands::diff::run(&common, &arguments),
         Command::Lower(arguments) => commands::lower::run(&common, &arguments),
+        Command::Init(arguments) => commands::init::run(&common, &arguments),
         Command::Check(arguments) => commands::check::run(&common, &arguments),
         Command::Lsp(arguments) => lsp::run(&common, &arguments),
     };

@@ -53,6 +53,21 @@ pub fn edits(view: &View, units: &Units, names: &mut Names) -> Result<Edits, Ref
     Ok(expander.edits)
 }
 
+/// The child's provider names, each with the caller's.
+type ProviderPairs = Vec<(Name, String)>;
+
+/// A module call's `providers = EXPR`, and what that gives unless it may vary.
+pub fn provider_map<'u, 'a>(
+    constants: &mut Constants<'u, 'a>,
+    unit: &'u Unit<'a>,
+) -> Option<(Term<'a>, Option<ProviderPairs>)> {
+    let is_value =
+        unit.declaration.part(&PartName::Providers).is_some() && unit.declaration.outline.providers.is_none();
+    let term = unit.argument("providers").filter(|_| is_value)?;
+    let pair = |(inner, outer): &(Name, Value)| Some((inner.clone(), outer.as_str()?.to_owned()));
+    Some((term, constants.value(unit, term).entries().and_then(|entries| entries.iter().map(pair).collect())))
+}
+
 fn attribute_span(attribute: &Attribute) -> Span {
     Span { start: attribute.name.span.start, ..attribute.map.whole() }
 }
@@ -77,19 +92,17 @@ impl<'u, 'a> Expander<'u, 'a, '_> {
     }
 
     fn providers(&mut self, unit: &'u Unit<'a>) -> Result<(), Refusal> {
-        let is_value = unit.declaration.part(&PartName::Providers).is_some()
-            && unit.declaration.outline.providers.is_none();
-        let Some(term) = unit.argument("providers").filter(|_| is_value) else { return Ok(()) };
-        let map = self.constants.value(unit, term);
-        let pair = |(inner, outer): &(Name, Value)| Some((inner.clone(), Text::from(outer.as_str()?)));
-        let Some(pairs) =
-            map.entries().and_then(|entries| entries.iter().map(pair).collect::<Option<Vec<_>>>())
-        else {
+        let Some((term, pairs)) = provider_map(&mut self.constants, unit) else { return Ok(()) };
+        let Some(pairs) = pairs else {
             let detail =
                 "It depends on an input variable or a resource, and Terraform needs the names written out.";
             return Err(self.refuse(unit, term.span(), "cannot lower a provider map that may vary", detail));
         };
-        let map = if pairs.is_empty() { "{}".into() } else { text!["{\n", lines(pairs), "}"] };
+        let map = if pairs.is_empty() {
+            "{}".into()
+        } else {
+            text!["{\n", lines(pairs.into_iter().map(|(inner, outer)| (inner, outer.into()))), "}"]
+        };
         self.edits.replace(term.span(), map);
         Ok(())
     }

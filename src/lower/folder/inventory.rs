@@ -7,41 +7,52 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tflive_queries::View;
+use tflive_queries::config::is_extended;
 use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
-use tflive_queries::finding::Finding;
+use tflive_queries::finding::{Finding, Level};
 
-use super::Layout;
-use super::output::{MANIFEST, STAGE};
+use super::manifest::{LOCAL_MANIFEST, MANIFEST};
+use super::{Layout, StateFiles};
 use crate::lower::Refusal;
+use crate::lower::disk::STAGE;
 
+/// One file of the output.
 #[derive(Clone)]
 pub struct Content {
     pub source: PathBuf,
-    /// Unless it is a plain copy.
-    pub rewritten: Option<Arc<Vec<u8>>>,
+    /// Of a configuration file: the text that was checked. Any other file is read when it is copied.
+    text: Option<Arc<Vec<u8>>>,
 }
 
-/// As a file system, it shows the output in the place of the root module.
+/// All that the output is made from. As a file system, it shows the output in the place of the root module.
 #[derive(Clone)]
 pub struct Inventory {
-    root: Arc<Path>,
-    disk: Overlay,
+    pub(super) root: Arc<Path>,
+    pub(super) disk: Overlay,
     /// By their paths in the output, with forward slashes.
     pub files: BTreeMap<String, Content>,
     /// The folders whose files are taken.
-    pub folders: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+    /// The folder that holds all of those.
+    pub(super) ancestor: PathBuf,
+    pub(super) state: StateFiles,
+    /// The state that the source holds, by the paths that it would have in the output.
+    pub(super) state_left_out: BTreeMap<String, PathBuf>,
 }
 
-/// What belongs to version control or to a run of Terraform, and not to the configuration.
+/// What belongs to version control or to a run of a tool, and not to the configuration.
 fn is_left_out(name: &str) -> bool {
-    matches!(name, ".git" | ".hg" | ".svn" | ".jj" | ".terraform" | ".terragrunt-cache" | MANIFEST | STAGE)
-        || name.trim_start_matches('.').starts_with("terraform.tfstate")
+    matches!(
+        name,
+        ".git" | ".hg" | ".svn" | ".jj" | ".terraform" | ".terragrunt-cache" | MANIFEST | LOCAL_MANIFEST
+    ) || name.starts_with(STAGE)
 }
 
 impl Inventory {
-    pub fn take(
+    pub(super) fn take(
         view: &View,
         layout: &Layout,
+        state: StateFiles,
         rewritten: &BTreeMap<Arc<Path>, String>,
     ) -> Result<Self, Refusal> {
         let config = &view.config;
@@ -60,21 +71,55 @@ impl Inventory {
                 Box::new(Finding::error("unreadable-file", summary))
             })?;
         }
-        let file = |source: PathBuf| {
-            let rewritten = rewritten.get(&*source).map(|text| Arc::new(text.as_bytes().into()));
-            (relative(&view.root, &layout.placed(&source)), Content { source, rewritten })
+        let name = |source: &Path| relative(&view.root, &layout.placed(source));
+        let (mut files, mut state_left_out) = (BTreeMap::new(), BTreeMap::new());
+        for source in walk.found {
+            if state.holds(&name(&source), &view.files.read(&source).unwrap_or_default()) {
+                state_left_out.insert(name(&source), source);
+            } else {
+                files.insert(name(&source), Content { source, text: None });
+            }
+        }
+        for (path, file) in config.local_files() {
+            files.remove(&name(path));
+            let text = rewritten.get(path).map_or(&*file.text, String::as_str).as_bytes().to_vec();
+            let plain = if is_extended(path) { path.with_extension("tf") } else { path.to_path_buf() };
+            files.insert(name(&plain), Content { source: path.to_path_buf(), text: Some(text.into()) });
+        }
+        let (root, disk, ancestor) = (view.root.clone(), view.files.clone(), layout.ancestor.clone());
+        Ok(Self { root, disk, files, folders: walk.folders, ancestor, state, state_left_out })
+    }
+
+    /// Warns of the root module's own state, without which the output would create everything again.
+    pub(super) fn warnings(&self) -> Vec<Finding> {
+        let is_live = |name: &&String| {
+            !name.ends_with(".backup") && self.state.names.iter().any(|own| Path::new(name).starts_with(own))
         };
-        let files = walk.found.into_iter().map(file).collect();
-        Ok(Self { root: view.root.clone(), disk: view.files.clone(), files, folders: walk.folders })
+        let warning = |name: &String| {
+            let summary = format!("`{}` is state, and is not copied to the output", name.escape_debug());
+            Finding::new(Level::Warning, "state-not-copied", summary)
+                .detail("Move it there before you plan in the output, or lower in place.")
+        };
+        self.state_left_out.keys().filter(is_live).map(warning).collect()
     }
 
     pub fn contents(&self, content: &Content) -> io::Result<Arc<Vec<u8>>> {
-        content.rewritten.clone().map_or_else(|| self.disk.read(&content.source), Ok)
+        content.text.clone().map_or_else(|| self.disk.read(&content.source), Ok)
     }
 
     /// Every folder and file that the output is made from.
     pub fn sources(&self) -> impl Iterator<Item = &Path> {
         self.folders.iter().chain(self.files.values().map(|content| &content.source)).map(PathBuf::as_path)
+    }
+
+    /// The folders of the output, each with the one that it stands for. The top has an empty name.
+    pub(super) fn output_folders(&self) -> BTreeMap<String, PathBuf> {
+        let mut folders = BTreeMap::from([(String::new(), self.root.to_path_buf())]);
+        for (name, content) in &self.files {
+            let names = name.rmatch_indices('/').map(|(end, _)| name[..end].to_owned());
+            folders.extend(names.zip(content.source.ancestors().skip(1).map(Path::to_owned)));
+        }
+        folders
     }
 
     pub fn at(&self, path: &Path) -> Option<&Content> {

@@ -9,19 +9,22 @@ use tflive_engine::quote;
 use tflive_queries::View;
 use tflive_queries::config::{FolderId, Source, Symbol, Target};
 use tflive_queries::files::{FileSystem, normalized, relative};
-use tflive_syntax::{Block, Expr, Span};
+use tflive_syntax::{Expr, Span};
 
 use crate::lower::source::{Edits, Term, Unit, Units};
 use crate::lower::{Refusal, refusal};
 
 const OUTSIDE: &str = "external";
 
+/// Where each file goes in the output.
 pub struct Layout {
     root: PathBuf,
     /// The files and folders outside the root that are needed.
     pub outside: BTreeSet<PathBuf>,
-    /// The folder that holds the root and all of those.
-    ancestor: PathBuf,
+    /// The literals that name some of those, and that are corrected.
+    pub mentions: Vec<Span>,
+    /// The folder that holds the root and all that is needed outside it.
+    pub ancestor: PathBuf,
     /// Where that folder's contents go, as if the output were the root.
     annex: PathBuf,
 }
@@ -39,12 +42,11 @@ impl Layout {
         let (root, config) = (&*view.root, units.config);
         let mut mentions = Vec::new();
         for unit in units.all.iter().filter(|unit| !matches!(unit.symbol(), Symbol::Variable(_))) {
-            terms(unit).into_iter().for_each(|term| mentions.extend(mention(view, units, unit, term)));
+            let editable = unit.attributes().into_iter().filter(|attribute| !attribute.from_json);
+            let terms = editable.flat_map(|attribute| Term::from(attribute).descendants());
+            mentions.extend(terms.filter_map(|term| mention(view, units, unit, term)));
         }
-        let modules = config.modules().filter_map(|(_, module)| match module.source {
-            Source::Folder { folder, downloaded: false, .. } => Some(config.folder_path(folder).to_owned()),
-            _ => None,
-        });
+        let modules = config.local_folders().into_iter().map(|folder| config.folder_path(folder).to_owned());
         let needed = modules.chain(mentions.iter().map(|mention| mention.target.clone()));
         let outside: BTreeSet<_> = needed.filter(|path| !path.starts_with(root)).collect();
         let holds_all = |ancestor: &&Path| outside.iter().all(|path| path.starts_with(ancestor));
@@ -53,7 +55,8 @@ impl Layout {
         while view.files.kind(&annex).is_some() {
             annex.as_mut_os_string().push("_");
         }
-        let layout = Self { root: root.to_owned(), outside, ancestor, annex };
+        let spans = mentions.iter().map(|mention| mention.span).collect();
+        let layout = Self { root: root.to_owned(), outside, mentions: spans, ancestor, annex };
 
         let mut edits = Edits::default();
         for Mention { span, base, target } in mentions {
@@ -131,22 +134,9 @@ impl Layout {
     }
 }
 
-fn terms<'a>(unit: &Unit<'a>) -> Vec<Term<'a>> {
-    if let Symbol::Local(_) = unit.symbol() {
-        return unit
-            .value()
-            .filter(|term| !term.attribute.from_json)
-            .map(Term::descendants)
-            .unwrap_or_default();
-    }
-    let (mut blocks, mut terms): (Vec<&Block>, _) = (vec![unit.block], Vec::new());
-    while let Some(block) = blocks.pop() {
-        terms.extend(
-            block.body.attributes().filter(|it| !it.from_json).flat_map(|it| Term::from(it).descendants()),
-        );
-        blocks.extend(block.body.blocks().filter(|inner| inner.kind.text != "data").map(|inner| &**inner));
-    }
-    terms
+/// Whether a function reads the file or folder that its first argument names.
+pub fn reads_files(function: &str) -> bool {
+    function.starts_with("file") || function == "templatefile"
 }
 
 /// A path that is written as `"${path.module}/../x"`, or as `"../x"` in the call of a file function.
@@ -158,12 +148,10 @@ fn mention(view: &View, units: &Units, unit: &Unit, term: Term) -> Option<Mentio
             let is_module = start.reference.attribute()? == "module";
             (if is_module { units.config.folder_path(unit.folder) } else { &view.root }, &parts[1..], "/")
         }
-        Expr::Call(call) if call.name.starts_with("file") || call.name == "templatefile" => {
-            match term.at(*call.arguments.first()?).expr() {
-                Expr::Template(parts) => (&*view.root, &parts[..], ""),
-                _ => (&*view.root, &call.arguments[..1], ""),
-            }
-        }
+        Expr::Call(call) if reads_files(&call.name) => match term.at(*call.arguments.first()?).expr() {
+            Expr::Template(parts) => (&*view.root, &parts[..], ""),
+            _ => (&*view.root, &call.arguments[..1], ""),
+        },
         _ => return None,
     };
     let literal = term.at(*parts.first()?);

@@ -1,171 +1,243 @@
-//! The output folder. A manifest lists the files that lowering wrote there, and no other is ever touched.
+//! The output folder. Only a file that lowering wrote there, and that is unchanged since, is ever touched.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::{self, ErrorKind::NotFound};
-use std::path::{Component, Path, PathBuf};
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use tflive_queries::files::{Disk, FileSystem};
 
-use super::{Content, Inventory};
-use crate::{Error, ErrorKind};
+use super::Inventory;
+use super::gitignore::{GITIGNORE, Gitignore, covers, private_names};
+use super::manifest::{self, Checksums, LOCAL_MANIFEST, MANIFEST};
+use crate::lower::disk::{Obstacle, STAGE, Transaction, checksum, failure, lock, no_obstacles};
 
-pub const MANIFEST: &str = ".tflive-lowered.json";
-const VERSION: u64 = 1;
+/// Terraform updates this file where it runs.
+const LOCK_FILE: &str = ".terraform.lock.hcl";
 
-/// Holds new files until all are written, and old ones until all are replaced.
-pub const STAGE: &str = ".tflive-staging";
-
-/// A stored format: fields may be added, and `version` changes only if older programs must not read it.
-#[derive(Serialize, Deserialize)]
-struct Manifest {
-    version: u64,
-    #[serde(default)]
-    files: BTreeSet<String>,
-}
-
-/// An output folder that is safe to write, and how it differs from what it should be.
+/// A locked output folder, and how it differs from what it should be.
 pub struct Output<'a> {
     folder: &'a Path,
     inventory: &'a Inventory,
-    /// Absent in a folder that is new or empty.
-    listed: Option<BTreeSet<String>>,
-    to_write: Vec<(&'a String, &'a Content)>,
+    force: bool,
+    /// What the manifest says now, and what it should say.
+    listed: Checksums,
+    wanted: Checksums,
+    to_write: Vec<&'a str>,
     to_remove: Vec<String>,
-}
-
-fn failure(verb: &str, path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot {verb} {}: {cause}", path.display()))
+    obstacles: Vec<(String, Obstacle)>,
+    _lock: Option<File>,
 }
 
 impl<'a> Output<'a> {
-    pub fn survey(folder: &'a Path, inventory: &'a Inventory) -> Result<Self, Error> {
-        // An empty folder inside a module holds nothing to lose, and is passed by once it has a manifest.
-        if let Ok(real) = folder.canonicalize()
-            && fs::read_dir(folder)
-                .is_ok_and(|mut entries| entries.any(|it| it.is_ok_and(|it| it.file_name() != STAGE)))
-            && let Some(input) =
-                inventory.sources().find(|it| it.canonicalize().is_ok_and(|it| it.starts_with(&real)))
-        {
-            return Err(failure(
-                "lower into",
-                folder,
-                format_args!("the input {} would be overwritten", input.display()),
-            ));
-        }
-        let listed = read_manifest(folder)?;
-        let is_listed = |name: &String| listed.as_ref().is_some_and(|listed| listed.contains(name));
-        let mut to_remove: Vec<_> =
-            listed.iter().flatten().filter(|name| !inventory.files.contains_key(*name)).cloned().collect();
-        to_remove.retain(|name| {
-            is_own_place(folder, name) && folder.join(name).symlink_metadata().is_ok_and(|it| !it.is_dir())
-        });
-        let mut to_write = Vec::new();
-        for (name, content) in &inventory.files {
-            let path = folder.join(name);
-            let wanted =
-                inventory.contents(content).map_err(|error| failure("read", &content.source, error))?;
-            let in_the_way = match path.symlink_metadata() {
-                _ if !is_own_place(folder, name) => true,
-                Err(_) => false,
-                Ok(found) if found.is_dir() => !holds_only(folder, name, &to_remove),
-                Ok(found) => {
-                    let permissions = fs::metadata(&content.source).map(|source| source.permissions());
-                    let is_same = fs::read(&path).is_ok_and(|old| *old == *wanted);
-                    if is_same && permissions.ok().is_none_or(|wanted| wanted == found.permissions()) {
-                        continue;
-                    }
-                    !is_same && !is_listed(name)
-                }
-            };
-            if in_the_way {
-                return Err(failure("write", &path, "something that tflive did not write is in the way"));
-            }
-            to_write.push((name, content));
-        }
-        Ok(Self { folder, inventory, listed, to_write, to_remove })
-    }
-
     /// The files that are missing, differ or are left over, sorted.
-    pub fn differences(&self) -> Vec<String> {
-        let mut names: Vec<_> =
-            self.to_write.iter().map(|(name, _)| *name).chain(&self.to_remove).cloned().collect();
-        names.sort();
-        names
+    pub fn differences(folder: &'a Path, inventory: &'a Inventory) -> io::Result<Vec<String>> {
+        Ok(Self::survey(folder, inventory, false)?.names())
     }
 
-    pub fn write(&self) -> Result<(), Error> {
-        let wanted: BTreeSet<_> = self.inventory.files.keys().cloned().collect();
-        if self.to_write.is_empty() && self.listed.as_ref() == Some(&wanted) {
-            return Ok(());
-        }
-        let mut journal = Journal { folder: self.folder, made: Vec::new(), moved: Vec::new() };
-        let outcome = self.replace_files(&wanted, &mut journal);
-        if outcome.is_err() {
-            journal.undo();
-        }
-        // What cannot be tidied now is harmless, and is tried again the next time.
-        _ = fs::remove_dir_all(self.folder.join(STAGE));
-        if outcome.is_err() {
-            journal.made.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
-        }
-        outcome.map_err(|error| failure("write", self.folder, error))
+    /// Gives the differences that it has mended. `force` drops edits and foreign files, but never state.
+    pub fn write(folder: &'a Path, inventory: &'a Inventory, force: bool) -> io::Result<Vec<String>> {
+        fs::create_dir_all(folder).map_err(|error| failure("lower into", folder, error))?;
+        let output = Self::survey(folder, inventory, force)?;
+        no_obstacles(folder, &output.obstacles)?;
+        let private = private_names(inventory)?;
+        output.update(private).map_err(|error| failure("write to", folder, error))?;
+        Ok(output.names())
     }
 
-    fn replace_files(&self, wanted: &BTreeSet<String>, journal: &mut Journal) -> io::Result<()> {
-        let stage = self.folder.join(STAGE);
-        _ = fs::remove_dir_all(&stage);
-        journal.make_folder(&stage)?;
-        let staged = |number: usize| stage.join(format!("new-{number}"));
-        for (number, (_, content)) in self.to_write.iter().enumerate() {
-            let file = fs::File::create(staged(number))?;
-            // Before the contents, which may be secret.
-            if let Ok(source) = fs::metadata(&content.source) {
-                file.set_permissions(source.permissions())?;
+    fn survey(folder: &'a Path, inventory: &'a Inventory, force: bool) -> io::Result<Self> {
+        holds_no_input(folder, inventory)?;
+        let lock = folder.is_dir().then(|| lock(folder)).transpose()?;
+        let (listed, (wanted, to_write, to_remove, obstacles)) = (manifest::read(folder)?, <_>::default());
+        let mut output =
+            Self { folder, inventory, force, listed, wanted, to_write, to_remove, obstacles, _lock: lock };
+        for name in
+            Vec::from_iter(output.listed.keys().filter(|it| !inventory.files.contains_key(*it)).cloned())
+        {
+            output.survey_leftover(name);
+        }
+        inventory.files.keys().try_for_each(|name| output.survey_wanted(name))?;
+        Ok(output)
+    }
+
+    fn survey_leftover(&mut self, name: String) {
+        let Some(found) = self.found(&name).filter(|_| is_own_place(self.folder, &name)) else { return };
+        match self.obstacle(&name, &found) {
+            // An older list may name state. It stays, and is no longer listed.
+            Some(Obstacle::State) => return,
+            obstacle => self.obstacles.extend(obstacle.map(|obstacle| (name.clone(), obstacle))),
+        }
+        self.to_remove.push(name);
+    }
+
+    fn survey_wanted(&mut self, name: &'a str) -> io::Result<()> {
+        let (path, contents) = (self.folder.join(name), self.contents(name)?);
+        let sum = checksum(&contents);
+        let is_source_unchanged = self.listed.get(name) == Some(&sum);
+        self.wanted.insert(name.to_owned(), sum);
+        let obstacle = match self.found(name) {
+            _ if !is_own_place(self.folder, name) => Some(Obstacle::Blocked),
+            None if path.is_dir() => {
+                (!holds_only(self.folder, name, &self.to_remove)).then_some(Obstacle::Blocked)
             }
-            io::Write::write_all(&mut &file, &self.inventory.contents(content)?)?;
+            None => (name != GITIGNORE && path.exists()).then_some(Obstacle::Blocked),
+            Some(found) if found == contents => {
+                let permissions = fs::metadata(&path)?.permissions();
+                if self.permissions(name).is_none_or(|wanted| wanted == permissions) {
+                    return Ok(());
+                }
+                None
+            }
+            Some(_) if name == LOCK_FILE && is_source_unchanged && !self.force => return Ok(()),
+            Some(found) => self.obstacle(name, &found),
+        };
+        self.obstacles.extend(obstacle.map(|obstacle| (name.to_owned(), obstacle)));
+        self.to_write.push(name);
+        Ok(())
+    }
+
+    fn obstacle(&self, name: &str, found: &[u8]) -> Option<Obstacle> {
+        let is_unchanged = |sum: &String| {
+            *sum == checksum(found)
+                || fs::read(self.folder.join(name)).is_ok_and(|whole| *sum == checksum(&whole))
+        };
+        match self.listed.get(name) {
+            _ if self.inventory.state.holds(name, found) => Some(Obstacle::State),
+            _ if self.force => None,
+            Some(sum) => (!is_unchanged(sum)).then_some(Obstacle::Edited),
+            None => Some(Obstacle::Foreign),
         }
-        // Should the process die half-way, this manifest claims the files of both versions.
-        let both = wanted.iter().chain(self.listed.iter().flatten()).cloned().collect();
-        journal.put_manifest(both)?;
-        for name in &self.to_remove {
-            journal.set_aside(name)?;
-            for emptied in Path::new(name).ancestors().skip(1).filter(|it| !it.as_os_str().is_empty()) {
-                _ = fs::remove_dir(self.folder.join(emptied));
+    }
+
+    /// What the output holds under a name now.
+    fn found(&self, name: &str) -> Option<Arc<Vec<u8>>> {
+        let contents = without_section(name, Disk.read(&self.folder.join(name)).ok()?);
+        Some(contents)
+            .filter(|contents| name != GITIGNORE || !contents.is_empty() || self.listed.contains_key(name))
+    }
+
+    /// What it should hold.
+    fn contents(&self, name: &str) -> io::Result<Arc<Vec<u8>>> {
+        let content = &self.inventory.files[name];
+        let contents =
+            self.inventory.contents(content).map_err(|error| failure("read", &content.source, error))?;
+        Ok(without_section(name, contents))
+    }
+
+    fn permissions(&self, name: &str) -> Option<Permissions> {
+        Some(fs::metadata(&self.inventory.files.get(name)?.source).ok()?.permissions())
+    }
+
+    fn names(&self) -> Vec<String> {
+        let names = self.to_write.iter().map(|name| (*name).to_owned()).chain(self.to_remove.iter().cloned());
+        Vec::from_iter(BTreeSet::from_iter(names))
+    }
+
+    fn update(&self, private: BTreeSet<String>) -> io::Result<()> {
+        let entries = fs::read_dir(self.folder)?.flatten();
+        for left_by_a_crash in entries.filter(|it| it.file_name().to_string_lossy().starts_with(STAGE)) {
+            fs::remove_dir_all(left_by_a_crash.path())?;
+        }
+        let (mut transaction, mut written) = (Transaction::default(), self.wanted.clone());
+        self.write_gitignore(&mut transaction, &private)?;
+        if !self.to_write.is_empty() {
+            // Should the process die half-way, this list claims the files of both versions.
+            let both = self.wanted.clone().into_iter().chain(self.listed.clone()).collect();
+            self.write_manifest(&mut transaction, &both, &private, true)?;
+        }
+        for name in self.to_remove.iter().filter(|name| *name != GITIGNORE) {
+            transaction.remove(self.folder, name.as_ref())?;
+        }
+        for (name, source) in self.inventory.output_folders() {
+            let path = self.folder.join(&name);
+            let permissions = folder_permissions(&source, name.is_empty().then_some(&*path));
+            transaction.folder(path, permissions);
+        }
+        for name in self.to_write.iter().filter(|name| **name != GITIGNORE) {
+            let contents = self.contents(name)?;
+            written.insert((*name).to_owned(), checksum(&contents));
+            transaction.write(self.folder, name.as_ref(), &contents, self.permissions(name))?;
+        }
+        self.write_manifest(&mut transaction, &written, &private, !self.to_write.is_empty())?;
+        transaction.commit()
+    }
+
+    /// Unless `always`, a list that the folder has already is not written again.
+    fn write_manifest(
+        &self,
+        transaction: &mut Transaction,
+        files: &Checksums,
+        private: &BTreeSet<String>,
+        always: bool,
+    ) -> io::Result<()> {
+        let (local, shared): (Checksums, Checksums) =
+            files.clone().into_iter().partition(|(name, _)| covers(private, name));
+        for (name, files) in [(MANIFEST, shared), (LOCAL_MANIFEST, local)] {
+            let (text, old) = (manifest::text(&files)?, fs::read_to_string(self.folder.join(name)).ok());
+            let is_needed = name == MANIFEST || !files.is_empty() || old.is_some();
+            if is_needed && (always || old.as_ref() != Some(&text)) {
+                transaction.write(self.folder, name.as_ref(), text.as_bytes(), None)?;
             }
         }
-        for (number, (name, _)) in self.to_write.iter().enumerate() {
-            journal.put(staged(number), name)?;
+        Ok(())
+    }
+
+    fn write_gitignore(&self, transaction: &mut Transaction, private: &BTreeSet<String>) -> io::Result<()> {
+        let old = Disk.read(&self.folder.join(GITIGNORE)).unwrap_or_default();
+        let mut new = Gitignore::parse(&old);
+        let is_removed = self.to_remove.iter().any(|name| name == GITIGNORE);
+        let is_written = self.to_write.contains(&GITIGNORE);
+        if is_written || is_removed {
+            new.own = if is_removed { Vec::new() } else { self.contents(GITIGNORE)?.to_vec() };
         }
-        journal.put_manifest(wanted.clone())
+        private.iter().for_each(|name| new.add(name));
+        if self.wanted.keys().chain(self.listed.keys()).any(|name| covers(private, name)) {
+            new.add(LOCAL_MANIFEST);
+        }
+        if is_removed && new.patterns.is_empty() {
+            transaction.remove(self.folder, GITIGNORE.as_ref())
+        } else if is_written || new != Gitignore::parse(&old) {
+            transaction.write(self.folder, GITIGNORE.as_ref(), &new.text(), self.permissions(GITIGNORE))
+        } else {
+            Ok(())
+        }
     }
 }
 
-fn read_manifest(folder: &Path) -> Result<Option<BTreeSet<String>>, Error> {
-    let path = folder.join(MANIFEST);
-    let text = match fs::read(&path) {
-        Ok(text) => text,
-        Err(error) if error.kind() == NotFound => {
-            let is_foreign =
-                |entry: io::Result<fs::DirEntry>| entry.is_ok_and(|entry| entry.file_name() != STAGE);
-            return match fs::read_dir(folder).is_ok_and(|mut entries| entries.any(is_foreign)) {
-                true => Err(failure("lower into", folder, "it is not empty, and tflive did not write it")),
-                false => Ok(None),
-            };
-        }
-        Err(error) => return Err(failure("lower into", folder, error)),
-    };
-    let manifest: Manifest = serde_json::from_slice(&text).map_err(|error| failure("read", &path, error))?;
-    if manifest.version != VERSION {
-        return Err(failure("read", &path, "a newer tflive wrote it"));
+fn without_section(name: &str, contents: Arc<Vec<u8>>) -> Arc<Vec<u8>> {
+    if name == GITIGNORE { Gitignore::parse(&contents).own.into() } else { contents }
+}
+
+/// An empty folder inside a module holds nothing to lose, and is passed by once it has a manifest.
+fn holds_no_input(folder: &Path, inventory: &Inventory) -> io::Result<()> {
+    let Ok(real) = folder.canonicalize() else { return Ok(()) };
+    let is_inside = |source: &&Path| source.canonicalize().is_ok_and(|source| source.starts_with(&real));
+    let is_lowered = folder.join(MANIFEST).exists() || manifest::is_empty(folder);
+    let is_input = |source: &&Path| !is_lowered || source.is_file() || **source == *inventory.root;
+    match inventory.sources().filter(is_inside).find(is_input) {
+        Some(input) => Err(failure(
+            "lower into",
+            folder,
+            format_args!("the input {} would be overwritten", input.display()),
+        )),
+        None => Ok(()),
     }
-    let is_inside = |name: &String| {
-        !name.is_empty() && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
-    };
-    if !manifest.files.iter().all(is_inside) {
-        return Err(failure("read", &path, "it lists a file outside the folder"));
-    }
-    Ok(Some(manifest.files))
+}
+
+/// Those of the source, but for two things: the owner can always write, and the output's `top` is never opened
+/// wider than the user made it.
+#[cfg(unix)]
+fn folder_permissions(source: &Path, top: Option<&Path>) -> Option<Permissions> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = |path: &Path| fs::metadata(path).ok().map(|metadata| metadata.permissions().mode());
+    let limit = top.and_then(mode).unwrap_or(u32::MAX);
+    Some(Permissions::from_mode(mode(source)? & limit | 0o700))
+}
+
+#[cfg(not(unix))]
+fn folder_permissions(_: &Path, _: Option<&Path>) -> Option<Permissions> {
+    None
 }
 
 /// Whether no link on the way to a file leads out of the output.
@@ -187,60 +259,4 @@ fn holds_only(folder: &Path, name: &str, files: &[String]) -> bool {
     fs::read_dir(folder.join(name))
         .map(Iterator::peekable)
         .is_ok_and(|mut entries| entries.peek().is_some() && entries.all(is_going))
-}
-
-/// The steps taken so far, so that a failure can take them back.
-struct Journal<'a> {
-    folder: &'a Path,
-    made: Vec<PathBuf>,
-    moved: Vec<(PathBuf, PathBuf)>,
-}
-
-impl Journal<'_> {
-    fn make_folder(&mut self, path: &Path) -> io::Result<()> {
-        let missing: Vec<_> =
-            path.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()).collect();
-        self.made.extend(missing.into_iter().rev().map(Path::to_owned));
-        fs::create_dir_all(path)
-    }
-
-    fn rename(&mut self, from: PathBuf, to: PathBuf) -> io::Result<()> {
-        fs::rename(&from, &to)?;
-        self.moved.push((from, to));
-        Ok(())
-    }
-
-    fn spare_path(&self) -> PathBuf {
-        self.folder.join(STAGE).join(format!("old-{}", self.moved.len()))
-    }
-
-    fn set_aside(&mut self, name: &str) -> io::Result<()> {
-        self.rename(self.folder.join(name), self.spare_path())
-    }
-
-    /// Replaces a file in one step, so that neither Terraform nor a crash finds it missing.
-    fn put(&mut self, staged: PathBuf, name: &str) -> io::Result<()> {
-        let path = self.folder.join(name);
-        self.make_folder(path.parent().unwrap_or(self.folder))?;
-        if path.is_file() {
-            let spare = self.spare_path();
-            fs::copy(&path, &spare)?;
-            self.moved.push((path.clone(), spare));
-        }
-        self.rename(staged, path)
-    }
-
-    fn put_manifest(&mut self, files: BTreeSet<String>) -> io::Result<()> {
-        let staged = self.folder.join(STAGE).join("manifest");
-        fs::write(&staged, serde_json::to_string_pretty(&Manifest { version: VERSION, files })? + "\n")?;
-        self.put(staged, MANIFEST)
-    }
-
-    fn undo(&mut self) {
-        for (from, to) in self.moved.drain(..).rev() {
-            _ = fs::remove_dir(&from);
-            _ = fs::create_dir_all(from.parent().unwrap_or(self.folder));
-            _ = fs::rename(to, from);
-        }
-    }
 }

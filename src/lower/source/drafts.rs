@@ -13,7 +13,7 @@ use tflive_queries::finding::Place;
 use tflive_syntax::{ChunkId, Span, is_identifier};
 
 use super::edits::{Edit, Edits, Piece, Text};
-use super::format::reformatted_lines;
+use super::format::{formatted_where, reformatted_lines};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Provenance {
@@ -102,13 +102,28 @@ impl<'a> Drafts<'a> {
         self.changed.get(&place.path).map_or(place.clone(), |draft| draft.origin(place.range))
     }
 
-    /// The same for a place in what `finish` gave for a file, which has the lines of its draft.
-    pub fn origin_of_finished(&self, path: &Path, place: Place) -> Place {
-        let Some(draft) = self.changed.get(path) else { return Place { path: path.into(), ..place } };
-        let number = place.text[..place.range.start].matches('\n').count();
+    /// The same for a line, counted from zero, of what `finish` gave for a file. That has the lines of its draft.
+    pub fn origin_of_line(&self, path: &Path, number: usize) -> Option<Place> {
+        let unchanged = || {
+            let (path, file) = self.config.local_files().find(|(known, _)| ***known == *path)?;
+            Some(Draft::unchanged(path, &file.text))
+        };
+        let draft = self.changed.get(path).cloned().or_else(unchanged)?;
         let start: usize = draft.text.split_inclusive('\n').take(number).map(str::len).sum();
         let line = draft.text[start..].lines().next().unwrap_or_default();
-        draft.origin(start + line.len() - line.trim_start().len()..start + line.len())
+        Some(draft.origin(start + line.len() - line.trim_start().len()..start + line.len()))
+    }
+
+    /// Where the user's text first differs from its draft.
+    pub fn first_change(&self, path: &Path) -> Option<Place> {
+        let draft = &self.changed.get(path)?.text;
+        let (path, file) = self.view.config.local_files().find(|(known, _)| ***known == *path)?;
+        let same =
+            file.text.split_inclusive('\n').zip(draft.split_inclusive('\n')).take_while(|(a, b)| a == b);
+        let start: usize = same.map(|(line, _)| line.len()).sum();
+        let line = file.text[start..].lines().next().unwrap_or_default();
+        let range = start + line.len() - line.trim_start().len()..start + line.len();
+        Some(Place { path: path.clone(), text: file.text.clone(), range })
     }
 
     fn apply(&mut self, edits: Edits) -> Vec<PathBuf> {
@@ -152,18 +167,12 @@ impl<'a> Drafts<'a> {
         };
         let untidy: HashSet<_> =
             reformatted_lines(&original.text).into_iter().map(|(line, _)| line.start).collect();
-        let (mut text, mut copied) = (String::new(), 0);
-        for (line, tidy) in reformatted_lines(&draft.text) {
+        formatted_where(&draft.text, |line| {
             let run = draft.run_from(line.start);
             let is_kept = run.provenance == Provenance::Kept
                 && draft.run_index(line.start) == draft.run_index(line.end - 1);
-            if !(is_kept && untidy.contains(&run.origin.range.start)) {
-                text += &draft.text[copied..line.start];
-                text += &tidy;
-                copied = line.end;
-            }
-        }
-        text + &draft.text[copied..]
+            !(is_kept && untidy.contains(&run.origin.range.start))
+        })
     }
 }
 

@@ -22,6 +22,21 @@ struct Cells<'a> {
     comment: Option<&'a str>,
 }
 
+pub fn formatted(text: &str) -> String {
+    formatted_where(text, |_| true)
+}
+
+/// Formats only some lines.
+pub fn formatted_where(text: &str, is_wanted: impl Fn(&Range<usize>) -> bool) -> String {
+    let (mut result, mut copied) = (String::new(), 0);
+    for (line, tidy) in reformatted_lines(text).into_iter().filter(|(line, _)| is_wanted(line)) {
+        result += &text[copied..line.start];
+        result += &tidy;
+        copied = line.end;
+    }
+    result + &text[copied..]
+}
+
 /// The lines that formatting changes, without their line breaks, each with its new text.
 pub fn reformatted_lines(text: &str) -> Vec<(Range<usize>, String)> {
     let (lines, mut open) = (lines(text), Vec::new());

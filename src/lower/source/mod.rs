@@ -14,6 +14,7 @@ pub use self::constants::Constants;
 pub use self::drafts::Drafts;
 pub(in crate::lower) use self::edits::text;
 pub use self::edits::{Edits, Text};
+pub use self::format::formatted;
 pub use self::knots::Knots;
 pub use self::names::Names;
 pub use self::term::{Step, StepKind, Term, accessor, contains, key_text};

@@ -136,6 +136,17 @@ impl<'a> Unit<'a> {
         self.local.map(Term::from).or_else(|| self.argument("value"))
     }
 
+    /// Its attributes at any depth, but for those of a `check` block's data source, which is a unit itself.
+    pub fn attributes(&self) -> Vec<&'a Attribute> {
+        let (mut bodies, mut attributes) = (Vec::from_iter(self.body()), Vec::from_iter(self.local));
+        while let Some(body) = bodies.pop() {
+            attributes.extend(body.attributes());
+            let is_own = |inner: &Block| inner.kind.text != "data" || self.block.kind.text != "check";
+            bodies.extend(body.blocks().filter(|inner| is_own(inner)).map(|inner| &inner.body));
+        }
+        attributes
+    }
+
     /// A local has none: its block is shared with the others.
     fn body(&self) -> Option<&'a Body> {
         self.local.is_none().then_some(&self.block.body)

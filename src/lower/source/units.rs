@@ -30,10 +30,21 @@ const OVERRIDDEN: &str = "An override file has a part in it. Merge the override 
 
 impl<'a> Units<'a> {
     pub fn of(config: &'a Configuration) -> Self {
+        Self::of_modules(config, false)
+    }
+
+    /// For a check that edits nothing.
+    pub fn with_downloaded(config: &'a Configuration) -> Self {
+        Self::of_modules(config, true)
+    }
+
+    fn of_modules(config: &'a Configuration, takes_downloaded: bool) -> Self {
         let (all, positions, modules, frozen) = <_>::default();
         let mut units = Self { config, all, positions, modules, frozen };
         for (id, module) in config.modules() {
-            if let Source::Folder { folder, downloaded: false, .. } = module.source {
+            if let Source::Folder { folder, downloaded, .. } = module.source
+                && (takes_downloaded || !downloaded)
+            {
                 let modules = units.modules.entry(folder).or_default();
                 modules.push(id);
                 if modules.len() == 1 {

@@ -291,7 +291,7 @@ impl Resolver<'_> {
 
 fn not_installed(call: &Declaration, state: &str) -> Problem {
     Problem::new(Level::Notice, "module-not-installed", call.header, format!("`{}` {state}", call.symbol))
-        .detail("Its outputs are unknown. Run `terraform get` to download it.")
+        .detail("Its outputs are unknown. Run `tflive init` to download it.")
 }
 
 /// A module's `path.module` and its folder. Terraform follows symbolic links in a source, so `..` in a

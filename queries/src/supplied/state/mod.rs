@@ -44,6 +44,15 @@ struct Heading {
 }
 
 impl State {
+    /// Whether a file is one in which a backend keeps state: of any version, and encrypted or not.
+    pub fn is_stored_in(bytes: &[u8]) -> bool {
+        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        serde_json::from_str::<BTreeMap<String, IgnoredAny>>(&text).is_ok_and(|fields| {
+            let has = |name: &str| fields.contains_key(name);
+            has("serial") && ["lineage", "terraform_version", "modules"].into_iter().any(has)
+        })
+    }
+
     /// Fails with the cause, which never quotes the content.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);

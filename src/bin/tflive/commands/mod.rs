@@ -6,6 +6,7 @@ pub mod console;
 pub mod diff;
 pub mod eval;
 pub mod graph;
+pub mod init;
 pub mod lower;
 pub mod watch;
 pub mod why;

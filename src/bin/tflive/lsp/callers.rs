@@ -3,17 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use tflive::editor::called_folders;
+use tflive::editor::{called_folders, is_configuration};
 use walkdir::WalkDir;
 
 /// A workspace may be a home folder. Past this many files and folders, callers are not looked for.
 const MAX_ENTRIES: usize = 200_000;
-
-pub fn is_configuration(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    !name.starts_with('.')
-        && [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|ending| name.ends_with(ending))
-}
 
 fn is_skipped(name: &std::ffi::OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name == "node_modules"

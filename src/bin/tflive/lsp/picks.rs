@@ -8,8 +8,8 @@ use lsp_server::{ErrorCode, RequestId, Response};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use tflive::editor::Document;
+use tflive::editor::is_configuration;
 
-use super::callers::is_configuration;
 use super::protocol::{Answer, Command, Failure};
 use super::text::Text;
 use super::workspace::ROOTS_PER_FILE;

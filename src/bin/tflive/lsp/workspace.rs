@@ -6,9 +6,10 @@ use std::rc::Rc;
 
 use serde_json::{Value as Json, json};
 use tflive::editor::Document;
+use tflive::editor::is_configuration;
 use tflive::{Edit, Error, Location, Options, Project};
 
-use super::callers::{Callers, is_configuration};
+use super::callers::Callers;
 use super::client::Client;
 use super::protocol::{Changed, Identifier, Item};
 use super::text::{Encoding, Text};

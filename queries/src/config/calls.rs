@@ -2,16 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use tflive_queries::files::normalized;
+use crate::files::normalized;
 use tflive_syntax::{JsonKind, parse_json, parse_native};
 
 /// The folders that a configuration file calls as modules by a literal relative path.
-///
-/// ```
-/// let text = "module \"net\" {\n  source = \"../net\"\n}\n";
-/// let called = tflive::editor::called_folders("/repo/dev/main.tf".as_ref(), text);
-/// assert_eq!(called, [std::path::Path::new("/repo/net")]);
-/// ```
 pub fn called_folders(path: &Path, text: &str) -> Vec<PathBuf> {
     // Most files call nothing, and a search costs far less than a parse.
     let Some(folder) = path.parent().filter(|_| text.contains("./")) else { return Vec::new() };

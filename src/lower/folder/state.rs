@@ -1,0 +1,57 @@
+//! Recognises state, which lowering never copies, replaces or removes.
+
+use std::path::{Path, PathBuf};
+
+use tflive_queries::View;
+use tflive_queries::config::Configuration;
+use tflive_queries::files::{normalized, relative};
+use tflive_queries::supplied::State;
+
+use super::depends_on_folder;
+use super::relocation::{LEAVES_THE_ROOT, leaves};
+use crate::lower::Refusal;
+use crate::lower::source::Term;
+
+/// Where a root module's backend keeps state on the disk.
+#[derive(Clone)]
+pub struct StateFiles {
+    /// Files and folders, from the root module. They need not exist yet.
+    pub names: Vec<String>,
+}
+
+impl StateFiles {
+    pub fn of(view: &View) -> Result<Self, Refusal> {
+        let mut names = vec!["terraform.tfstate".to_owned(), "terraform.tfstate.d".to_owned()];
+        let chunks = view.config.files(Configuration::ROOT_FOLDER).flat_map(|(_, file)| &file.chunks);
+        let settings = chunks.flat_map(|it| it.chunk.body.blocks()).filter(|it| it.kind.text == "terraform");
+        let backends = settings.flat_map(|it| it.body.blocks()).filter(|it| it.kind.text == "backend");
+        for backend in backends.filter(|it| it.labels.first().is_some_and(|kind| kind.text == "local")) {
+            for term in backend.body.attributes().map(Term::from) {
+                let Some(written) = term.expr().as_str() else { continue };
+                if leaves(&view.root, &view.root, written) {
+                    let place = view.config.place(Configuration::ROOT_FOLDER, term.span());
+                    return Err(depends_on_folder(LEAVES_THE_ROOT, place));
+                }
+                let path: PathBuf = normalized(&view.root.join(written));
+                names.extend(path.starts_with(&view.root).then(|| relative(&view.root, &path)));
+            }
+        }
+        let backups: Vec<_> = names.iter().map(|name| format!("{name}.backup")).collect();
+        names.extend(backups);
+        Ok(Self { names })
+    }
+
+    /// Whether a path from the root module is state, a backup of it or its lock, whatever it holds.
+    pub fn has_name(&self, name: &str) -> bool {
+        let last = name.rsplit('/').next().unwrap_or(name);
+        self.names.iter().any(|known| Path::new(name).starts_with(known))
+            || last.ends_with(".tfstate")
+            || last.contains(".tfstate.") && last.ends_with(".backup")
+            || last.starts_with('.') && last.ends_with(".lock.info")
+            || last.starts_with("terraform.tfstate")
+    }
+
+    pub fn holds(&self, name: &str, contents: &[u8]) -> bool {
+        self.has_name(name) || State::is_stored_in(contents)
+    }
+}

@@ -1,0 +1,99 @@
+//! Evaluates the output in memory before any of it is written.
+//!
+//! The trial runs in a made-up copy of the whole disk. A relative path stays in that copy and an absolute one
+//! leaves it, which tells the files that the output would miss from those that it would still find.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use tflive_queries::View;
+use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
+use tflive_queries::finding::{Finding, Level, Place};
+use tflive_queries::supplied::Settings;
+
+use super::{Inventory, depends_on_folder};
+use crate::lower::source::Drafts;
+use crate::lower::{Refusal, verify};
+
+/// The disk as it is, and under `top` once more, with the output in the place of the root module.
+#[derive(Clone)]
+struct Trial {
+    inventory: Inventory,
+    top: PathBuf,
+}
+
+/// Gives warnings.
+pub fn evaluates_as_plain(
+    view: &View,
+    settings: &Settings,
+    inventory: &Inventory,
+    drafts: &Drafts,
+) -> Result<Vec<Finding>, Refusal> {
+    let trial = Trial { inventory: inventory.clone(), top: view.root.join(".tflive-trial") };
+    let root = trial
+        .top
+        .join(PathBuf::from_iter(view.root.components().filter(|it| matches!(it, Component::Normal(_)))));
+    let lowered = verify::evaluate(&root, Overlay::over(Arc::new(trial.clone())), settings)?;
+    let origin = |place: Place| {
+        let path = trial.original(&place.path).unwrap_or_else(|| place.path.to_path_buf());
+        let line = place.text[..place.range.start].matches('\n').count();
+        let rewritten = inventory.at(&path).and_then(|content| drafts.origin_of_line(&content.source, line));
+        rewritten.or(Some(Place { path: path.into(), ..place }))
+    };
+    let mut warnings = Vec::new();
+    // Backwards, so that a missing file comes before the folders that were looked at on its account.
+    for read in lowered.paths_read().into_iter().rev() {
+        let original = trial.original(&read);
+        let path = original.as_ref().unwrap_or(&read);
+        let is_left_behind = inventory.at(path).is_none()
+            && !path.starts_with(&view.supplied.data_folder)
+            && view.files.kind(path) == Some(EntryKind::File);
+        let name = relative(&view.root, path);
+        if original.is_some() && (is_left_behind || !path.starts_with(&view.root)) {
+            let what =
+                format!("This reads `{}` by a relative path, and that is not copied", name.escape_debug());
+            return Err(depends_on_folder(&what, lowered.reader_of(&read).and_then(origin)));
+        } else if is_left_behind {
+            let summary = format!("`{}` is read, but is not copied to the output", name.escape_debug());
+            let warning = Finding::new(Level::Warning, "file-not-copied", summary);
+            warnings.push(warning.detail("Its absolute path finds it on this machine only."));
+        }
+    }
+    verify::is_plain(&lowered, origin)?;
+    Ok(warnings)
+}
+
+impl Trial {
+    /// The path on the real disk for one in the copy.
+    fn original(&self, path: &Path) -> Option<PathBuf> {
+        Some(self.top.ancestors().last()?.join(path.strip_prefix(&self.top).ok()?))
+    }
+
+    /// The file system that answers for a path, and the path to ask it for.
+    fn route(&self, path: &Path) -> (&dyn FileSystem, PathBuf) {
+        match self.original(path) {
+            Some(original) => (&self.inventory, original),
+            None => (&self.inventory.disk, path.to_owned()),
+        }
+    }
+}
+
+impl FileSystem for Trial {
+    fn kind(&self, path: &Path) -> Option<EntryKind> {
+        let (files, path) = self.route(path);
+        files.kind(&path)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>> {
+        let (files, path) = self.route(path);
+        files.read(&path)
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+        let (files, folder) = self.route(folder);
+        files.list(&folder)
+    }
+}

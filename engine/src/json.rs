@@ -39,6 +39,21 @@ pub fn from_json(text: &str) -> Result<Value, JsonError> {
     from_json_within(text, &mut |steps| left.checked_sub(steps).map(|rest| left = rest).ok_or(Limit::Work))
 }
 
+/// Why JSON could not be read as `expected`. Serde's own message would quote the text.
+pub fn json_cause(error: &serde_json::Error, text: &str, expected: &str) -> String {
+    let place = format!("line {}, column {}", error.line(), error.column());
+    match error {
+        _ if text.trim().is_empty() => "it is empty".to_owned(),
+        _ if text.starts_with("PK\u{3}\u{4}") => {
+            "it is a zip archive, such as a binary plan; `terraform show -json` turns a plan into JSON"
+                .to_owned()
+        }
+        _ if error.is_eof() => format!("it is cut short: its JSON ends early at {place}"),
+        _ if error.is_data() => format!("it is not {expected}: its JSON has another shape at {place}"),
+        _ => format!("it is not valid JSON at {place}"),
+    }
+}
+
 type Spend<'a> = dyn FnMut(usize) -> Result<(), Limit> + 'a;
 
 pub(crate) fn from_json_within(text: &str, spend: &mut Spend) -> Result<Value, JsonError> {

@@ -21,7 +21,7 @@ pub use error::{Error, Halt, code};
 pub use eval::{evaluate, evaluate_constant, evaluate_key, evaluate_steps};
 pub use functions::{Builtin, Kind, Param, function, functions};
 pub use host::{Dialect, FileError, FileKind, Host, Step, StepKind};
-pub use json::{JsonError, from_json};
+pub use json::{JsonError, from_json, json_cause};
 pub use limits::Limit;
 pub use number::{Decimal, IBig, Number, NumberError};
 pub use render::{Style, render};

@@ -11,9 +11,10 @@ use triomphe::ThinArc;
 
 use crate::value::{find, sort_entries};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Type {
     /// Not decided yet; as a constraint, `any`.
+    #[default]
     Dynamic,
     Bool,
     Number,

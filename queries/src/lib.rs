@@ -23,7 +23,7 @@ mod view;
 mod watched;
 
 pub use db::Purpose;
-pub use eval::{Gap, MAX_INSTANCES, UnknownTypes};
+pub use eval::{Gap, MAX_INSTANCES};
 pub use probe::Refusal;
 pub use session::{Cancelled, Reader, Session, Work};
 pub use standpoint::{Standpoint, Traced};

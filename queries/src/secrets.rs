@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_engine::closest;
+use tflive_providers::{BlockSchema, Field};
 use tflive_syntax::{
     Attribute, Block, Body, Expr, ExprId, Expression, File, Item, JsonKind, Name, PlacedChunk, Span,
     parse_json, parse_native,
@@ -15,7 +16,7 @@ use tflive_syntax::{
 
 use crate::View;
 use crate::config::{Configuration, FolderId, Mode, Outline, Symbol};
-use crate::supplied::{BlockSchema, Field, SETTINGS_FILE};
+use crate::supplied::SETTINGS_FILE;
 
 /// Of the arguments, blocks and keys whose literals are secret.
 type Names = BTreeSet<Name>;

@@ -43,9 +43,9 @@ pub(super) fn compare_declaration(
         return;
     }
     let is_instance = !matches!(kind, EntryKind::Variable | EntryKind::Local | EntryKind::Output);
-    let is_alike = old.zip(new).is_some_and(|(old, new)| {
-        old.parts == new.parts && old.schema.as_ref().map(Arc::as_ptr) == new.schema.as_ref().map(Arc::as_ptr)
-    });
+    let is_alike = old
+        .zip(new)
+        .is_some_and(|(old, new)| old.parts == new.parts && old.resource_type == new.resource_type);
     let [old, new] = [old, new].map(|summary| {
         summary.into_iter().flat_map(|summary| {
             summary.instances.iter().map(|instance| &instance.key).zip(Entry::all_of(summary))

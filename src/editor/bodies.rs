@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use tflive_providers::{BlockSchema, Field, connection_schema, provisioner_schema};
 use tflive_queries::config::{Mode, Symbol};
-use tflive_queries::supplied::{BlockSchema, Field, connection_schema, provisioner_schema};
 use tflive_syntax::Block;
 
 use super::completion::{Completion, CompletionKind};

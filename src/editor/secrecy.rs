@@ -1,8 +1,8 @@
 //! Text that gives a secret its value is as secret as the value, although evaluation marks it only later.
 
 use tflive_engine::Marks;
+use tflive_providers::Field;
 use tflive_queries::config::{Declaration, Outline, PartName, Symbol};
-use tflive_queries::supplied::Field;
 use tflive_syntax::Name;
 
 use super::page::Page;

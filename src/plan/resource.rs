@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use tflive_engine::{Value, quote};
+use tflive_providers::UnknownTypes;
 use tflive_queries::address::InstanceKey;
 use tflive_queries::config::{Mode, PartName, Symbol};
-use tflive_queries::{Summary, UnknownTypes, View};
+use tflive_queries::{Summary, View};
 use tflive_syntax::Name;
 
 use super::json;
@@ -114,7 +115,7 @@ pub(super) struct Scratch {
 impl Scratch {
     fn push(&mut self, item: Item, shared: &Shared) -> Pieces {
         let Self { text, masked } = self;
-        let is_open = item.summary.schema.is_none();
+        let is_open = item.summary.resource_type.is_none();
         masked.object(|masked| {
             let write = |name: &Name, value: &Value| masked.member(name, value, is_open);
             item.summary.visit_attributes(item.instance, UnknownTypes::Unneeded, write);

@@ -8,25 +8,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tflive_engine::{Constraint, Value};
+pub use tflive_providers::Mode;
 use tflive_syntax::{Attribute, ExprId, Expression, Name, SourceMap, Span};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Mode {
-    Managed,
-    Data,
-    Ephemeral,
-}
-
-impl Mode {
-    /// What stands before the type in an address.
-    pub fn prefix(self) -> &'static str {
-        match self {
-            Self::Managed => "",
-            Self::Data => "data.",
-            Self::Ephemeral => "ephemeral.",
-        }
-    }
-}
 
 /// A name within a module. It displays as it is referred to: `var.a`, `data.aws_ami.a`, `output.a`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use tflive_providers::BlockSchema;
 use tflive_syntax::{ChunkId, Name};
 
 use super::claims::{Flaws, Origin};
@@ -16,7 +17,6 @@ use super::role::Role;
 use super::sources::{Edit, Request, Sources};
 use super::{Context, Declaration, FolderId, Outline, PartName, Symbol};
 use crate::files::EntryKind;
-use crate::supplied::BlockSchema;
 
 /// Fewer declarations than this are not worth handing to another thread.
 pub(super) const BATCH: usize = 64;

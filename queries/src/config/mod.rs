@@ -31,6 +31,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tflive_engine::Dialect;
+use tflive_providers::Schemas;
 use tflive_syntax::{File, Name, Span};
 
 pub use self::calls::called_folders;
@@ -46,7 +47,7 @@ use self::tree::Tree;
 pub use self::tree::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH};
 use crate::files::FileSystem;
 use crate::finding::{Finding, Level, Place};
-use crate::supplied::{Schemas, Supplied, Variables};
+use crate::supplied::{Supplied, Variables};
 
 /// Stands for one path for as long as the configuration lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

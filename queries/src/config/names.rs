@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use tflive_providers::BlockSchema;
 use tflive_syntax::Name;
 
 use super::claims::Origin;
 use super::{Declaration, Mode, Symbol};
-use crate::supplied::BlockSchema;
 
 /// Past this many names of one kind, looking for a near one costs more than it helps.
 const MAX_CANDIDATES: usize = 2_000;

@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use tflive_providers::{BlockSchema, Field, ResourceType};
 use tflive_syntax::{Expr, Expression, Name};
 
 use super::Def;
 use crate::config::{Definition, KnotId, ModuleId, Outline, PartName, Source, Symbol};
-use crate::supplied::{BlockSchema, Field};
 
 /// Editing an expression leaves it equal, so that edit reaches only the readers whose values change.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,7 +17,7 @@ pub(crate) struct Shape {
     /// Sorted by name.
     pub parts: Box<[PartShape]>,
     pub has_locals: bool,
-    pub schema: Option<Arc<BlockSchema>>,
+    pub resource_type: Option<Arc<dyn ResourceType>>,
     /// What differs between the modules that share the folder. Most declarations have none.
     pub links: Option<Box<FxHashMap<ModuleId, Link>>>,
 }
@@ -73,7 +73,15 @@ impl Shape {
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.schema.as_ref()?.field(name)
+        self.schema()?.field(name)
+    }
+
+    pub fn schema(&self) -> Option<&BlockSchema> {
+        Some(self.resource_type.as_ref()?.schema())
+    }
+
+    pub fn keeps_imported_id(&self) -> bool {
+        self.resource_type.as_ref().is_some_and(|resource_type| resource_type.keeps_imported_id())
     }
 
     pub fn link(&self, module: ModuleId) -> Option<&Link> {

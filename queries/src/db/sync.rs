@@ -99,8 +99,8 @@ impl Sources<'_> {
             parts: parts
                 .map(|(part, def)| PartShape::new(part.name.clone(), def, &part.definition, has_locals))
                 .collect(),
-            schema: match &declaration.symbol {
-                Symbol::Resource { mode, kind, .. } => self.supplied.schemas.resource(*mode, kind),
+            resource_type: match &declaration.symbol {
+                Symbol::Resource { mode, kind, .. } => self.supplied.schemas.resource_type(*mode, kind),
                 _ => None,
             },
             links: links.map(Box::new),

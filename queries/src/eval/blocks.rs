@@ -1,12 +1,12 @@
 //! Nested blocks, `dynamic` ones with their iterators and scoped locals included.
 
 use tflive_engine::{Halt, Limit, Marks, Type, Value, convert};
+use tflive_providers::Field;
 use tflive_syntax::Name;
 
 use super::evaluator::all;
 use super::{Evaluator, Target};
 use crate::config::{Definition, Dynamic, Formula, NestedBlock};
-use crate::supplied::Field;
 
 /// The most blocks that the `dynamic` blocks of one argument may make, at all depths together.
 pub const MAX_DYNAMIC_BLOCKS: usize = 200_000;

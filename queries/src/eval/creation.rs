@@ -3,7 +3,6 @@
 use tflive_engine::{Halt, Type, Value, convert};
 use tflive_syntax::Name;
 
-use super::resource::is_terraform_data;
 use super::{Evaluator, Target, child_scope, keys_of};
 use crate::address::InstanceKey;
 use crate::config::{KnotId, Mode, Symbol};
@@ -14,7 +13,7 @@ pub(crate) fn takes_results(db: &dyn Db, symbol: &Symbol, shape: &Shape, scope: 
     match symbol {
         _ if scope.phase == Phase::Check || shape.outline.broken => false,
         Symbol::Resource { mode: Mode::Data, .. } => true,
-        _ if is_terraform_data(symbol) && db.environment().imports => true,
+        _ if shape.keeps_imported_id() && db.environment().imports => true,
         Symbol::Resource { .. } => !db.environment().results.is_empty(),
         _ => false,
     }
@@ -30,14 +29,13 @@ impl Evaluator<'_> {
         if results.is_empty() {
             return self.imported();
         }
-        let given =
-            results.instance(*mode, kind, &self.instance.address(self.db), self.shape.schema.as_deref());
+        let given = results.instance(*mode, kind, &self.instance.address(self.db), self.shape.schema());
         given.map_or_else(|| self.imported(), |given| Ok(given.values))
     }
 
-    /// Importing a `terraform_data` takes the id as it is. What any other provider makes of one is unknown.
+    /// The id of an `import` block, for the few types that keep it as it is written.
     fn imported(&mut self) -> Result<Value, Halt> {
-        if !is_terraform_data(self.symbol) || !self.db.environment().imports {
+        if !self.shape.keeps_imported_id() || !self.db.environment().imports {
             return Ok(Value::null());
         }
         let import = Symbol::Unnamed("import".into(), self.instance.address(self.db).into());

@@ -33,7 +33,6 @@ pub(crate) use self::expansion::{LIST_FOR_EACH, UNKNOWN_INSTANCES, keys_of};
 pub(crate) use self::module::child_scope;
 pub(crate) use self::providers::resolved_provider;
 pub(crate) use self::reference::{block_named, finish, key_of};
-pub use self::resource::UnknownTypes;
 pub(crate) use self::resource::{part_node, visit_attributes};
 pub use self::result::Gap;
 pub(crate) use self::result::*;

@@ -1,6 +1,7 @@
 //! Connections and provisioners, written as blocks or given as values. They are evaluated, never run.
 
 use tflive_engine::{Halt, Step, Value, closest, evaluate_steps};
+use tflive_providers::{BlockSchema, Field, connection_schema, provisioner_schema};
 use tflive_syntax::Name;
 
 use super::evaluator::all;
@@ -11,7 +12,6 @@ use crate::address::Key;
 use crate::config::{Connection, Formula, Mode, PartName, Provisioner, SiteId, Symbol};
 use crate::db::{Kind, Phase};
 use crate::finding::Level;
-use crate::supplied::{BlockSchema, Field, connection_schema, provisioner_schema};
 
 type Arguments = Vec<(Name, Value)>;
 

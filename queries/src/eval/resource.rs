@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use tflive_engine::{Halt, Marks, Type, Value};
+use tflive_providers::{self as providers, Field, ResourceType, UnknownTypes};
 use tflive_syntax::Name;
 
 use super::blocks::Reading;
@@ -13,7 +14,6 @@ use super::{Evaluator, Gap};
 use crate::address::Key;
 use crate::config::{Definition, Formula, Mode, PartName, Symbol};
 use crate::db::{Db, Def, Instance, Kind, NodeKey, PartShape, Shape};
-use crate::supplied::{BlockSchema, Field};
 
 /// Whether the provider may fill in some of it.
 fn may_be_computed(field: &Field) -> bool {
@@ -48,47 +48,6 @@ pub(crate) fn part_node(db: &dyn Db, instance: &Instance, shape: &Shape, part: &
 pub(super) fn written_node(instance: &Instance, shape: &Shape, name: &Name, part: &PartShape) -> NodeKey {
     let kind = if is_verbatim(shape, name, part) { Kind::Part(part.def) } else { Kind::Written(part.def) };
     shared_if_possible(instance, part, kind)
-}
-
-pub(super) fn is_terraform_data(symbol: &Symbol) -> bool {
-    matches!(symbol, Symbol::Resource { mode: Mode::Managed, kind, .. } if kind == "terraform_data")
-}
-
-/// A type can be as large as a value, and the plan representation shows none for an unknown.
-#[derive(Clone, Copy)]
-pub enum UnknownTypes {
-    Exact,
-    Unneeded,
-}
-
-/// An attribute that the block does not set. `input` is only for `terraform_data`, whose `output` follows it.
-fn unwritten_value(
-    symbol: &Symbol,
-    field: Option<&Field>,
-    name: &str,
-    given: &Value,
-    input: Option<&Value>,
-    types: UnknownTypes,
-) -> Value {
-    let supplied = given.get(name);
-    match (name, input.filter(|input| !input.is_null())) {
-        ("id", _) if is_terraform_data(symbol) && supplied.is_none() => {
-            Value::unknown(Type::String).not_null()
-        }
-        ("output", None) if is_terraform_data(symbol) => Value::Null(input.map_or(Type::Dynamic, Value::ty)),
-        ("output", Some(input)) if is_terraform_data(symbol) => {
-            let is_current =
-                given.get("input").is_none_or(|old| old.deeply_unmarked() == input.deeply_unmarked());
-            supplied.filter(|_| is_current).cloned().unwrap_or_else(|| match types {
-                UnknownTypes::Exact => Value::unknown(input.ty()),
-                UnknownTypes::Unneeded => Value::dynamic(),
-            })
-        }
-        _ => match field {
-            Some(field) => field.planned(None, supplied),
-            None => supplied.cloned().unwrap_or_else(Value::unwritten),
-        },
-    }
 }
 
 pub(super) fn marks_of(symbol: &Symbol) -> Marks {
@@ -203,9 +162,17 @@ impl<'db> Evaluator<'db> {
             Some(field) if !may_be_computed(field) && !self.shape.outline.broken => Value::null(),
             _ => self.result_after_creation()?,
         };
-        let follows_input = name == "output" && is_terraform_data(self.symbol);
-        let input = if follows_input { self.planned_argument(&"input".into())? } else { None };
-        let value = unwritten_value(self.symbol, field, name, &given, input.as_ref(), UnknownTypes::Exact);
+        let value = match self.shape.resource_type.as_ref().zip(field) {
+            Some((resource_type, field)) => {
+                let names = resource_type.follows(name);
+                let values = all(names.iter().map(|name| self.planned_argument(&Name::new(name))))?;
+                let argument = |name: &str| values[names.iter().position(|own| *own == name)?].as_ref();
+                let instance =
+                    providers::Instance { argument: &argument, given: &given, types: UnknownTypes::Exact };
+                resource_type.unset(name, field, &instance)
+            }
+            None => given.get(name).cloned().unwrap_or_else(Value::unwritten),
+        };
         if !value.is_wholly_known() {
             self.left_to_provider(&given);
         }
@@ -216,30 +183,29 @@ impl<'db> Evaluator<'db> {
         let given = self.result_after_creation()?;
         let written = all(self.shape.arguments().map(|(name, _)| Ok((name, self.planned_argument(name)?))))?;
         let written = written.iter().filter_map(|(name, value)| Some((*name, value.as_ref()?)));
-        let (schema, mut attributes) = (self.shape.schema.as_deref(), Vec::new());
-        visit_attributes(self.symbol, schema, written, &given, UnknownTypes::Exact, |name, value| {
+        let (resource_type, mut attributes) = (self.shape.resource_type.as_deref(), Vec::new());
+        visit_attributes(resource_type, written, &given, UnknownTypes::Exact, |name, value| {
             attributes.push((name.clone(), value.clone()));
         });
         let is_unwritten = |name: &Name| self.shape.argument(name).is_none();
-        if self.shape.schema.is_none()
+        if resource_type.is_none()
             || attributes.iter().any(|(name, value)| !value.is_wholly_known() && is_unwritten(name))
         {
             self.left_to_provider(&given);
         }
-        Ok(if self.shape.schema.is_some() { Value::object(attributes) } else { Value::open(attributes) })
+        Ok(if resource_type.is_some() { Value::object(attributes) } else { Value::open(attributes) })
     }
 }
 
 /// Visits all attributes of an instance in order, given its planned arguments (also sorted) and its results.
 pub(crate) fn visit_attributes<'a>(
-    symbol: &Symbol,
-    schema: Option<&BlockSchema>,
+    resource_type: Option<&dyn ResourceType>,
     written: impl Iterator<Item = (&'a Name, &'a Value)> + Clone,
     given: &'a Value,
     types: UnknownTypes,
     mut visit: impl FnMut(&Name, &Value),
 ) {
-    let Some(schema) = schema else {
+    let Some(resource_type) = resource_type else {
         let Some(supplied) = given.entries() else {
             return written.for_each(|(name, value)| visit(name, value));
         };
@@ -251,14 +217,14 @@ pub(crate) fn visit_attributes<'a>(
         }
         return merged.into_iter().for_each(|(name, value)| visit(name, value));
     };
-    let input = || written.clone().find(|(name, _)| *name == "input").map(|(_, value)| value);
-    let input = is_terraform_data(symbol).then(input).flatten();
-    let mut written = written.peekable();
-    for (name, field) in &schema.fields {
+    let argument = |wanted: &str| written.clone().find(|(name, _)| *name == wanted).map(|(_, value)| value);
+    let instance = providers::Instance { argument: &argument, given, types };
+    let mut written = written.clone().peekable();
+    for (name, field) in &resource_type.schema().fields {
         while written.next_if(|(known, _)| *known != name && *known < name).is_some() {}
         match written.next_if(|(known, _)| *known == name) {
             Some((_, value)) => visit(name, value),
-            None => visit(name, &unwritten_value(symbol, Some(field), name, given, input, types)),
+            None => visit(name, &resource_type.unset(name, field, &instance)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! References to resources and data sources, `self` among them.
 
 use tflive_engine::{Error, Halt, Marks, Step, StepKind, Value, closest, code};
+use tflive_providers::Field;
 use tflive_syntax::ExprId;
 
 use super::expansion::Selection;
@@ -10,7 +11,6 @@ use super::{Evaluator, Found, Problem, Target};
 use crate::address::Key;
 use crate::config::{PartName, Symbol};
 use crate::db::{Instance, Kind, NodeKey, Shape, Unit};
-use crate::supplied::Field;
 
 impl Evaluator<'_> {
     pub(super) fn locate_in_resource(&mut self, unit: Unit, steps: &[Step]) -> Result<Found, Halt> {
@@ -21,7 +21,7 @@ impl Evaluator<'_> {
         }
         let found = if self.is_checking() {
             self.record(Target::Shape(unit));
-            let schema = shape.schema.as_ref().filter(|_| shape.repetition().is_none());
+            let schema = shape.schema().filter(|_| shape.repetition().is_none());
             Found::whole(schema.map_or_else(Value::dynamic, |schema| Value::unknown(schema.ty.clone())))
         } else {
             match self.select(unit, shape, steps)? {
@@ -54,7 +54,7 @@ impl Evaluator<'_> {
             Some(PartName::Count) => ("count", "0"),
             Some(PartName::ForEach) => ("for_each", "\"key\""),
             _ => {
-                let schema = shape.schema.as_ref().filter(|schema| schema.field(name).is_none())?;
+                let schema = shape.schema().filter(|schema| schema.field(name).is_none())?;
                 let near = closest(name, schema.fields.iter().map(|(name, _)| name.as_str()));
                 let problem =
                     problem(code::UNSUPPORTED_ATTRIBUTE, format!("`{symbol}` has no attribute `{name}`"));
@@ -102,7 +102,7 @@ impl Evaluator<'_> {
         steps: &[Step],
     ) -> Result<Found, Halt> {
         let name = match steps.first().and_then(key_of) {
-            Some(Key::Name(name)) if shape.schema.is_none() || shape.field(&name).is_some() => name,
+            Some(Key::Name(name)) if shape.schema().is_none() || shape.field(&name).is_some() => name,
             Some(_) => {
                 self.record(Target::Shape(instance.unit()));
                 return Ok(Found::outline(attribute_outline(shape)));
@@ -125,7 +125,7 @@ impl Evaluator<'_> {
             let is_null = found.depth == 1 && found.value.is_null();
             let is_single_block =
                 part.is_blocks && matches!(rest.first().and_then(key_of), Some(Key::Name(_)));
-            if shape.schema.is_some() || !is_null && !is_single_block {
+            if shape.schema().is_some() || !is_null && !is_single_block {
                 return Ok(found);
             }
         }
@@ -135,7 +135,7 @@ impl Evaluator<'_> {
 }
 
 fn attribute_outline(shape: &Shape) -> Value {
-    match &shape.schema {
+    match shape.schema() {
         Some(schema) => Value::object(
             schema.fields.iter().map(|(name, field)| (name.clone(), Value::unknown(field.ty()))),
         ),

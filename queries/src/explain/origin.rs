@@ -112,7 +112,7 @@ impl Explainer<'_> {
         };
         let given = match slot.symbol(db) {
             Symbol::Resource { mode, kind, .. } if evaluated.nodes_read().any(is_given) => {
-                results.instance(*mode, kind, &address, slot.shape(db).as_ref()?.schema.as_deref())?
+                results.instance(*mode, kind, &address, slot.shape(db).as_ref()?.schema())?
             }
             Symbol::Module(_) if key.kind == Kind::Object => results.module(&address)?,
             _ => return None,

@@ -98,7 +98,7 @@ impl Reporter<'_> {
             let key = node.key(db);
             matches!(key.instance.slot.symbol(db), Symbol::Resource { .. })
                 && (key.kind == Kind::Unwritten || matches!(key.part(db), Some(PartName::Argument(_))))
-                && key.instance.slot.shape(db).as_ref().is_some_and(|shape| shape.schema.is_none())
+                && key.instance.slot.shape(db).as_ref().is_some_and(|shape| shape.schema().is_none())
         };
         if let Some(source) = upstream(db, node, |_| true).into_iter().find(is_unconverted) {
             finding.level = Level::Notice;

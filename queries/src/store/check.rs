@@ -46,7 +46,7 @@ impl Survey {
 fn needs_check(db: &dyn Db, symbol: &Symbol, shape: &Shape, part: &PartShape) -> bool {
     match (symbol, &part.name) {
         (Symbol::Variable(_), PartName::Value) => false,
-        (Symbol::Resource { .. }, PartName::Argument(_)) if shape.schema.is_none() => {
+        (Symbol::Resource { .. }, PartName::Argument(_)) if shape.schema().is_none() => {
             let Definition::Formula(formula) = &**part.def.definition(db) else { return true };
             let expression = &formula.expression;
             match &expression[expression.root()] {

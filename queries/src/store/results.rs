@@ -6,13 +6,13 @@ use im::ordmap::DiffItem;
 use rayon::prelude::*;
 use salsa::plumbing::AsId;
 use tflive_engine::Value;
+use tflive_providers::{ResourceType, UnknownTypes};
 use tflive_syntax::Name;
 
 use crate::address::{InstanceKey, ModuleAddress};
 use crate::config::{FolderId, Outline, PartName, Symbol};
 use crate::db::{Node, Phase, Scope, Unit};
-use crate::eval::{UnknownTypes, visit_attributes};
-use crate::supplied::BlockSchema;
+use crate::eval::visit_attributes;
 
 use super::Source;
 
@@ -23,7 +23,7 @@ pub struct Summary {
     pub folder: FolderId,
     pub symbol: Symbol,
     pub outline: Arc<Outline>,
-    pub schema: Option<Arc<BlockSchema>>,
+    pub resource_type: Option<Arc<dyn ResourceType>>,
     /// What each instance has a value for, sorted. Empty if there is no instance.
     pub parts: Box<[PartName]>,
     /// Sorted by key.
@@ -93,7 +93,7 @@ impl Summary {
             _ => None,
         });
         let given = instance.given.as_ref().unwrap_or(&failed);
-        visit_attributes(&self.symbol, self.schema.as_deref(), written, given, types, visit);
+        visit_attributes(self.resource_type.as_deref(), written, given, types, visit);
     }
 
     pub fn attributes(&self, instance: &InstanceValues) -> Vec<(Name, Value)> {
@@ -107,7 +107,7 @@ impl Summary {
     /// Those attributes as one value, which is open if no schema lists them all.
     pub fn object(&self, instance: &InstanceValues) -> Value {
         let attributes = self.attributes(instance);
-        if self.schema.is_some() { Value::object(attributes) } else { Value::open(attributes) }
+        if self.resource_type.is_some() { Value::object(attributes) } else { Value::open(attributes) }
     }
 
     /// Whether it lacks values or instances, or a called module's contents, that it was meant to have.

@@ -73,7 +73,7 @@ pub(super) fn summarize(database: &Database, unit: Unit, module: &ModuleAddress)
         folder: scope.folder,
         symbol: symbol.clone(),
         outline: shape.outline.clone(),
-        schema: shape.schema.clone(),
+        resource_type: shape.resource_type.clone(),
         parts: names,
         instances: instances.into(),
         repetition,

@@ -6,7 +6,6 @@ mod address;
 mod mocks;
 mod reader;
 mod results;
-mod schema;
 mod settings;
 mod source;
 mod state;
@@ -18,16 +17,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tflive_engine::Dialect;
+use tflive_providers::Schemas;
 use tflive_syntax::Name;
 
 use self::mocks::Mocks;
 pub use self::reader::InputError;
 use self::reader::{Loaded, Reader};
 pub use self::results::{Given, GivenBy, Results};
-pub use self::schema::{
-    AttributeSchema, BlockSchema, Field, NestedSchema, Nesting, Schemas, connection_schema,
-    provisioner_schema,
-};
 use self::settings::SettingsFile;
 pub use self::settings::{Assignment, Color, Preferences, SETTINGS_FILE, Settings};
 pub use self::state::State;
@@ -99,8 +95,11 @@ impl Supplied {
         let request = variables::Request::new(settings, &stored);
         let variables = reader.refresh(old.map(|old| &old.variables), request, Variables::load);
         let request = [&stored.schemas[..], &settings.schemas].concat();
-        let schemas = reader
-            .refresh(old.map(|old| &old.schemas), request, |paths, reader| Schemas::load(paths, reader));
+        let schemas = reader.refresh(old.map(|old| &old.schemas), request, |paths, reader| {
+            let mut schemas = Schemas::default();
+            paths.iter().for_each(|path| _ = reader.decode(path, |bytes| schemas.add(&bytes)));
+            schemas
+        });
         let request = ([&stored.mocks[..], &settings.mocks].concat(), dialect);
         let mocks = reader.refresh(old.map(|old| &old.mocks), request, |(paths, dialect), reader| {
             Mocks::load(paths, *dialect, reader)

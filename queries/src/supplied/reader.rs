@@ -142,18 +142,3 @@ impl<'a> Reader<'a> {
         wanted.map(|(name, _)| folder.join(name)).collect()
     }
 }
-
-/// Why JSON could not be read as `expected`. Serde's own message would quote the text.
-pub(super) fn json_cause(error: &serde_json::Error, text: &str, expected: &str) -> String {
-    let place = format!("line {}, column {}", error.line(), error.column());
-    match error {
-        _ if text.trim().is_empty() => "it is empty".to_owned(),
-        _ if text.starts_with("PK\u{3}\u{4}") => {
-            "it is a zip archive, such as a binary plan; `terraform show -json` turns a plan into JSON"
-                .to_owned()
-        }
-        _ if error.is_eof() => format!("it is cut short: its JSON ends early at {place}"),
-        _ if error.is_data() => format!("it is not {expected}: its JSON has another shape at {place}"),
-        _ => format!("it is not valid JSON at {place}"),
-    }
-}

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_engine::Value;
+use tflive_providers::BlockSchema;
 
+use super::State;
 use super::mocks::{Mock, Mocks};
-use super::{BlockSchema, State};
 use crate::config::Mode;
 use crate::finding::Place;
 

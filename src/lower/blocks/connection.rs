@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use tflive_engine::{Type, Value, quote};
+use tflive_providers::connection_schema;
 use tflive_queries::config::{PartName, Target};
-use tflive_queries::supplied::connection_schema;
 use tflive_syntax::{Attribute, Block, Name};
 
 use super::{Expander, Time, attribute_span, lines, literal, reads_own_object};

@@ -2,9 +2,9 @@
 //!
 //! Their `for` expressions bind `count`, `each` and the iterators, so that a moved expression keeps its text.
 
+use tflive_providers::Field;
 use tflive_queries::config::{PartName, Symbol, Target};
 use tflive_queries::finding::{Finding, Level};
-use tflive_queries::supplied::Field;
 use tflive_syntax::{Block, Expr, Span};
 
 use super::Hoister;

@@ -1,12 +1,12 @@
 //! Arguments and nested blocks against a provider's schema, or those of connections and provisioners.
 
+use tflive_providers::{BlockSchema, Field, Nesting, connection_schema, provisioner_schema};
 use tflive_syntax::{Expr, Name, Span};
 
 use super::Checker;
 use crate::config::decode::{unknown_field, wrong_form};
 use crate::config::problem::Problem;
 use crate::config::{Connection, Definition, Formula, NestedBlock, Part, PartName, Provisioner, Symbol};
-use crate::supplied::{BlockSchema, Field, Nesting, connection_schema, provisioner_schema};
 
 const PROVISIONERS: [&str; 3] = ["file", "local-exec", "remote-exec"];
 

@@ -13,6 +13,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use tflive_engine::Dialect;
+use tflive_providers::BlockSchema;
 use tflive_syntax::{Attribute, Block, Expr, Span};
 
 use self::body::Sites;
@@ -22,7 +23,6 @@ pub(super) use self::statements::{Statements, invalid_constraint};
 use super::claims::Origin;
 use super::problem::Problem;
 use super::{Declaration, Definition, Meta, Outline, Part, PartName, Symbol};
-use crate::supplied::BlockSchema;
 
 /// A declaration in the making.
 struct Decoder<'a> {

@@ -9,11 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use tflive_engine::Value;
+use tflive_engine::{Value, json_cause};
+use tflive_providers::BlockSchema;
 
-use super::BlockSchema;
 use super::address::without_keys;
-use super::reader::json_cause;
 
 const EXPECTED: &str = "a state or a plan";
 

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 use tflive_engine::{JsonError, Marks, Type, Value, convert, from_json};
+use tflive_providers::{BlockSchema, Nesting};
 use tflive_syntax::Name;
 
 use crate::files::PAST_A_LIMIT;
-use crate::supplied::{BlockSchema, Nesting};
 
 pub(super) fn read(json: &RawValue) -> Result<Value, String> {
     from_json(json.get()).map_err(|error| match error {

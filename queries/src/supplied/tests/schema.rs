@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
 use tflive_engine::Type;
+use tflive_providers::{BlockSchema, connection_schema, provisioner_schema};
 
 use super::*;
 use crate::config::Mode;
-use crate::supplied::{BlockSchema, connection_schema, provisioner_schema};
 
 const SCHEMA: &str = include_str!("schema.json");
 

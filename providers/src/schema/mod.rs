@@ -1,9 +1,7 @@
 //! Provider schemas: the shapes of resources, and the values that follow from them.
 
-mod builtin;
 mod configured;
 mod decode;
-mod index;
 mod planned;
 
 use std::sync::Arc;
@@ -11,8 +9,7 @@ use std::sync::Arc;
 use tflive_engine::Type;
 use tflive_syntax::Name;
 
-pub use self::builtin::{connection_schema, provisioner_schema};
-pub use self::index::Schemas;
+pub(crate) use self::decode::decode;
 
 /// The body of a resource, provider or nested block.
 #[derive(Debug, PartialEq, Eq)]
@@ -29,8 +26,10 @@ pub enum Field {
     Blocks(NestedSchema),
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(default)]
 pub struct AttributeSchema {
+    #[serde(skip)]
     pub ty: Type,
     pub required: bool,
     pub optional: bool,
@@ -38,6 +37,7 @@ pub struct AttributeSchema {
     pub sensitive: bool,
     pub write_only: bool,
     /// Its `nested_type`, whose attributes have flags of their own.
+    #[serde(skip)]
     pub nested: Option<NestedSchema>,
     pub deprecated: bool,
     pub description: Option<String>,
@@ -64,7 +64,7 @@ pub enum Nesting {
 }
 
 impl BlockSchema {
-    fn new(mut fields: Vec<(Name, Field)>, description: Option<String>) -> Self {
+    pub(crate) fn new(mut fields: Vec<(Name, Field)>, description: Option<String>) -> Self {
         fields.sort_by(|(a, _), (b, _)| a.cmp(b));
         fields.dedup_by(|(a, _), (b, _)| a == b);
         let ty = Type::object(fields.iter().map(|(name, field)| (name.clone(), field.ty())));
@@ -103,28 +103,11 @@ impl Field {
                 ..
             }) => {
                 let Type::Object(attributes) = ty.element()? else { return None };
-                let fields = attributes
-                    .iter()
-                    .map(|(name, ty)| (name.clone(), Self::Attribute(AttributeSchema::optional(ty.clone()))));
+                let optional = |ty| Self::Attribute(AttributeSchema { ty, optional: true, ..<_>::default() });
+                let fields = attributes.iter().map(|(name, ty)| (name.clone(), optional(ty.clone())));
                 Some(Arc::new(BlockSchema::new(fields.collect(), None)))
             }
             Self::Attribute(_) => None,
-        }
-    }
-}
-
-impl AttributeSchema {
-    fn optional(ty: Type) -> Self {
-        Self {
-            ty,
-            required: false,
-            optional: true,
-            computed: false,
-            sensitive: false,
-            write_only: false,
-            nested: None,
-            deprecated: false,
-            description: None,
         }
     }
 }

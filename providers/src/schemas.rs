@@ -3,18 +3,17 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use tflive_engine::json_cause;
 use tflive_syntax::Name;
 
-use super::{BlockSchema, builtin, decode};
-use crate::config::Mode;
-use crate::supplied::reader::{Reader, json_cause};
+use crate::{BlockSchema, Mode, ResourceType, schema, terraform};
 
+/// The schemas that were supplied, over those of Terraform itself.
 #[derive(Default)]
 pub struct Schemas {
     /// For each `Mode`.
@@ -51,16 +50,8 @@ struct ProviderJson<'a> {
 }
 
 impl Schemas {
-    /// Later files win.
-    pub(in crate::supplied) fn load(paths: &[PathBuf], reader: &mut Reader) -> Self {
-        let mut schemas = Self::default();
-        for path in paths {
-            reader.decode(path, |bytes| schemas.add(&bytes));
-        }
-        schemas
-    }
-
-    fn add(&mut self, bytes: &Arc<Vec<u8>>) -> Result<(), String> {
+    /// Adds the contents of a file. Later files win.
+    pub fn add(&mut self, bytes: &Arc<Vec<u8>>) -> Result<(), String> {
         const EXPECTED: &str = "the output of `terraform providers schema -json`";
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         let json: FileJson =
@@ -83,12 +74,8 @@ impl Schemas {
         };
         let entry = |json: &RawValue, is_implied| {
             let offset = json.get().as_ptr().addr() - start;
-            Entry {
-                file: file.clone(),
-                range: offset..offset + json.get().len(),
-                is_implied,
-                decoded: OnceLock::new(),
-            }
+            let range = offset..offset + json.get().len();
+            Entry { file: file.clone(), range, is_implied, decoded: OnceLock::new() }
         };
         for (address, provider) in providers {
             let name = address.rsplit('/').next().unwrap_or_default();
@@ -112,10 +99,14 @@ impl Schemas {
 
     /// `terraform_data` and `terraform_remote_state` are built in. A schema that is malformed counts as absent.
     pub fn resource(&self, mode: Mode, kind: &str) -> Option<Arc<BlockSchema>> {
-        let given = self.kinds[mode as usize].get(kind).and_then(Entry::schema);
-        given.or_else(|| {
-            builtin::resource(mode).filter(|(name, _)| *name == kind).map(|(_, schema)| schema.clone())
-        })
+        let own = || Some(terraform::resource(mode).filter(|(name, _)| *name == kind)?.1.clone());
+        self.kinds[mode as usize].get(kind).and_then(Entry::schema).or_else(own)
+    }
+
+    pub fn resource_type(&self, mode: Mode, kind: &str) -> Option<Arc<dyn ResourceType>> {
+        let (schema, is_data) =
+            (self.resource(mode, kind)?, (mode, kind) == (Mode::Managed, "terraform_data"));
+        Some(if is_data { Arc::new(terraform::TerraformData(schema)) } else { Arc::new(schema) })
     }
 
     pub fn provider(&self, local_name: &str) -> Option<Arc<BlockSchema>> {
@@ -124,13 +115,14 @@ impl Schemas {
 
     pub fn kinds(&self, mode: Mode) -> impl Iterator<Item = &str> {
         let given = &self.kinds[mode as usize];
-        let builtin = builtin::resource(mode).map(|(name, _)| name).filter(|name| !given.contains_key(*name));
+        let builtin =
+            terraform::resource(mode).map(|(name, _)| name).filter(|name| !given.contains_key(*name));
         given.keys().map(Name::as_str).chain(builtin)
     }
 }
 
 impl Entry {
     fn schema(&self) -> Option<Arc<BlockSchema>> {
-        self.decoded.get_or_init(|| decode::decode(&self.file[self.range.clone()]).map(Arc::new)).clone()
+        self.decoded.get_or_init(|| schema::decode(&self.file[self.range.clone()]).map(Arc::new)).clone()
     }
 }

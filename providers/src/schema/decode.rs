@@ -1,0 +1,62 @@
+//! One type's schema, from the JSON that `terraform providers schema -json` prints.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use tflive_engine::Type;
+
+use super::{AttributeSchema, BlockSchema, Field, NestedSchema, Nesting};
+
+/// A whole schema, a type of nested block, or an attribute's nested type. Only the last has no `block`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct BlockJson {
+    block: Option<Box<BlockJson>>,
+    attributes: BTreeMap<String, AttributeJson>,
+    block_types: BTreeMap<String, BlockJson>,
+    description: Option<String>,
+    nesting_mode: Option<Nesting>,
+    min_items: usize,
+    max_items: usize,
+}
+
+#[derive(Deserialize)]
+struct AttributeJson {
+    #[serde(default, rename = "type")]
+    ty: serde_json::Value,
+    nested_type: Option<BlockJson>,
+    #[serde(flatten)]
+    flags: AttributeSchema,
+}
+
+pub(crate) fn decode(json: &[u8]) -> Option<BlockSchema> {
+    serde_json::from_slice::<BlockJson>(json).ok()?.body()
+}
+
+impl BlockJson {
+    fn body(self) -> Option<BlockSchema> {
+        if let Some(block) = self.block {
+            return block.body();
+        }
+        let attributes = self.attributes.into_iter().map(|(name, json)| Some((name.into(), json.field()?)));
+        let blocks = self.block_types.into_iter();
+        let blocks = blocks.map(|(name, json)| Some((name.into(), Field::Blocks(json.nested()?))));
+        Some(BlockSchema::new(attributes.chain(blocks).collect::<Option<_>>()?, self.description))
+    }
+
+    fn nested(self) -> Option<NestedSchema> {
+        let (nesting, min_items, max_items) = (self.nesting_mode?, self.min_items, self.max_items);
+        Some(NestedSchema { nesting, block: Arc::new(self.body()?), min_items, max_items })
+    }
+}
+
+impl AttributeJson {
+    fn field(self) -> Option<Field> {
+        let (ty, nested) = match self.nested_type {
+            Some(json) => json.nested().map(|nested| (nested.ty(), Some(nested)))?,
+            None => (Type::from_json(&self.ty)?, None),
+        };
+        Some(Field::Attribute(AttributeSchema { ty, nested, ..self.flags }))
+    }
+}

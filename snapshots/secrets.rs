@@ -5,7 +5,7 @@ use tflive::Options;
 
 use crate::live::diff::git;
 use crate::live::watch::Running;
-use crate::support::{Folder, files, project};
+use crate::support::{Folder, files, listing, project};
 
 const SECRET: &str = "hunter";
 
@@ -59,6 +59,45 @@ locals {
   prefix  = "${local.marked}-${timestamp()}"
 }
 resource "terraform_data" "a" { input = [local.derived, local.keyed, local.picked] }
+
+# Terraform marks none of these.
+variable "unlock" { default = "hunter2" }
+variable "users" { default = { ann = { role = "admin", pin = "hunter2" } } }
+locals {
+  phrase   = var.unlock
+  url      = "db://${local.phrase}@host"
+  pem      = file("deploy.pem")
+  unmarked = [var.unlock, var.users, local.url, local.pem, q_app.a, q_user.a, random_password.a, terraform_data.vm.id]
+}
+module "second" {
+  source = "./child"
+  token  = local.phrase
+}
+resource "q_app" "a" {
+  title         = "Staff portal"
+  client_secret = "hunter2"
+}
+resource "q_user" "a" {
+  for_each = var.users
+  password = each.value.pin
+}
+resource "random_password" "a" {}
+resource "terraform_data" "vm" {
+  connection {
+    host        = "vm.example.org"
+    private_key = local.pem
+  }
+  provisioner "remote-exec" {
+    inline = ["uptime", "login ${var.unlock}"]
+    connection {
+      host     = "vm.example.org"
+      password = trimspace("hunter2")
+    }
+  }
+}
+output "client" { value = q_app.a.client_secret }
+# file: deploy.pem
+hunter2
 # file: child/main.tf
 variable "token" { sensitive = true }
 output "token" {
@@ -79,7 +118,8 @@ mock_data "p_vault" {
 # file: state.json
 {"version": 4, "resources": [{"mode": "managed", "type": "p_db", "name": "a", "instances": [{
   "attributes": {"issued": "hunter2", "key": "hunter2"},
-  "sensitive_attributes": [[{"type": "get_attr", "value": "issued"}]]}]}]}
+  "sensitive_attributes": [[{"type": "get_attr", "value": "issued"}]]}]},
+  {"mode": "managed", "type": "random_password", "name": "a", "instances": [{"attributes": {"result": "hunter2"}}]}]}
 "#;
 
 /// Each line is a mistake whose message would, for a plain value, quote it or its keys.
@@ -102,6 +142,13 @@ locals {
   o = true ? { inner = var.by_default } : { inner = 1 }
   p = [for key, text in var.by_default : true ? { (key) = [] } : { (key) = 1 }]
   q = local.keyed[format("%s3", "xunter")]
+  r = tonumber(local.phrase)
+  s = { x = 1 }[q_app.a.client_secret]
+  t = file(local.url)
+  u = cidrhost(var.users.ann.pin, 1)
+  v = { for i in [1, 2] : var.unlock => i }
+  w = var.unlock + 1
+  x = regex("(${var.unlock}", "")
   template = format("$${%s}", local.marked)
 }
 resource "terraform_data" "count" { count = var.by_default }
@@ -114,6 +161,13 @@ resource "p_db" "blocks" {
   dynamic "user" {
     for_each = var.by_default
     content { pin = {}[user.key] }
+  }
+}
+resource "terraform_data" "counted" { count = var.unlock }
+check "length" {
+  assert {
+    condition     = var.unlock == ""
+    error_message = "Not ${var.unlock}."
   }
 }
 output "bare" { value = local.marked }
@@ -166,6 +220,11 @@ const COMMANDS: &[&str] = &[
     "why local.all --json",
     "why terraform_data.a",
     "why terraform_data.a --json",
+    "why local.unmarked",
+    "why local.unmarked --json",
+    "why terraform_data.vm.provisioner",
+    "eval --only terraform_data.vm.connection.private_key --only q_user.a[\"ann\"].password --only var.users.ann",
+    "console -e [upper(var.unlock),values(q_user.a)[*].password,jsonencode(var.users),random_password.a.result]",
     "graph",
     "graph --format mermaid",
     "console -e local.all",
@@ -194,8 +253,200 @@ fn a_planted_secret_is_in_no_output() {
 }
 
 #[test]
+fn what_is_hidden_without_a_mark_is_clear_in_the_plan_and_still_reported_as_a_change() {
+    let folder = planted();
+    git(&folder, &["init", "add .", "commit -m base"]);
+    let plan = command(&folder, "eval --json --strict").output().unwrap();
+    assert!(plan.status.success());
+    let plan: serde_json::Value = serde_json::from_slice(&plan.stdout).unwrap();
+    let output = &plan["output_changes"]["client"];
+    assert_eq!((&output["after"], &output["after_sensitive"]), (&"hunter2".into(), &false.into()));
+    assert!(run(&folder, "eval --only terraform_data.vm --show-sensitive").contains("hunter2"));
+    rotate(&folder);
+    let changes = run(&folder, "diff --base HEAD");
+    for address in ["q_app.a.client_secret", "terraform_data.vm.connection.private_key", "var.users.ann.pin"]
+    {
+        assert!(
+            changes.contains(&format!("~ {address} = (sensitive value) -> (sensitive value)")),
+            "{changes}"
+        );
+    }
+}
+
+#[test]
+fn markdown_names_variables_and_locals_without_their_values() {
+    let text = |note: &str, size: &str| {
+        format!(
+            "variable \"note\" {{ default = \"{note}\" }}\nlocals {{ notes = {{ (var.note) = 1 }} }}\n\
+            resource \"terraform_data\" \"a\" {{\n locals {{ own = var.note }}\n input = \"{size}\"\n}}\n"
+        )
+    };
+    let folder = Folder::new(&text("hunter2", "small"));
+    git(&folder, &["init", "add .", "commit -m base"]);
+    folder.write("main.tf", text("hunter4", "large") + "locals { wrong = {}[var.note] }\n");
+    let posted = folder.run(&["diff", "--base", "HEAD", "--markdown"]);
+    let lines = "! var.note (value not shown)\n! local.notes (value not shown)\n\
+        ! terraform_data.a.input = \"small\" -> \"large\"\n! terraform_data.a.local.own (value not shown)\n";
+    assert!(posted.contains(lines) && posted.contains("missing-key") && !posted.contains(SECRET), "{posted}");
+    assert!(folder.run(&["diff", "--base", "HEAD", "--markdown", "--show-sensitive"]).contains("hunter4"));
+}
+
+/// In each case `@` stands for a secret, and `~` for a value that has to stay in view wherever it goes.
+#[test]
+fn a_secret_is_followed_to_its_sources_and_copies_and_no_further() {
+    let cases = [
+        r#"resource "q" "a" {
+             adminPassword = @
+             private_key_pem = @
+             primary_connection_string = @
+             environment { variables = { DB_PASSWORD2 = @, DB_HOST = ~ } }
+             secret_id = ~
+             password_length = ~
+             token_arn = ~
+             public_key = ~
+             max_tokens = ~
+           }"#,
+        r#"resource "kubernetes_secret" "a" {
+             data = { a = @ }
+             type = ~
+           }"#,
+        r#"locals {
+             a = { db = { pin = @, user = ~ }, tags = { Team = ~ } }
+             b = try(merge(local.a.db, { more = ~ }), {})
+           }
+           resource "q" "a" {
+             password = true ? trimspace(lookup(local.b, "pin", null)) : null
+             tags = merge(local.a.tags, { User = local.b.user })
+           }"#,
+        r#"variable "teams" { default = [{ users = [{ name = ~, pin = @ }] }] }
+           locals { users = flatten([for team in var.teams : [for user in team.users : { id = user.name, code = user.pin }]]) }
+           resource "q" "a" {
+             for_each = { for user in local.users : user.id => user }
+             title = each.value.id
+             token = each.value.code
+           }
+           output "a" { value = [values(q.a)[*].title, values(q.a)[*].token] }"#,
+        r#"variable "users" { default = [{ name = ~, code = @ }] }
+           resource "p_db" "a" {
+             dynamic "user" {
+               for_each = var.users
+               content { pin = can(user.value.name) ? 1 : user.value.code }
+             }
+           }"#,
+        r#"locals { a = [@, ~] }
+           resource "p_db" "a" { once = local.a[0] }"#,
+        r#"locals {
+             a = @
+             b = @
+             c = sensitive(local.a)
+             d = ~
+             e = sensitive("${local.d}-x")
+           }
+           output "b" {
+             value = local.b
+             sensitive = true
+           }"#,
+        r#"variable "a" { default = @ }
+           locals { b = @ }
+           provider "p" { token = var.a }
+           provider "q" { secret_key = local.b }"#,
+        r#"variable "a" { default = { pin = @, user = ~ } }
+           resource "q" "a" { body = jsonencode({ password = var.a.pin, user = var.a.user }) }
+           resource "q" "b" { body = yamlencode({ auth = { token = @ } }) }"#,
+        r#"resource "q" "a" {
+             count = 2
+             locals { own = @ }
+             password = local.own
+             url = "db://${self.password}"
+             title = ~
+           }
+           output "a" { value = [q.a[*].url, q.a[1].title, q.a[0]] }"#,
+        r#"locals { shell = { host = ~, bastion_password = @ } }
+           resource "terraform_data" "a" {
+             connection = local.shell
+             provisioner = [{ type = "local-exec", command = "echo ${local.shell.bastion_password}" }]
+           }"#,
+        r#"locals { a = @ }
+           module "secret" {
+             source = "./echo"
+             text = local.a
+           }
+           module "open" {
+             source = "./echo"
+             text = ~
+           }
+           module "absent" {
+             source = "acme/db/aws"
+             db_password = module.secret.text
+           }
+           output "open" { value = module.open.text }"#,
+        r#"resource "q" "a" {
+             title = ~
+             password = @
+           }
+           output "all" {
+             value = q.a
+             sensitive = true
+           }"#,
+    ];
+    let echo = "# file: echo/main.tf\nvariable \"text\" {}\noutput \"text\" { value = var.text }\n";
+    for case in cases {
+        let text = case.replace('@', "\"hunter2\"").replace('~', "\"ordinary\"");
+        let folder = Folder::new(&format!("{text}\n{echo}{SCHEMA}"));
+        let [shown, revealed] = [&[][..], &["--show-sensitive"]]
+            .map(|more| folder.run(&[&["eval", "--schema=schema.json"], more].concat()));
+        assert!(revealed.contains(SECRET) && shown.ends_with("status 0"), "{case}\n{revealed}");
+        assert!(!shown.contains(SECRET), "{case}\n{shown}");
+        let count = |text: &str| text.matches("\"ordinary\"").count();
+        let marked = usize::from(case.contains("value = q.a\n"));
+        assert_eq!(count(&shown) + marked, count(&revealed), "{case}\n{shown}");
+    }
+}
+
+#[test]
+fn a_schema_or_a_bool_overrules_a_name() {
+    let schema = SCHEMA.replace(
+        "\"issued\": {\"type\": \"string\", \"computed\"",
+        "\"page_token\": {\"type\": \"string\", \"optional\"",
+    );
+    let text = "variable \"on\" { default = true }\nresource \"q\" \"a\" { manage_password = var.on }\n\
+        resource \"p_db\" \"a\" { page_token = \"next\" }\n";
+    let snapshot = project(&format!("{text}{schema}"), Options::new().schema("schema.json")).snapshot();
+    for address in ["var.on", "q.a.manage_password", "p_db.a.page_token"] {
+        assert!(!snapshot.value_at(address).unwrap().is_sensitive(), "{address}");
+    }
+}
+
+#[test]
+fn each_revision_keeps_its_own_secrets_and_a_comparison_hides_those_of_both() {
+    let text = |value: &str, argument: &str| {
+        format!(
+            "locals {{\n a = \"{value}\"\n b = local.a\n}}\nresource \"q\" \"a\" {{ {argument} = local.b }}\n"
+        )
+    };
+    let texts =
+        [text("1", "title"), text("2", "token"), text("3", "token"), text("4", "title"), text("4", "token")];
+    let mut edited = project(&texts[0], Options::new());
+    let mut snapshots = vec![edited.snapshot()];
+    for text in &texts[1..] {
+        edited.apply(tflive::Edit::new().write("main.tf", text.clone())).unwrap();
+        snapshots.push(edited.snapshot());
+    }
+    for (text, snapshot) in texts.iter().zip(&snapshots) {
+        assert_eq!(listing(snapshot), listing(&project(text, Options::new()).snapshot()));
+        assert_eq!(listing(snapshot).contains("local.a = (sensitive value)"), text.contains("token"));
+    }
+    for pair in snapshots[..4].windows(2) {
+        let change = pair[1].changes_since(&pair[0]).values()[0].clone();
+        assert!(change.address() == "local.a" && change.before().unwrap().is_sensitive(), "{change:?}");
+    }
+    let changes = snapshots[4].changes_since(&snapshots[3]);
+    assert!(changes.values().iter().all(|change| change.address().starts_with("q.a.")), "{changes:?}");
+}
+
+#[test]
 fn watch_shows_no_secret() {
-    for (line, last) in [("watch", "errors ("), ("watch --json", "mistakes.tf")] {
+    for (line, last) in [("watch", "errors, 1 warning ("), ("watch --json", "mistakes.tf")] {
         let folder = planted();
         let running = Running::start(command(&folder, line));
         let read_until = |wanted: &str| loop {
@@ -249,6 +500,14 @@ fn excerpts_leave_out_the_lines_that_hold_secrets_and_no_others() {
         "resource \"p_db\" \"a\" {\n password = \"@\n}",
         "resource \"p_db\" \"a\" {\n password = \"x\"\n size = \"~\"\n}",
         "resource \"p_db\" \"a\" {\n password = var.none[\"~\"]\n}",
+        "resource \"q_app\" \"a\" {\n password = \"@\" + 1\n}",
+        "resource \"q_app\" \"a\" {\n api_token = \"@\n}",
+        "resource \"q_app\" \"a\" {\n secret_id = \"~\" + 1\n}",
+        "resource \"q_app\" \"a\" {\n connection {\n host = \"a\"\n certificate = \"@\" + 1\n }\n}",
+        "locals { a = \"@\" + 1 }\nresource \"q_app\" \"a\" { password = local.a }",
+        "locals { a = {\n pin = \"x\"\n size = \"~\" + 1\n} }\nresource \"q_app\" \"a\" { password = local.a.pin }",
+        "variable \"a\" {\n type = number\n default = \"@\"\n}\nresource \"q_app\" \"a\" { password = var.a }",
+        "resource \"q_app\" \"a\" { password = var.open }\n# file: terraform.tfvars\nopen = \"@\"",
         "# file: a.tf.json\n{\"resource\": {\"p_db\": {\"a\": {\"user\": [{\"pin\": \"@\"}]}}}}",
         "# file: a.tf.json\n{\"variable\": {\"a\": {\"default\": \"@\" \"sensitive\": true}}}",
         "# file: terraform.tfvars\nhidden = \"@\"",

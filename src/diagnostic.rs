@@ -67,6 +67,11 @@ impl Diagnostic {
         &self.summary
     }
 
+    /// The summary without the strings that it quotes, any of which may be the value of a variable.
+    pub fn summary_without_values(&self) -> String {
+        tflive_queries::without_quotations(&self.summary)
+    }
+
     /// An explanation, which may be empty or have several lines.
     pub fn detail(&self) -> &str {
         &self.detail

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tflive_queries::config::{Mode, PartName, Symbol};
-use tflive_queries::{InstanceValues, Summary};
+use tflive_queries::{Cover, InstanceValues, Secrets, Summary};
 
 use crate::Value;
 
@@ -29,6 +29,8 @@ pub enum EntryKind {
 #[derive(Clone)]
 pub struct Entry {
     pub(crate) summary: Arc<Summary>,
+    /// What any of these calls secret is hidden. A comparison has those of both its sides.
+    secrets: Arc<[Secrets]>,
     index: usize,
     kind: EntryKind,
 }
@@ -46,9 +48,14 @@ pub(crate) fn kind_of(symbol: &Symbol) -> Option<EntryKind> {
 }
 
 impl Entry {
-    pub(crate) fn all_of(summary: &Arc<Summary>) -> impl Iterator<Item = Self> {
+    pub(crate) fn all_of(summary: &Arc<Summary>, secrets: &Arc<[Secrets]>) -> impl Iterator<Item = Self> {
         kind_of(&summary.symbol).into_iter().flat_map(move |kind| {
-            (0..summary.instances.len()).map(move |index| Self { summary: Arc::clone(summary), index, kind })
+            (0..summary.instances.len()).map(move |index| Self {
+                summary: Arc::clone(summary),
+                secrets: secrets.clone(),
+                index,
+                kind,
+            })
         })
     }
 
@@ -64,6 +71,13 @@ impl Entry {
 
     pub(crate) fn part(&self, name: &PartName) -> Option<Option<&tflive_engine::Value>> {
         self.summary.part(self.instance(), name)
+    }
+
+    fn cover(&self, part: &PartName) -> Cover {
+        let Summary { module, symbol, .. } = &*self.summary;
+        self.secrets
+            .iter()
+            .fold(Cover::default(), |all, secrets| all.or(&secrets.cover(module, symbol, part)))
     }
 
     /// What sort of thing it is.
@@ -90,24 +104,26 @@ impl Entry {
             }
             _ => Some(self.summary.object(self.instance())),
         }
-        .map(Value)
+        .map(|value| Value(self.cover(&PartName::Value).hide(&value)))
     }
 
     /// The members of an instance by their address within it: `local.NAME` for its scoped locals, then its
     /// attributes, then `connection` and `provisioner` if it has them. `None` is the value after an error.
     pub fn members(&self) -> Vec<(String, Option<Value>)> {
         let (summary, instance) = (&self.summary, self.instance());
+        let shown = |part: &PartName, value: Option<&_>| value.map(|value| self.cover(part).hide(value));
+        let cover = self.cover(&PartName::Value);
         let locals = summary.parts(instance).filter_map(|(part, value)| match part {
-            PartName::Local(name) => Some((format!("local.{name}"), value.cloned())),
+            PartName::Local(name) => Some((format!("local.{name}"), shown(part, value))),
             _ => None,
         });
         let attributes = summary.attributes(instance).into_iter().map(|(name, value)| {
             let has_failed = self.part(&PartName::Argument(name.clone())) == Some(None);
-            (name.to_string(), Some(value).filter(|_| !has_failed))
+            (name.to_string(), (!has_failed).then(|| cover.member(&name).hide(&value)))
         });
         let provisioning = [("connection", PartName::Connection), ("provisioner", PartName::Provisioners)]
             .into_iter()
-            .filter_map(|(name, part)| Some((name.to_owned(), self.part(&part)?.cloned())));
+            .filter_map(|(name, part)| Some((name.to_owned(), shown(&part, self.part(&part)?))));
         locals.chain(attributes).chain(provisioning).map(|(name, value)| (name, value.map(Value))).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_queries::finding::{Finding, Level};
-use tflive_queries::{Purpose, Reader, Results, Session, View};
+use tflive_queries::{Purpose, Reader, Results, Secrets, Session, View};
 
 use crate::{Diagnostic, Entry, Error, Filter, Need, Options, Project, Value, plan};
 
@@ -18,6 +18,7 @@ use crate::{Diagnostic, Entry, Error, Filter, Need, Options, Project, Value, pla
 pub struct Snapshot {
     pub(crate) root: Arc<Path>,
     pub(crate) results: Results,
+    pub(crate) secrets: Secrets,
     pub(crate) findings: Arc<[Finding]>,
     pub(crate) reader: Reader,
 }
@@ -33,10 +34,11 @@ impl Snapshot {
     }
 
     pub(crate) fn of(session: &Session) -> Self {
-        let View { root, results, findings, .. } = session.view();
+        let View { root, results, secrets, findings, .. } = session.view();
         Self {
             root: root.clone(),
             results: results.clone(),
+            secrets: secrets.clone(),
             findings: findings.clone(),
             reader: session.reader(),
         }
@@ -59,9 +61,10 @@ impl Snapshot {
     /// The variables, locals, instances and outputs that the filter takes, module by module.
     pub fn entries(&self, filter: &Filter) -> Vec<Entry> {
         let summaries = self.reader.in_parallel(|| self.results.sorted(|_| true));
+        let secrets: Arc<[_]> = [self.secrets.clone()].into();
         summaries
             .into_iter()
-            .flat_map(Entry::all_of)
+            .flat_map(|summary| Entry::all_of(summary, &secrets))
             .filter(|entry| filter.takes(|| entry.address()))
             .collect()
     }

@@ -9,7 +9,8 @@ use crate::plan::json;
 /// A Terraform value, perhaps unknown or sensitive in whole or in part. Cloning it is cheap.
 ///
 /// It displays in Terraform's notation, with control characters escaped. Sensitive parts are hidden
-/// from every method until [`reveal`](Self::reveal) is called.
+/// from every method until [`reveal`](Self::reveal) is called. Values that tflive judges to be secret, such as
+/// a connection's password, count as sensitive here although Terraform does not mark them.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Value(pub(crate) tflive_engine::Value);
 

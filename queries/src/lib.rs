@@ -25,6 +25,7 @@ mod watched;
 pub use db::Purpose;
 pub use eval::{Gap, MAX_INSTANCES};
 pub use probe::Refusal;
+pub use secrets::{Cover, Secrets, without_quotations};
 pub use session::{Cancelled, Reader, Session, Work};
 pub use standpoint::{Standpoint, Traced};
 pub use store::{InstanceValues, Results, Summary};

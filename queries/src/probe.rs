@@ -10,6 +10,7 @@ use crate::eval::{
     Evaluated, Evaluator, Found, Stop, Target, block_named, child_scope, finish, key_of, keys_of, part_node,
     value,
 };
+use crate::secrets::{Cover, Question};
 use crate::view::View;
 
 /// Why a question has no answer.
@@ -32,16 +33,20 @@ struct LocalAddress {
 impl View {
     /// The value at an address such as `module.net["blue"].aws_subnet.a[2].tags`.
     pub fn value_at(&self, address: &str) -> Result<Value, Refusal> {
-        self.outcome(&self.probe_address(address)?)
+        let (probed, cover) = self.probe_address(address)?;
+        Ok(cover.hide(&self.outcome(&probed)?))
     }
 
     /// `scope` is the address of a module instance or a resource instance, or empty for the root.
     pub fn evaluate(&self, scope: &str, expression: &str) -> Result<Value, Refusal> {
         let parsed = parse_expression(expression).map_err(|error| Refusal::Invalid(error.message))?;
-        let expression = &parsed.expression;
-        self.outcome(
-            &self.probe(&self.enter(scope)?, |evaluator| evaluate(expression, expression.root(), evaluator)),
-        )
+        let (expression, instance) = (&parsed.expression, &self.enter(scope)?);
+        let (question, root) = (Question { instance, place: None, expression }, expression.root());
+        let mut probed = self.probe(instance, |evaluator| evaluate(expression, root, evaluator));
+        if let Some(notes) = probed.notes.as_mut().filter(|_| self.reads_secret(question, None)) {
+            notes.problems.iter_mut().for_each(|problem| *problem = problem.redacted());
+        }
+        Ok(self.cover_of_expression(question, root, root).hide(&self.outcome(&probed)?))
     }
 
     pub(crate) fn root_scope(&self) -> Result<Scope, Refusal> {
@@ -73,7 +78,8 @@ impl View {
         }
     }
 
-    pub(crate) fn probe_address(&self, address: &str) -> Result<Evaluated, Refusal> {
+    /// Also gives what to hide of the value.
+    pub(crate) fn probe_address(&self, address: &str) -> Result<(Evaluated, Cover), Refusal> {
         let db: &dyn Db = &self.db;
         let LocalAddress { scope, reference } = self.localize(address, false)?;
         let (root, steps) = reference.ok_or(Refusal::Failed)?;
@@ -92,10 +98,25 @@ impl View {
             let part = shape.part(&name)?;
             Some((part_node(db, &instance, shape, part), part.splits, rest))
         });
-        Ok(self.probe(&self.onlooker(scope), |evaluator| match node {
+        let cover = match &node {
+            Some((node, _, rest)) => self.cover_of_node(node).along(rest),
+            None => self.cover_of_reference(scope, &root, &steps).unwrap_or_default(),
+        };
+        let probed = self.probe(&self.onlooker(scope), |evaluator| match node {
             Some((node, splits, rest)) => finish(evaluator.narrow(&node, splits, rest, 0)?, rest),
             None => evaluator.reference(&root, ExprId::FIRST, &steps),
-        }))
+        });
+        Ok((probed, cover))
+    }
+
+    fn cover_of_reference(&self, scope: Scope, root: &Name, steps: &[Step]) -> Option<Cover> {
+        let (symbol, used) = match (root.as_str(), key_of(steps.first()?)) {
+            ("var", Some(Key::Name(name))) => (Symbol::Variable(name), 1),
+            ("local", Some(Key::Name(name))) => (Symbol::Local(name), 1),
+            _ => block_named(root, steps).ok()?,
+        };
+        let ScopeKey { module, folder, .. } = scope.key(&self.db);
+        Some(self.cover_of_block(*module, *folder, &symbol).along(&steps[used..]))
     }
 
     pub(crate) fn probe(

@@ -12,6 +12,7 @@ use crate::db::{Database, Db, Overrun, Purpose, Ration, Regime, Sources};
 use crate::files::{EntryKind, FileSystem, Overlay};
 use crate::finding::Finding;
 use crate::report::{Reporter, sorted};
+use crate::secrets::Secrets;
 use crate::store::Store;
 use crate::supplied::{InputError, Preferences, Settings, Supplied};
 use crate::view::View;
@@ -93,14 +94,14 @@ impl Session {
                 || Arc::new(Configuration::load(&root, &Context::new(&files, &supplied))),
                 || Database::new(root.clone(), files.clone(), supplied.dialect, purpose, Regime::default()),
             );
-            let view =
-                View { root, files, config, supplied, results: <_>::default(), findings: <_>::default(), db };
+            let (results, secrets, findings) = <_>::default();
+            let view = View { root, files, config, supplied, results, secrets, findings, db };
             let (store, assignment_findings) = <_>::default();
             let mut session =
                 Self { view, settings, store, assignment_findings, lists_executions: false, reader };
             session.evaluate();
             session.check_assignments();
-            let work = session.publish();
+            let work = session.publish(None);
             (session, work)
         }))
     }
@@ -142,12 +143,14 @@ impl Session {
             if let Some(settings) = settings {
                 self.settings = settings;
             }
-            self.revise(paths);
-            self.publish()
+            let mut secrets = std::mem::take(&mut self.view.secrets).settle();
+            self.revise(paths, &mut secrets);
+            self.publish(secrets)
         })
     }
 
-    fn revise(&mut self, paths: &[PathBuf]) {
+    /// Drops the secrets unless they still hold.
+    fn revise(&mut self, paths: &[PathBuf], secrets: &mut Option<Secrets>) {
         let View { root, files, config, supplied, db, .. } = &mut self.view;
         let before = Supplied::clone(supplied);
         Arc::make_mut(supplied).update(root, &self.settings, paths, files);
@@ -156,6 +159,7 @@ impl Session {
             || !Arc::ptr_eq(&before.schemas, &supplied.schemas)
         {
             *config = Arc::new(Configuration::load(root, &context));
+            *secrets = None;
             self.evaluate_afresh();
             return self.check_assignments();
         }
@@ -169,6 +173,7 @@ impl Session {
             changes.ties.extend(ties);
             changes.requirements.extend(requirements);
         }
+        secrets.take_if(|secrets| !secrets.hold_after(config, &changes));
         let sources = Sources { config, supplied };
         if let Some(folder) = sources.folder_of(Configuration::ROOT).filter(|_| is_reassigned) {
             // A broken JSON variables file may hide an assignment to any of them.
@@ -239,14 +244,16 @@ impl Session {
             invalid.chain(variables.undeclared(&|name| declared(name).is_some())).collect();
     }
 
-    fn publish(&mut self) -> Work {
+    fn publish(&mut self, kept: Option<Secrets>) -> Work {
+        let View { config, supplied, secrets, .. } = &mut self.view;
+        *secrets = kept.unwrap_or_else(|| Secrets::new(config.clone(), supplied.schemas.clone()));
         let (db, sources): (&dyn Db, _) = (&self.view.db, self.view.sources());
         let unreadable = sources.supplied.errors().into_iter();
         let mut known = sources.config.findings();
         known.extend(sources.supplied.findings());
         known.extend_from_slice(&self.assignment_findings);
         known.extend(unreadable.map(|error| Finding::error("unreadable-input", error.to_string())));
-        let findings = Reporter { db, sources }.report(&self.store, known);
+        let findings = Reporter { db, sources }.report(&self.view, &self.store, known);
         let (evaluated, nodes) = db.tables().executions.take();
         let mut executed: Vec<_> = nodes.iter().map(|node| node.key(db).address(db)).collect();
         executed.sort_unstable();

@@ -13,6 +13,7 @@ use crate::eval::{Evaluated, Evaluator, Found, Stop, child_scope, part_node, val
 use crate::finding::Level;
 use crate::probe::Refusal;
 use crate::report::{causes, passes_unknowns};
+use crate::secrets::Question;
 use crate::view::View;
 
 /// One instance of a declaration, or of a module.
@@ -153,7 +154,8 @@ impl<'v> Standpoint<'v> {
 
     fn read(&self, node: Node) -> Traced<'v> {
         let outcome = value(&self.view.db, node).outcome.as_ref();
-        let values = outcome.map(|found| vec![found.value.clone()]).map_err(|stop| refusal(*stop));
+        let cover = self.view.cover_of_node(node.key(&self.view.db));
+        let values = outcome.map(|found| vec![cover.hide(&found.value)]).map_err(|stop| refusal(*stop));
         Traced { values, at: self.clone(), source: Source::Node(node) }
     }
 
@@ -170,16 +172,26 @@ impl<'v> Standpoint<'v> {
         let mut evaluator = Evaluator::new(db, &self.instance, shape);
         let (seen, outcome): (_, Result<(), Halt>) = evaluator.trace(place, formula, start, observed);
         let evaluated = evaluator.finish(outcome.map(|()| Found::whole(Value::null())));
+        let question = Question { instance: &self.instance, place, expression: &formula.expression };
+        let written = place.filter(|place| std::ptr::eq(place.formula, formula));
+        let given =
+            written.map(|place| self.view.cover_of_text(&self.instance, place, observed)).unwrap_or_default();
+        let cover = self.view.cover_of_expression(question, start, observed).or(&given);
         // After a failure an unknown may be only the stand-in for what failed.
         let is_sound = start != observed && !seen.is_empty() && !seen.iter().any(Value::has_unknown);
         let values =
             match (&evaluated.outcome, evaluated.problems().iter().find(|own| own.level == Level::Error)) {
                 // No diagnostic tells of a mistake in a branch that is not taken, or inside `try`.
-                (Err(Stop::Failed), Some(problem)) if !is_sound => {
-                    Err(Refusal::Invalid(problem.summary.clone()))
+                (Err(Stop::Failed), Some(problem)) if !is_sound && !given.is_whole() => {
+                    let reads_secret = self.view.reads_secret(question, Some(observed));
+                    Err(Refusal::Invalid(if reads_secret {
+                        problem.redacted().summary
+                    } else {
+                        problem.summary.clone()
+                    }))
                 }
                 (Err(stop), _) if !is_sound => Err(refusal(*stop)),
-                _ => Ok(seen),
+                _ => Ok(seen.iter().map(|value| cover.hide(value)).collect()),
             };
         Traced { values, at: self.clone(), source: Source::Probe(evaluated) }
     }

@@ -13,6 +13,7 @@ use crate::db::{Database, Db, Sources};
 use crate::eval::resolved_provider;
 use crate::files::Overlay;
 use crate::finding::Finding;
+use crate::secrets::Secrets;
 use crate::store::{Results, Summary};
 use crate::supplied::Supplied;
 
@@ -23,6 +24,7 @@ pub struct View {
     pub config: Arc<Configuration>,
     pub supplied: Arc<Supplied>,
     pub results: Results,
+    pub secrets: Secrets,
     /// Sorted by place. None has `Level::Extension` any more.
     pub findings: Arc<[Finding]>,
     // Dropped last, so that a writer that has waited for the database owns the rest alone.

@@ -5,7 +5,7 @@ use tflive::{Options, Project};
 
 use super::{assert_equivalent, lowered, means_the_same, plan_of, shown};
 use crate::conformance::sorted_entries;
-use crate::support::{in_repository, project};
+use crate::support::{Folder, in_repository, project};
 
 /// Each with its name.
 pub fn all() -> Vec<(String, String)> {
@@ -103,7 +103,7 @@ fn strict_mode_does_not_stand_in_the_way() {
 }
 
 #[test]
-fn hoisting_a_sensitive_argument_gives_a_warning() {
+fn a_hoisted_argument_that_a_schema_marks_stays_sensitive() {
     let fixture = r#"
 resource "db_user" "a" {
   password = "hunter2"
@@ -116,10 +116,15 @@ resource "db_user" "a" {
   "name": {"type": "string", "optional": true},
   "comment": {"type": "string", "optional": true}}}}}}}}
 "#;
-    let lowered = project(fixture, Options::new().schema("schema.json")).lower().unwrap();
-    let warnings: Vec<_> =
-        lowered.warnings().iter().map(|it| (it.code(), it.location().unwrap().to_string())).collect();
-    assert_eq!(warnings, [("hoisted-sensitive", "main.tf:2:14".to_owned())]);
+    let folder = Folder::new(fixture);
+    assert!(folder.run(&["lower", "--out", "out", "--schema", "schema.json"]).ends_with("status 0"));
+    let [source, lowered] = [".", "out"].map(|root| {
+        let plan = folder.command(&["eval", root, "--json", "--schema", "schema.json"]).output().unwrap();
+        serde_json::from_slice::<serde_json::Value>(&plan.stdout).unwrap()["resource_changes"][0]["change"]
+            .take()
+    });
+    assert_eq!(lowered["after_sensitive"], serde_json::json!({ "comment": true, "password": true }));
+    assert_eq!(source, lowered);
 }
 
 #[test]

@@ -52,6 +52,26 @@ module "db" {
   source = "./db"
   secret = { value = lower("HUNTER10") }
 }
+locals {
+  unlock = lower("HUNTER13")
+  shell  = { host = upper("vm"), private_key = lower("HUNTER14") }
+  copies = [for text in [local.unlock] : upper(text)]
+}
+resource "acme_app" "a" {
+  password = local.unlock
+  settings = { API_TOKEN = lower("HUNTER15") }
+  connection {
+    host     = "vm"
+    password = trimspace(lower("HUNTER16"))
+  }
+}
+resource "acme_app" "b" {
+  title      = acme_app.a.settings.API_TOKEN
+  connection {
+    host        = local.shell.host
+    private_key = local.shell.private_key
+  }
+}
 output "token" {
   sensitive = true
   value     = lower("HUNTER11")
@@ -119,6 +139,7 @@ fn nothing_at_any_position_shows_a_secret() {
         assert!(!answer.to_string().to_lowercase().contains("hunter"), "{line}: {answer}");
     }
     assert_eq!(editor.hover("main.tf", "\"‸hunter1\""), "(sensitive value)");
+    assert_eq!(editor.value("main.tf", "‸shell"), "{ host = \"VM\", private_key = (sensitive value) }");
     assert_eq!(editor.value("main.tf", "‸mixed"), "{ closed = (sensitive value), open = \"PLAIN\" }");
 }
 

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use tflive_queries::Results;
 use tflive_queries::config::Symbol;
 
-use super::{Changes, Pairs, join};
+use super::{Changes, Pair, Pairs, join};
 use crate::{Error, Snapshot};
 
 /// The last good values of a project that someone is typing in.
@@ -30,8 +29,8 @@ use crate::{Error, Snapshot};
 /// ```
 pub struct Baseline {
     latest: Snapshot,
-    /// Of the last revision whose files could all be read.
-    compared: Results,
+    /// The last revision whose files could all be read.
+    compared: Snapshot,
     /// The declarations that had failed there, each with its last good summary.
     held: Pairs,
 }
@@ -39,7 +38,7 @@ pub struct Baseline {
 impl Baseline {
     /// Starts from a snapshot's values, whatever errors it has.
     pub fn new(snapshot: Snapshot) -> Self {
-        Self { compared: snapshot.results.clone(), latest: snapshot, held: Pairs::new() }
+        Self { compared: snapshot.clone(), latest: snapshot, held: Pairs::new() }
     }
 
     /// Moves on to a later snapshot. While a file has a syntax error, no values are compared. Any other
@@ -53,11 +52,11 @@ impl Baseline {
         let mut pairs = Pairs::new();
         if !is_unreadable {
             pairs = std::mem::take(&mut self.held);
-            join(&mut pairs, &self.compared, &snapshot.results);
+            join(&mut pairs, &self.compared, &snapshot);
             if has_errors {
                 self.held = take_failed(&mut pairs);
             }
-            self.compared = snapshot.results.clone();
+            self.compared = snapshot.clone();
         }
         let changes = Changes::new(&self.latest, &snapshot, &pairs, is_unreadable || !self.held.is_empty());
         self.latest = snapshot;
@@ -69,7 +68,7 @@ impl Baseline {
 fn take_failed(pairs: &mut Pairs) -> Pairs {
     let mut failed_calls = HashSet::new();
     // A module sorts before those that it calls.
-    let failed = pairs.extract_if(.., |(module, symbol), [old, new]| {
+    let failed = pairs.extract_if(.., |(module, symbol), Pair { old, new, .. }| {
         let Some(new) = new else {
             let calls = module.calls();
             return (0..calls.len())

@@ -10,7 +10,7 @@ use tflive_queries::address::ModuleAddress;
 use tflive_queries::config::Symbol;
 use tflive_queries::files::relative;
 use tflive_queries::finding::Finding;
-use tflive_queries::{Results, Summary};
+use tflive_queries::{Secrets, Summary};
 
 pub use self::baseline::Baseline;
 use crate::{Diagnostic, Snapshot, Value};
@@ -30,6 +30,8 @@ pub struct Change {
     address: String,
     action: Action,
     is_instance: bool,
+    /// The length of the start of the address that names a variable or a local.
+    holder_length: Option<usize>,
     before: Option<Value>,
     after: Option<Value>,
 }
@@ -70,23 +72,31 @@ impl Snapshot {
     /// ```
     pub fn changes_since(&self, earlier: &Self) -> Changes {
         let mut pairs = Pairs::new();
-        join(&mut pairs, &earlier.results, &self.results);
+        join(&mut pairs, earlier, self);
         Changes::new(earlier, self, &pairs, false)
     }
 }
 
-/// The earlier and the later summary of each declaration, by address.
-type Pairs = BTreeMap<(ModuleAddress, Symbol), [Option<Arc<Summary>>; 2]>;
+/// The earlier and the later summary of a declaration.
+struct Pair {
+    old: Option<Arc<Summary>>,
+    new: Option<Arc<Summary>>,
+    /// Of the revision that `old` is from.
+    old_secrets: Secrets,
+}
+
+type Pairs = BTreeMap<(ModuleAddress, Symbol), Pair>;
 
 /// Adds the summaries that may differ. A pair that is there already keeps its earlier side.
-fn join(pairs: &mut Pairs, earlier: &Results, later: &Results) {
+fn join(pairs: &mut Pairs, earlier: &Snapshot, later: &Snapshot) {
     let address = |summary: &Summary| (summary.module.clone(), summary.symbol.clone());
-    let [old, new] = earlier.diff(later);
+    let pair = |old| Pair { old, new: None, old_secrets: earlier.secrets.clone() };
+    let [old, new] = earlier.results.diff(&later.results);
     for summary in old {
-        pairs.entry(address(summary)).or_insert_with(|| [Some(summary.clone()), None])[1] = None;
+        pairs.entry(address(summary)).or_insert_with(|| pair(Some(summary.clone()))).new = None;
     }
     for summary in new {
-        pairs.entry(address(summary)).or_default()[1] = Some(summary.clone());
+        pairs.entry(address(summary)).or_insert_with(|| pair(None)).new = Some(summary.clone());
     }
 }
 
@@ -113,8 +123,9 @@ fn only_in(snapshot: &Snapshot, other: &Snapshot) -> Vec<Diagnostic> {
 impl Changes {
     fn new(earlier: &Snapshot, later: &Snapshot, pairs: &Pairs, withheld: bool) -> Self {
         let mut values = Vec::new();
-        for [old, new] in pairs.values() {
-            values::compare_declaration(old.as_ref(), new.as_ref(), &mut values);
+        for Pair { old, new, old_secrets } in pairs.values() {
+            let secrets = [old_secrets.clone(), later.secrets.clone()].into();
+            values::compare_declaration(old.as_ref(), new.as_ref(), &secrets, &mut values);
         }
         Self { values, appeared: only_in(later, earlier), resolved: only_in(earlier, later), withheld }
     }
@@ -154,6 +165,11 @@ impl Change {
     /// Whether a whole instance of a resource or data source came or went.
     pub fn is_instance(&self) -> bool {
         self.is_instance
+    }
+
+    /// The address of the variable, local or scoped local that the value belongs to, if it belongs to one.
+    pub fn variable_or_local(&self) -> Option<&str> {
+        Some(&self.address[..self.holder_length?])
     }
 
     /// The earlier value, unless there was none or it had an error. If one side is sensitive, both are.

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use tflive_engine::Value;
-use tflive_queries::Summary;
 use tflive_queries::address::Key;
+use tflive_queries::{Secrets, Summary};
 
 use super::{Action, Change};
 use crate::entry::kind_of;
@@ -33,6 +33,7 @@ fn aligned<K: Ord, T>(
 pub(super) fn compare_declaration(
     old: Option<&Arc<Summary>>,
     new: Option<&Arc<Summary>>,
+    secrets: &Arc<[Secrets]>,
     changes: &mut Vec<Change>,
 ) {
     let Some((summary, kind)) = old.or(new).and_then(|summary| Some((summary, kind_of(&summary.symbol)?)))
@@ -48,7 +49,7 @@ pub(super) fn compare_declaration(
         .is_some_and(|(old, new)| old.parts == new.parts && old.resource_type == new.resource_type);
     let [old, new] = [old, new].map(|summary| {
         summary.into_iter().flat_map(|summary| {
-            summary.instances.iter().map(|instance| &instance.key).zip(Entry::all_of(summary))
+            summary.instances.iter().map(|instance| &instance.key).zip(Entry::all_of(summary, secrets))
         })
     });
     for (_, old, new) in aligned(old, new) {
@@ -58,7 +59,9 @@ pub(super) fn compare_declaration(
             (Some(only), None) | (None, Some(only)) => (only, None),
             (None, None) => continue,
         };
-        let mut comparison = Comparison { address: entry.address(), changes };
+        let address = entry.address();
+        let holder_length = matches!(kind, EntryKind::Variable | EntryKind::Local).then_some(address.len());
+        let mut comparison = Comparison { address, holder_length, changes };
         match both {
             Some(new) if is_instance => comparison.members(entry, new),
             _ => {
@@ -74,6 +77,7 @@ type Side<T> = Option<Option<T>>;
 
 struct Comparison<'a> {
     address: String,
+    holder_length: Option<usize>,
     changes: &'a mut Vec<Change>,
 }
 
@@ -92,7 +96,10 @@ impl Comparison<'_> {
             members
         });
         for (name, old, new) in aligned(old, new).filter(|(_, old, new)| old != new) {
-            self.below(format_args!(".{name}"), |this| this.outcomes(&old, &new, false));
+            self.below(format_args!(".{name}"), |this| {
+                this.holder_length = name.starts_with("local.").then_some(this.address.len());
+                this.outcomes(&old, &new, false)
+            });
         }
     }
 
@@ -143,7 +150,8 @@ impl Comparison<'_> {
             _ => Action::Update,
         };
         let [before, after] = [old, new].map(|side| side.flatten().cloned().map(crate::Value));
-        self.changes.push(Change { address: self.address.clone(), action, is_instance, before, after });
+        let (address, holder_length) = (self.address.clone(), self.holder_length);
+        self.changes.push(Change { address, action, is_instance, holder_length, before, after });
     }
 }
 

@@ -143,11 +143,7 @@ impl<'v, 't> Completer<'v, 't> {
         let completion = |(name, value): (String, Option<Value>)| {
             let (range, text) = spell(&name);
             let value = value.or_else(|| self.evaluate(&format!("{}.{name}", base?)).into_iter().next());
-            let marks = match self.declaration.filter(|_| base == Some("self")) {
-                Some(block) => self.page.destination_marks(block, &PartName::Argument((&name).into()), &[]),
-                None => Marks::NONE,
-            };
-            let detail = value.map(|value| crate::Value(value.with_marks(marks)).abridged(DETAIL_WIDTH));
+            let detail = value.map(|value| crate::Value(value).abridged(DETAIL_WIDTH));
             let label = name.replace(char::is_control, " ");
             Completion { text, detail, ..Completion::new(&label, CompletionKind::Member, &range) }
         };

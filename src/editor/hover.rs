@@ -10,7 +10,7 @@ use tflive_syntax::{Expr, ExprId, Span};
 use super::Document;
 use super::names::Item;
 use super::page::Page;
-use super::subject::{Subject, Surroundings, ancestors};
+use super::subject::{Subject, Surroundings};
 use crate::{Error, Value};
 
 /// The most instances that are traced for one hover.
@@ -133,7 +133,7 @@ impl<'v> Page<'v> {
     fn with_value(&self, declaration: &Declaration, nested: &Nested, id: ExprId) -> ExprId {
         let (expression, span) = (&nested.formula.expression, |id| nested.part.span(nested.formula.site, id));
         let mut id = id;
-        for (parent, child) in ancestors(expression, id) {
+        for (parent, child) in expression.ancestors(id) {
             match &expression[parent] {
                 Expr::Splat { each, .. } if *each == child && is_step_of_splat(nested, id) => id = parent,
                 Expr::Template(_) if child == id && expression[id].as_str().is_some() => id = parent,
@@ -153,7 +153,7 @@ impl<'v> Page<'v> {
                 end = named.end;
             }
         });
-        let mut outward = std::iter::once(id).chain(ancestors(expression, id).map(|(parent, _)| parent));
+        let mut outward = std::iter::once(id).chain(expression.ancestors(id).map(|(parent, _)| parent));
         outward.find(|id| span(*id).end >= end).unwrap_or(id)
     }
 

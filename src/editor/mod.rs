@@ -1,8 +1,8 @@
 //! What an editor shows of a file: values, names and completions. Positions are byte offsets into the
 //! file's text in the snapshot, and no protocol is implied.
 //!
-//! Whatever is sensitive, or is written for a sensitive variable, output or argument, is marked as
-//! sensitive in every answer.
+//! Whatever is secret, or is written for a secret variable, output or argument, is marked as sensitive
+//! in every answer.
 //!
 //! ```
 //! use tflive::{Options, Project};
@@ -25,7 +25,6 @@ mod instances;
 mod names;
 mod navigation;
 mod page;
-mod secrecy;
 mod signature;
 mod subject;
 mod symbols;

@@ -15,16 +15,6 @@ pub(super) enum Subject<'v> {
     Expression(Nested<'v>, Surroundings<'v>),
 }
 
-/// The nodes above one, innermost first, each with its child on the way.
-pub(super) fn ancestors(expression: &Expression, id: ExprId) -> impl Iterator<Item = (ExprId, ExprId)> {
-    let mut child = id;
-    expression.nodes().skip(id.index() + 1).filter_map(move |(parent, node)| {
-        let below = node.children().find(|known| *known == child)?;
-        child = parent;
-        Some((parent, below))
-    })
-}
-
 /// Whether a node, or any below it, passes a test.
 pub(super) fn any_below(expression: &Expression, id: ExprId, test: &dyn Fn(&Expr) -> bool) -> bool {
     test(&expression[id]) || expression[id].children().any(|child| any_below(expression, child, test))
@@ -47,7 +37,7 @@ impl<'e> Surroundings<'e> {
 
     pub fn of(expression: &'e Expression, id: ExprId) -> Self {
         let mut found = Self::none(id);
-        for (parent, child) in ancestors(expression, id) {
+        for (parent, child) in expression.ancestors(id) {
             match &expression[parent] {
                 Expr::For(each) if each.collection != child => {
                     found.start = parent;
@@ -108,27 +98,19 @@ impl<'v> Page<'v> {
     ) -> Option<Traced<'v>> {
         let (nested, around) = match subject {
             Subject::Whole => return at.whole(),
-            Subject::Blocks(part) => {
-                // A resource's schema has marked its secrets one by one.
-                let marks = match declaration.symbol {
-                    Symbol::Resource { .. } => Marks::NONE,
-                    _ => self.destination_marks(declaration, &part.name, &[]),
-                };
-                return Some(marked(at.part(&part.name)?, marks));
-            }
+            Subject::Blocks(part) => return at.part(&part.name),
             Subject::Expression(nested, around) => (nested, around),
         };
-        let marks = self.destination_marks(declaration, &nested.part.name, &nested.fields);
         let expression = &nested.formula.expression;
         let is_remembered = around.id == expression.root()
             && matches!(*nested.part.definition, Definition::Formula(_))
             && matches!(nested.part.name, PartName::Value | PartName::Local(_))
             && !matches!(declaration.symbol, Symbol::Variable(_));
         if is_remembered {
-            return Some(marked(at.part(&nested.part.name)?, marks));
+            return at.part(&nested.part.name);
         }
         let trace = |observed| at.trace(Some(nested), nested.formula, around.start, observed);
-        Some(marked(trace(around.id), marks | around.marks(trace)))
+        Some(marked(trace(around.id), around.marks(trace)))
     }
 }
 

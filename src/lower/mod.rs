@@ -64,7 +64,7 @@ fn remove_extensions(view: &View) -> Result<Drafts<'_>, Refusal> {
     let mut names = Names::new(&view.config);
     run(&mut drafts, |units| Ok(hygiene::edits(units, &knots, &mut names)))?;
     run(&mut drafts, |units| blocks::edits(view, units, &mut names))?;
-    run(&mut drafts, |units| hoist::edits(view, units, &knots, &mut names).map(|(edits, _)| edits))?;
+    run(&mut drafts, |units| hoist::edits(view, units, &knots, &mut names))?;
     run(&mut drafts, |units| {
         verify::no_cycles(units.config, &names)?;
         Ok(ordering::edits(&Units::of(&view.config), units, &knots, &names))

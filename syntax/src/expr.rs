@@ -34,6 +34,16 @@ impl Expression {
         self.0.iter().enumerate().map(|(index, node)| (ExprId(index as u32), node))
     }
 
+    /// The nodes above one, innermost first, each with its child on the way.
+    pub fn ancestors(&self, id: ExprId) -> impl Iterator<Item = (ExprId, ExprId)> {
+        let mut child = id;
+        self.nodes().skip(id.index() + 1).filter_map(move |(parent, node)| {
+            let below = node.children().find(|known| *known == child)?;
+            child = parent;
+            Some((parent, below))
+        })
+    }
+
     /// Looks through parentheses and `"${...}"` wrappers.
     pub fn unwrapped(&self, mut id: ExprId) -> ExprId {
         while let Expr::Parenthesized(inner) | Expr::Interpolation(inner) = self[id] {

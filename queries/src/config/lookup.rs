@@ -51,6 +51,8 @@ pub struct Nested<'a> {
     pub dynamics: Vec<&'a Dynamic>,
     /// Its position among the locals of the last of those, if it is one.
     pub defines: Option<usize>,
+    /// Its value is its part's, or a member of that. A condition or a `dynamic` block's `for_each` is neither.
+    pub is_member: bool,
     /// `self` has Terraform's meaning there.
     pub after_creation: bool,
 }
@@ -64,6 +66,10 @@ impl Part {
     }
 }
 
+/// The members of a provisioner's value.
+static VALUES: Name = Name::new_static("values");
+static CONNECTION: Name = Name::new_static("connection");
+
 struct Gatherer<'a> {
     part: &'a Part,
     fields: Vec<&'a Name>,
@@ -74,7 +80,15 @@ struct Gatherer<'a> {
 impl<'a> Gatherer<'a> {
     fn add(&mut self, formula: &'a Formula) -> &mut Nested<'a> {
         let (part, fields, dynamics) = (self.part, self.fields.clone(), self.dynamics.clone());
-        self.found.push_mut(Nested { part, formula, fields, dynamics, defines: None, after_creation: false })
+        let (defines, is_member, after_creation) = (None, true, false);
+        self.found.push_mut(Nested { part, formula, fields, dynamics, defines, is_member, after_creation })
+    }
+
+    /// Adds a formula whose value is no member of the part's.
+    fn add_aside(&mut self, formula: &'a Formula) -> &mut Nested<'a> {
+        let nested = self.add(formula);
+        nested.is_member = false;
+        nested
     }
 
     fn definition(&mut self, definition: &'a Definition) {
@@ -95,7 +109,7 @@ impl<'a> Gatherer<'a> {
             Definition::Conditions(conditions) => {
                 for rule in conditions {
                     for formula in [&rule.condition, &rule.message] {
-                        self.add(formula).after_creation = rule.kind == ConditionKind::Postcondition;
+                        self.add_aside(formula).after_creation = rule.kind == ConditionKind::Postcondition;
                     }
                 }
             }
@@ -105,8 +119,11 @@ impl<'a> Gatherer<'a> {
                     match provisioner {
                         Provisioner::Value(formula) => self.add(formula).after_creation = true,
                         Provisioner::Block { arguments, connection, .. } => {
+                            self.fields = vec![&VALUES];
                             self.provisioning(arguments);
+                            self.fields = vec![&CONNECTION];
                             connection.iter().for_each(|connection| self.connection(connection));
+                            self.fields.clear();
                         }
                     }
                 }
@@ -115,11 +132,11 @@ impl<'a> Gatherer<'a> {
     }
 
     fn enter(&mut self, dynamic: &'a Dynamic) {
-        self.add(&dynamic.for_each);
+        self.add_aside(&dynamic.for_each);
         self.dynamics.push(dynamic);
-        dynamic.labels.iter().for_each(|labels| _ = self.add(labels));
+        dynamic.labels.iter().for_each(|labels| _ = self.add_aside(labels));
         for (position, (_, formula)) in dynamic.locals.iter().enumerate() {
-            self.add(formula).defines = Some(position);
+            self.add_aside(formula).defines = Some(position);
         }
     }
 
@@ -127,7 +144,7 @@ impl<'a> Gatherer<'a> {
         match connection {
             Connection::Value(formula) => self.add(formula).after_creation = true,
             Connection::Block { inherit, arguments, .. } => {
-                inherit.iter().for_each(|formula| self.add(formula).after_creation = true);
+                inherit.iter().for_each(|formula| self.add_aside(formula).after_creation = true);
                 self.provisioning(arguments);
             }
         }

@@ -45,10 +45,11 @@ struct Explainer<'a> {
 impl View {
     /// The first step is the address itself. Each value is one step, however many others read it.
     pub fn explain(&self, address: &str) -> Result<Vec<Step>, Refusal> {
-        let (explainer, probed) = (Explainer { view: self, db: &self.db }, self.probe_address(address)?);
+        let (explainer, (probed, cover)) =
+            (Explainer { view: self, db: &self.db }, self.probe_address(address)?);
         let value = match self.outcome(&probed) {
             Err(refusal @ Refusal::Invalid(_)) => return Err(refusal),
-            outcome => outcome.ok(),
+            outcome => outcome.ok().map(|value| cover.hide(&value)),
         };
         let (mut steps, mut queue) = (Vec::new(), explainer.inputs(None, &probed));
         if !matches!(queue[..], [only] if explainer.step(only).address == address) {
@@ -185,6 +186,7 @@ impl<'a> Explainer<'a> {
             })),
             Err(_) => None,
         };
+        let value = value.map(|value| self.view.cover_of_node(&key).hide(&value));
         let repetition = key.instance.slot.shape(self.db).as_ref().and_then(|shape| shape.repetition());
         let is_shared = key.instance.key == InstanceKey::None
             && repetition.is_some_and(|part| part.name != PartName::Enabled)

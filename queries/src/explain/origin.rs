@@ -54,7 +54,8 @@ impl Explainer<'_> {
         match (&evaluated.outcome, own_error, evaluated.gaps().first()) {
             (Err(Stop::Poison), ..) => (Origin::Cycle, place),
             (Err(_), Some(error), _) if key.path().is_empty() || !has_failed_input() => {
-                (Origin::Error(error.summary.clone()), self.reporter().place(&error.spot).or(place))
+                let summary = self.view.discreet(&key.instance, error).summary;
+                (Origin::Error(summary), self.reporter().place(&error.spot).or(place))
             }
             (Err(_), ..) => (Origin::Failed, place),
             (Ok(found), _, Some(gap)) if !found.value.is_wholly_known() => {

@@ -19,6 +19,7 @@ use crate::eval::{LIST_FOR_EACH, Problem, REACHED, Spot, UNKNOWN_INSTANCES, valu
 use crate::finding::{Finding, Level, Place};
 use crate::store::{Store, Summary};
 use crate::supplied::Origin;
+use crate::view::View;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reporter<'a> {
@@ -35,7 +36,7 @@ struct Mistake<'a> {
 
 impl Reporter<'_> {
     /// `findings` are those found without evaluating. The result is sorted by place.
-    pub fn report(self, store: &Store, mut findings: Vec<Finding>) -> Vec<Finding> {
+    pub fn report(self, view: &View, store: &Store, mut findings: Vec<Finding>) -> Vec<Finding> {
         let mut summaries: Vec<_> =
             store.troubled.iter().filter_map(|unit| store.results.get(*unit)).collect();
         summaries.sort_by(|a, b| (a.order(), self.folder_path(a)).cmp(&(b.order(), self.folder_path(b))));
@@ -51,7 +52,8 @@ impl Reporter<'_> {
             findings.retain(|warning| (warning.code, &warning.place) != (error.code, &error.place));
             findings.push(error);
         }
-        let met = met.iter().filter(|mistake| !self.is_ignored(mistake)).map(|mistake| self.finding(mistake));
+        let met =
+            met.iter().filter(|mistake| !self.is_ignored(mistake)).map(|mistake| self.finding(view, mistake));
         findings.extend(met.filter(|finding| !explained.contains(&end_of(finding))));
         findings.extend(self.cycles(troubled()));
         findings.retain(|finding| finding.level != Level::Extension || !is_in_extended_file(finding));
@@ -85,7 +87,8 @@ impl Reporter<'_> {
         mistakes
     }
 
-    fn finding(&self, &Mistake { problem, node, others }: &Mistake) -> Finding {
+    fn finding(&self, view: &View, &Mistake { problem, node, others }: &Mistake) -> Finding {
+        let problem = view.discreet(&node.key(self.db).instance, problem);
         let mut finding = Finding::new(problem.level, problem.code, &problem.summary)
             .detail(&problem.detail)
             .at(self.place(&problem.spot));

@@ -2,10 +2,8 @@
 //!
 //! Their `for` expressions bind `count`, `each` and the iterators, so that a moved expression keeps its text.
 
-use tflive_providers::Field;
-use tflive_queries::config::{PartName, Symbol, Target};
-use tflive_queries::finding::{Finding, Level};
-use tflive_syntax::{Block, Expr, Span};
+use tflive_queries::config::{Nested, Part, PartName, Symbol, Target};
+use tflive_syntax::{Expr, Span};
 
 use super::Hoister;
 use super::site::{Node, Site};
@@ -153,10 +151,10 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
             return name.clone();
         }
         let frames = self.frames(unit, term.span());
-        let name = self.define(unit, &site.label, &frames, unit.value_text(term));
+        let value = self.marked_as(unit, term, unit.value_text(term));
+        let name = self.define(unit, &site.label, &frames, value);
         self.edits.replace_value(term.span(), indexed(&name, &frames));
         self.cells.insert(term.span(), name.clone());
-        self.warn_if_sensitive(unit, term);
         name
     }
 
@@ -171,30 +169,16 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         self.views.entry(key).or_insert(name).clone()
     }
 
-    fn warn_if_sensitive(&mut self, unit: &Unit<'a>, term: Term<'a>) {
-        let Symbol::Resource { mode, kind, .. } = unit.symbol() else { return };
-        let mut schema = self.view.supplied.schemas.resource(*mode, kind);
-        let mut body = Site::new(unit, Node::Body(unit.block));
-        while let Some(known) = schema {
-            let holds = |block: &&Block| contains(block.span, term.span());
-            let inner = body
-                .fields()
-                .into_iter()
-                .find_map(|(name, field)| Some((name, field.blocks().into_iter().find(holds)?)));
-            let Some((name, block)) = inner else {
-                let name = &term.attribute.name.text;
-                let is_argument = body.fields().iter().any(|(_, it)| it.span() == term.attribute.map.whole());
-                if is_argument && matches!(known.field(name), Some(Field::Attribute(it)) if it.sensitive) {
-                    let summary =
-                        format!("`{name}` is sensitive, but the local that now holds its value is not");
-                    let warning = Finding::new(Level::Warning, "hoisted-sensitive", summary);
-                    let detail = "What reads it will show it in a plan. Wrap the value in `sensitive()`.";
-                    self.warnings.push(warning.detail(detail).at(self.units.place(unit, term.span())));
-                }
-                return;
-            };
-            schema = known.field(name).and_then(Field::block_schema);
-            body.node = Node::Body(Dynamic::of(block).map_or(block, |dynamic| dynamic.content));
+    /// Keeps the text that stands for a term sensitive if a schema marks the term, which it cannot do in a local.
+    pub(super) fn marked_as(&self, unit: &Unit<'a>, term: Term<'a>, value: Text) -> Text {
+        let is_own = |nested: &Nested| {
+            nested.part.span(nested.formula.site, nested.formula.expression.root())
+                == Term::from(term.attribute).span()
+        };
+        let nested = unit.declaration.parts.iter().flat_map(Part::formulas).find(is_own);
+        match nested.is_some_and(|it| self.view.is_marked_by_schema(unit.symbol(), &it, term.id)) {
+            true => text!["sensitive(", value, ")"],
+            false => value,
         }
     }
 }

@@ -15,7 +15,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use tflive_queries::View;
 use tflive_queries::config::{FolderId, Region, components};
-use tflive_queries::finding::Finding;
 use tflive_syntax::{Attribute, Span};
 
 use self::site::Key;
@@ -29,7 +28,6 @@ struct Hoister<'u, 'a, 'n> {
     names: &'u mut Names<'n>,
     constants: Constants<'u, 'a>,
     edits: Edits,
-    warnings: Vec<Finding>,
     /// The lines of the `locals` block that follows a declaration, by its header.
     lines: HashMap<Span, Vec<Text>>,
     /// The local that holds each hoisted term.
@@ -47,15 +45,8 @@ struct Hoister<'u, 'a, 'n> {
     tangled: HashSet<Span>,
 }
 
-/// Also gives warnings.
-pub fn edits(
-    view: &View,
-    units: &Units,
-    knots: &Knots,
-    names: &mut Names,
-) -> Result<(Edits, Vec<Finding>), Refusal> {
-    let (edits, warnings, lines, cells, views, turns, splits, added_outputs, shared, tangled) =
-        <_>::default();
+pub fn edits(view: &View, units: &Units, knots: &Knots, names: &mut Names) -> Result<Edits, Refusal> {
+    let (edits, lines, cells, views, turns, splits, added_outputs, shared, tangled) = <_>::default();
     let constants = Constants::new(view, units);
     let mut hoister = Hoister {
         view,
@@ -64,7 +55,6 @@ pub fn edits(
         names,
         constants,
         edits,
-        warnings,
         lines,
         cells,
         views,
@@ -92,7 +82,7 @@ pub fn edits(
             hoister.edits.follow(unit, text![heading, Text::joined(lines, "\n").hoisted(), "\n}"]);
         }
     }
-    Ok((hoister.edits, hoister.warnings))
+    Ok(hoister.edits)
 }
 
 impl<'u, 'a> Hoister<'u, 'a, '_> {

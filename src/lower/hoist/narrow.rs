@@ -264,7 +264,8 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
                 self.pruned_tuple(site, nodes.collect(), path, reader).map(Some)
             }
             (_, Some(used)) if self.is_misread(site.unit, used) => {
-                self.narrowed(site.unit, used, path, reader)
+                let narrowed = self.narrowed(site.unit, used, path, reader)?;
+                Ok(narrowed.map(|text| self.marked_as(site.unit, term, text)))
             }
             _ => Ok(None),
         }

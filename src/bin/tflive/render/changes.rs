@@ -33,19 +33,23 @@ pub fn print(out: &mut impl Write, common: &Common, changes: &Changes, limit: us
     }
     out.flush()?;
     for diagnostic in changes.resolved() {
-        writeln!(anstream::stderr(), "{ADDED}resolved{ADDED:#} {}", one_line(diagnostic))?;
+        writeln!(
+            anstream::stderr(),
+            "{ADDED}resolved{ADDED:#} {}",
+            one_line(diagnostic, diagnostic.summary())
+        )?;
     }
     diagnostics::print(common, changes.appeared())
 }
 
-pub fn one_line(diagnostic: &Diagnostic) -> String {
+pub fn one_line(diagnostic: &Diagnostic, summary: &str) -> String {
     let severity = match diagnostic.severity() {
         Severity::Error => "error",
         Severity::Warning => "warning",
         _ => "notice",
     };
     let place = diagnostic.location().map(|location| format!(" ({location})")).unwrap_or_default();
-    inert(&format!("{severity}[{}]: {}{place}", diagnostic.code(), diagnostic.summary())).replace('\n', " ")
+    inert(&format!("{severity}[{}]: {summary}{place}", diagnostic.code())).replace('\n', " ")
 }
 
 pub fn totals(changes: &Changes) -> String {

@@ -1,9 +1,11 @@
 //! Changes as a comment on a pull request. Users' text stands only inside fences, where it stays text.
+//!
+//! Variables and locals are only named: they may come from the environment, or from a file outside the repository.
 
-use tflive::{Changes, Diagnostic};
+use tflive::{Action, Change, Changes, Diagnostic};
 
 use super::changes::{lines, one_line, totals};
-use super::counted;
+use super::{counted, inert};
 use crate::arguments::Common;
 
 /// The room for values and for diagnostics. GitHub refuses a comment of more than 65,536 characters.
@@ -14,15 +16,39 @@ const LINE_CHARACTERS: usize = 500;
 
 pub fn changes(common: &Common, changes: &Changes, old_errors: &[Diagnostic]) -> String {
     let mut text = format!("### tflive: {}\n", totals(changes));
-    text += &fenced(changes.values().iter().flat_map(|change| lines(common, change)), VALUE_BYTES);
+    let groups = changes
+        .values()
+        .chunk_by(|a, b| withheld(common, a).is_some_and(|own| withheld(common, b) == Some(own)));
+    let values = groups.flat_map(|group| match withheld(common, &group[0]) {
+        Some(address) => vec![(sign_of(address, &group[0]), format!("{} (value not shown)", inert(address)))],
+        None => lines(common, &group[0]),
+    });
+    text += &fenced(values, VALUE_BYTES);
+    let line = |diagnostic: &Diagnostic| match common.show_sensitive {
+        true => one_line(diagnostic, diagnostic.summary()),
+        false => one_line(diagnostic, &diagnostic.summary_without_values()),
+    };
     let signed = [('+', changes.appeared()), ('-', changes.resolved()), (' ', old_errors)];
-    let diagnostics =
-        signed.into_iter().flat_map(|(sign, all)| all.iter().map(move |one| (sign, one_line(one))));
+    let diagnostics = signed.into_iter().flat_map(|(sign, all)| all.iter().map(move |one| (sign, line(one))));
     let diagnostics = fenced(diagnostics, DIAGNOSTIC_BYTES);
     if !diagnostics.is_empty() {
         text += &format!("\nDiagnostics that came (+) and went (-):\n{diagnostics}");
     }
     text
+}
+
+/// The variable or local whose name stands in for a change.
+fn withheld<'c>(common: &Common, change: &'c Change) -> Option<&'c str> {
+    change.variable_or_local().filter(|_| !common.show_sensitive)
+}
+
+/// What happened to the variable or local at an address, given a change at or within it.
+fn sign_of(address: &str, change: &Change) -> char {
+    match change.action() {
+        Action::Create if change.address() == address => '+',
+        Action::Delete if change.address() == address => '-',
+        _ => '~',
+    }
 }
 
 fn fenced(mut lines: impl Iterator<Item = (char, String)>, room: usize) -> String {

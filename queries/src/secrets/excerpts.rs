@@ -2,28 +2,26 @@
 //!
 //! It goes by names, and errs towards hiding: in text that did not parse, all that follows a telling name counts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use tflive_engine::closest;
-use tflive_providers::{BlockSchema, Field};
 use tflive_syntax::{
     Attribute, Block, Body, Expr, ExprId, Expression, File, Item, JsonKind, Name, PlacedChunk, Span,
     parse_json, parse_native,
 };
 
+use super::flows::{Holder, Piece};
+use super::names::is_secret_name;
+use super::rules::{Rule, Rules};
 use crate::View;
-use crate::config::{Configuration, FolderId, Mode, Outline, Symbol};
+use crate::config::{Configuration, FolderId, Mode, PartName, ProviderName, Symbol};
 use crate::supplied::SETTINGS_FILE;
 
 /// Of the arguments, blocks and keys whose literals are secret.
 type Names = BTreeSet<Name>;
-
-fn is_secret(outline: &Outline) -> bool {
-    outline.sensitive || outline.ephemeral
-}
 
 impl View {
     /// Byte ranges of a file of configuration, variables, mocks or settings, in order of their starts.
@@ -37,7 +35,10 @@ impl View {
             }
             None => (None, parse_native(text.clone(), None)),
         };
-        let mut search = Search { view: self, file: &file, found: Vec::new(), understood: Vec::new() };
+        let (found, understood) = <_>::default();
+        let judged = folder.or(self.sources().folder_of(Configuration::ROOT));
+        let judged = judged.map(|folder| self.telling_names(folder)).unwrap_or_default();
+        let mut search = Search { view: self, file: &file, judged, found, understood };
         match folder {
             Some(folder) => search.configuration(folder),
             None => search.supplied(path.ends_with(SETTINGS_FILE)),
@@ -46,19 +47,44 @@ impl View {
         search.found
     }
 
-    fn secret_variables(&self, folder: FolderId) -> impl Iterator<Item = Name> {
-        self.config.declarations(folder).filter_map(|declaration| match &declaration.symbol {
-            Symbol::Variable(name) if is_secret(&declaration.outline) || declaration.outline.broken => {
-                Some(name.clone())
+    fn marked_variables(&self, folder: FolderId) -> impl Iterator<Item = Name> {
+        let mut rules = Rules::new(&self.config, &self.supplied.schemas);
+        let symbols = self.config.declarations(folder).map(|declaration| &declaration.symbol);
+        let variables = symbols.filter(|symbol| matches!(symbol, Symbol::Variable(_)));
+        variables
+            .filter(move |symbol| rules.of(folder, &Holder::value(Symbol::clone(symbol))).marked.is_whole())
+            .map(|symbol| symbol.name().clone())
+    }
+
+    /// The names under which the text of each declaration of a folder gives secrets. All locals share one entry.
+    fn telling_names(&self, folder: FolderId) -> HashMap<Symbol, Names> {
+        let mut names: HashMap<Symbol, Names> = HashMap::new();
+        for (module, Holder { symbol, piece }, ruling) in self.secrets.0.rulings() {
+            if self.config.module(module).is_none_or(|module| module.folder() != Some(folder)) {
+                continue;
             }
-            _ => None,
-        })
+            let own = match piece {
+                Piece::Part(PartName::Local(name) | PartName::Argument(name)) => name.clone(),
+                Piece::Part(PartName::ForEach) | Piece::Formula(..) => "for_each".into(),
+                _ => symbol.name().clone(),
+            };
+            let key = if let Symbol::Local(_) = symbol { LOCALS } else { symbol.clone() };
+            let telling = ruling.given.telling_names(&own);
+            if !telling.is_empty() {
+                names.entry(key).or_default().extend(telling);
+            }
+        }
+        names
     }
 }
 
+const LOCALS: Symbol = Symbol::Local(Name::new_static(""));
+
+/// Finds the secret ranges of one file.
 struct Search<'a> {
     view: &'a View,
     file: &'a File,
+    judged: HashMap<Symbol, Names>,
     found: Vec<Range<usize>>,
     /// The arguments of the current chunk that parsed, in order.
     understood: Vec<Range<usize>>,
@@ -75,8 +101,10 @@ impl Search<'_> {
             } else {
                 names.insert("default".into());
             }
+            let guessed = self.guessed_names(placed);
+            names.extend(guessed.clone());
             for block in body.blocks() {
-                let own = self.secret_names(folder, block, placed);
+                let own = &self.secret_names(folder, block, placed) | &guessed;
                 self.body(&block.body, &own, false);
                 names.extend(own);
             }
@@ -85,32 +113,57 @@ impl Search<'_> {
         }
     }
 
+    /// The words of a chunk that are named like secrets. Text may not parse, so no schema can clear them.
+    fn guessed_names(&self, placed: &PlacedChunk) -> Names {
+        let words = self.file.text[placed.range.clone()]
+            .split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+        words.filter(|word| is_secret_name(word) && *word != "sensitive").map(Name::new).collect()
+    }
+
+    /// The names that a block's type makes secret, even if the block is too broken to be declared.
+    fn ruled_names(&self, folder: FolderId, symbol: Symbol) -> Names {
+        let judged = self.judged.get(&symbol).cloned().unwrap_or_default();
+        let mut rules = Rules::new(&self.view.config, &self.view.supplied.schemas);
+        let rule = rules.of(folder, &Holder::value(symbol));
+        rule.marked.or(&rule.hidden).telling_names(&Name::default()).into_iter().chain(judged).collect()
+    }
+
     fn secret_names(&self, folder: FolderId, block: &Block, placed: &PlacedChunk) -> Names {
-        let (config, schemas) = (&self.view.config, &self.view.supplied.schemas);
-        let Some(label) = block.labels.first().map(|label| &label.text) else { return Names::new() };
-        let if_marked = |symbol: Symbol, names: &[&str]| {
+        let label =
+            |index: usize| block.labels.get(index).map(|label| label.text.clone()).unwrap_or_default();
+        let judged = |symbol: &Symbol| self.judged.get(symbol).cloned().unwrap_or_default();
+        let with_arguments = |symbol: Symbol, arguments: &[&str]| {
             let text = &self.file.text[placed.range.clone()];
             let says = |flag: &str| match block.body.attribute(flag) {
                 Some(Attribute { expression, .. }) => expression[expression.root()] != Expr::Bool(false),
                 None => !placed.chunk.errors.is_empty() && text.contains(flag),
             };
-            let declared = config.declaration(folder, &symbol).is_some_and(|known| is_secret(&known.outline));
-            let is_marked = declared || says("sensitive") || says("ephemeral");
-            names.iter().filter(|_| is_marked).map(Name::new).collect()
-        };
-        match block.kind.text.as_str() {
-            "variable" => if_marked(Symbol::Variable(label.clone()), &["default", "type", "value"]),
-            "output" => if_marked(Symbol::Output(label.clone()), &["value"]),
-            "resource" => sensitive_fields(schemas.resource(Mode::Managed, label)),
-            "data" => sensitive_fields(schemas.resource(Mode::Data, label)),
-            "ephemeral" => sensitive_fields(schemas.resource(Mode::Ephemeral, label)),
-            "provider" => sensitive_fields(schemas.provider(label)),
-            "check" => block.body.blocks().flat_map(|data| self.secret_names(folder, data, placed)).collect(),
-            "module" => {
-                let caller = config.modules().find(|(_, module)| module.folder() == Some(folder));
-                let child = caller.and_then(|(id, _)| config.module(config.child(id, label)?)?.folder());
-                child.into_iter().flat_map(|child| self.view.secret_variables(child)).collect()
+            let mut names = judged(&symbol);
+            let declared = self.view.config.declaration(folder, &symbol);
+            let is_marked = declared.is_some_and(|it| it.outline.sensitive || it.outline.ephemeral);
+            if names.remove(symbol.name()) || is_marked || says("sensitive") || says("ephemeral") {
+                names.extend(arguments.iter().map(Name::new));
             }
+            names
+        };
+        let resource =
+            |mode| self.ruled_names(folder, Symbol::Resource { mode, kind: label(0), name: label(1) });
+        match block.kind.text.as_str() {
+            "variable" => with_arguments(Symbol::Variable(label(0)), &["default", "type", "value"]),
+            "output" => with_arguments(Symbol::Output(label(0)), &["value"]),
+            "locals" => judged(&LOCALS),
+            "module" => {
+                let child = self.view.config.called_folder(folder, &label(0));
+                let marked = child.into_iter().flat_map(|child| self.view.marked_variables(child));
+                marked.chain(judged(&Symbol::Module(label(0)))).collect()
+            }
+            "resource" => resource(Mode::Managed),
+            "data" => resource(Mode::Data),
+            "ephemeral" => resource(Mode::Ephemeral),
+            "provider" => {
+                self.ruled_names(folder, Symbol::Provider(ProviderName { name: label(0), alias: None }))
+            }
+            "check" => block.body.blocks().flat_map(|data| self.secret_names(folder, data, placed)).collect(),
             _ => Names::new(),
         }
     }
@@ -118,14 +171,16 @@ impl Search<'_> {
     /// A value for an undeclared variable counts as secret, since its name may be a slip.
     fn supplied(&mut self, is_settings: bool) {
         let (view, root) = (self.view, self.view.sources().folder_of(Configuration::ROOT));
-        let secret: Names = root.into_iter().flat_map(|root| view.secret_variables(root)).collect();
+        let variables = self.judged.iter().filter(|(symbol, _)| matches!(symbol, Symbol::Variable(_)));
+        let mut secret: Names = variables.flat_map(|(_, names)| names.iter().cloned()).collect();
+        secret.extend(root.into_iter().flat_map(|root| view.marked_variables(root)));
         let is_plain = |name: &str| {
             let declared =
                 root.and_then(|root| view.config.declaration(root, &Symbol::Variable(name.into())));
             declared.is_some() && !secret.contains(name)
         };
         for placed in &self.file.chunks {
-            let mut names = secret.clone();
+            let mut names = &secret | &self.guessed_names(placed);
             for item in &placed.chunk.body.items {
                 match item {
                     Item::Attribute(attribute) if is_settings => {
@@ -134,7 +189,9 @@ impl Search<'_> {
                         self.attribute(attribute, &names, false);
                     }
                     Item::Attribute(attribute) if is_plain(&attribute.name.text) => {
-                        self.attribute(attribute, &Names::new(), false);
+                        let own = self.judged.get(&Symbol::Variable(attribute.name.text.clone()));
+                        let inner = &own.cloned().unwrap_or_default() | &self.guessed_names(placed);
+                        self.attribute(attribute, &inner, false);
                     }
                     Item::Attribute(attribute) => self.attribute(attribute, &Names::new(), true),
                     Item::Block(block) => self.mock(block, &mut names),
@@ -152,7 +209,12 @@ impl Search<'_> {
         let mode = if block.kind.text == "mock_data" { Mode::Data } else { Mode::Managed };
         let label = block.labels.first();
         let names = match label.and_then(|kind| self.view.supplied.schemas.resource(mode, &kind.text)) {
-            Some(schema) => sensitive_fields(Some(schema)),
+            Some(schema) => Rule::of_schema(&schema)
+                .marked
+                .telling_names(&Name::default())
+                .into_iter()
+                .chain(in_chunk.iter().filter(|name| is_secret_name(name)).cloned())
+                .collect::<Names>(),
             None => ["defaults", "values", "outputs"].map(Name::new_static).into(),
         };
         let is_mock = ["mock_", "override_"].iter().any(|start| block.kind.text.starts_with(start));
@@ -238,18 +300,4 @@ fn has_literal(expression: &Expression, id: ExprId) -> bool {
         }
         node => node.children().any(|child| has_literal(expression, child)),
     }
-}
-
-/// At any depth.
-fn sensitive_fields(schema: Option<Arc<BlockSchema>>) -> Names {
-    let (mut names, mut pending) = (Names::new(), Vec::from_iter(schema));
-    while let Some(schema) = pending.pop() {
-        for (name, field) in &schema.fields {
-            if matches!(field, Field::Attribute(attribute) if attribute.sensitive || attribute.write_only) {
-                names.insert(name.clone());
-            }
-            pending.extend(field.nested().map(|nested| nested.block.clone()));
-        }
-    }
-    names
 }

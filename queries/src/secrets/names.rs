@@ -1,0 +1,54 @@
+//! Guesses from a name whether its value is secret, for where no schema says.
+
+/// A name that ends in one of these words is a secret's. `secret_id` and `password_length` only describe one.
+const SECRETS: &str = "password passwords passwd passphrase pwd secret secrets token credential credentials \
+    sensitive apikey privatekey secretkey psk kubeconfig";
+/// The words before `key` that make it no ordinary key.
+const SECRET_KEYS: &str = "private secret api access account admin app application auth client encryption \
+    license master primary secondary shared preshared signing";
+/// The words after a secret's name that tell only its form, as in `private_key_pem`.
+const FORMS: &str = "b64 base64 binary content contents data hash hex json openssh pem pkcs8 plain plaintext \
+    raw string text value wo";
+
+/// What holds the secret of a resource type that is named for one, as `random_password` is.
+pub(super) const PAYLOADS: &str =
+    "bcrypt_hash binary_data data data_json payload plaintext plaintext_value result string_data value";
+pub(super) const CONNECTION_CREDENTIALS: &str = "password private_key certificate proxy_user_password \
+    bastion_password bastion_private_key bastion_certificate";
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// The words of a name in any style, last first: `db_password`, `DB-PASSWORD` or `dbPassword2`.
+fn words_backwards(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name;
+    std::iter::from_fn(move || {
+        rest = rest.trim_end_matches(|letter: char| !letter.is_ascii_alphanumeric());
+        let bytes = rest.as_bytes();
+        let starts_word = |at: &usize| {
+            let before = bytes[at - 1];
+            !before.is_ascii_alphanumeric() || before.is_ascii_lowercase() && bytes[*at].is_ascii_uppercase()
+        };
+        let word;
+        (rest, word) = rest.split_at((1..bytes.len()).rev().find(starts_word).unwrap_or(0));
+        Some(word).filter(|word| !word.is_empty())
+    })
+}
+
+pub(super) fn is_secret_name(name: &str) -> bool {
+    let mut words = words_backwards(name)
+        .filter(|word| !is_in(FORMS, word))
+        .map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_ascii_lowercase())
+        .filter(|word| !word.is_empty());
+    let Some(last) = words.next() else { return false };
+    match last.as_str() {
+        "key" => words.next().is_some_and(|kind| is_in(SECRET_KEYS, &kind)),
+        "connection" => name.to_ascii_lowercase().ends_with("string"),
+        _ => is_in(SECRETS, &last) || last.ends_with("password"),
+    }
+}
+
+pub(super) fn is_secret_type(kind: &str) -> bool {
+    words_backwards(kind).any(|word| is_in(SECRETS, word))
+}

@@ -95,6 +95,9 @@ resource "terraform_data" "vm" {
     }
   }
 }
+resource "terraform_data" "heir" {
+  connection { inherit = terraform_data.vm }
+}
 output "client" { value = q_app.a.client_secret }
 # file: deploy.pem
 hunter2
@@ -149,6 +152,9 @@ locals {
   v = { for i in [1, 2] : var.unlock => i }
   w = var.unlock + 1
   x = regex("(${var.unlock}", "")
+  y = local.vault.xunter2key
+  vault = { hunter2key = 1 }
+  z = sensitive(local.vault)
   template = format("$${%s}", local.marked)
 }
 resource "terraform_data" "count" { count = var.by_default }
@@ -256,7 +262,7 @@ fn a_planted_secret_is_in_no_output() {
 fn what_is_hidden_without_a_mark_is_clear_in_the_plan_and_still_reported_as_a_change() {
     let folder = planted();
     git(&folder, &["init", "add .", "commit -m base"]);
-    let plan = command(&folder, "eval --json --strict").output().unwrap();
+    let plan = command(&folder, "eval --json").output().unwrap();
     assert!(plan.status.success());
     let plan: serde_json::Value = serde_json::from_slice(&plan.stdout).unwrap();
     let output = &plan["output_changes"]["client"];
@@ -305,6 +311,9 @@ fn a_secret_is_followed_to_its_sources_and_copies_and_no_further() {
              token_arn = ~
              public_key = ~
              max_tokens = ~
+           }"#,
+        r#"resource "q" "a" {
+             environment = [for key, text in { DB_PASSWORD = @, DB_HOST = ~ } : { name = key, value = text }]
            }"#,
         r#"resource "kubernetes_secret" "a" {
              data = { a = @ }

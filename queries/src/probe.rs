@@ -43,8 +43,8 @@ impl View {
         let (expression, instance) = (&parsed.expression, &self.enter(scope)?);
         let (question, root) = (Question { instance, place: None, expression }, expression.root());
         let mut probed = self.probe(instance, |evaluator| evaluate(expression, root, evaluator));
-        if let Some(notes) = probed.notes.as_mut().filter(|_| self.reads_secret(question, None)) {
-            notes.problems.iter_mut().for_each(|problem| *problem = problem.redacted());
+        if !probed.problems().is_empty() && self.reads_secret(question, None) {
+            probed.redact();
         }
         Ok(self.cover_of_expression(question, root, root).hide(&self.outcome(&probed)?))
     }
@@ -102,10 +102,13 @@ impl View {
             Some((node, _, rest)) => self.cover_of_node(node).along(rest),
             None => self.cover_of_reference(scope, &root, &steps).unwrap_or_default(),
         };
-        let probed = self.probe(&self.onlooker(scope), |evaluator| match node {
+        let mut probed = self.probe(&self.onlooker(scope), |evaluator| match node {
             Some((node, splits, rest)) => finish(evaluator.narrow(&node, splits, rest, 0)?, rest),
             None => evaluator.reference(&root, ExprId::FIRST, &steps),
         });
+        if cover.is_whole() {
+            probed.redact();
+        }
         Ok((probed, cover))
     }
 

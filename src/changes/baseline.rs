@@ -38,6 +38,8 @@ pub struct Baseline {
 impl Baseline {
     /// Starts from a snapshot's values, whatever errors it has.
     pub fn new(snapshot: Snapshot) -> Self {
+        // Otherwise the first edit would pay for it.
+        snapshot.secrets.prepare();
         Self { compared: snapshot.clone(), latest: snapshot, held: Pairs::new() }
     }
 

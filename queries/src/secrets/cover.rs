@@ -217,6 +217,9 @@ impl Cover {
             Secrecy::Likely | Secrecy::Certain => value.clone().with_marks(Marks::SENSITIVE),
             Secrecy::None => {
                 let (entries, mut position) = (value.entries(), 0);
+                // A setting may be written as `{ name = "DB_PASSWORD", value = ... }`.
+                let is_named = |key| value.get(key).and_then(Value::as_str).is_some_and(is_secret_name);
+                let is_secret_setting = self.by_name && (is_named("name") || is_named("key"));
                 value.map_members(|member| {
                     let step = match (entries, value) {
                         (Some(entries), _) => Step::named(&entries[position].0),
@@ -224,7 +227,13 @@ impl Cover {
                         (None, _) => Step::Index(position),
                     };
                     position += 1;
-                    self.step(&step).hide(member)
+                    match step {
+                        Step::Name(name) if is_secret_setting && name == "value" => {
+                            Self::all(Secrecy::Likely)
+                        }
+                        _ => self.step(&step),
+                    }
+                    .hide(member)
                 })
             }
         }

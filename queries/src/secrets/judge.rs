@@ -74,6 +74,11 @@ impl Facts {
             let [path, to] = ["input", "output"].map(|name| vec![Step::Name(name.into())]);
             facts.holders[0].1.push(Flow { path, to, ..Flow::of(Holder::value(symbol.clone())) });
         }
+        // A connection that only inherits has credentials, but no formula of its own.
+        let holders = parts.iter().map(|part| Holder::of_part(symbol, &part.name).0);
+        facts
+            .holders
+            .extend(holders.filter(|it| it.piece != Piece::Value).map(|holder| (holder, Vec::new())));
         for nested in parts.iter().flat_map(|part| part.formulas()) {
             let setting = Setting { config, folder, declaration: Some(declaration), nested: Some(&nested) };
             let mut tracer = Tracer::new(setting, &nested.formula.expression);

@@ -6,7 +6,7 @@ use tflive_syntax::{Expr, ExprId};
 use super::Question;
 use crate::config::{Definition, Part};
 use crate::db::Instance;
-use crate::eval::{Problem, Spot};
+use crate::eval::{Evaluated, Problem, Spot};
 use crate::view::View;
 
 /// Replaces each string in double quotes, which is how a message gives a value.
@@ -27,11 +27,13 @@ pub fn without_quotations(message: &str) -> String {
     kept
 }
 
-/// A failed function may repeat its argument in any form.
+/// A failed function may repeat its argument in any form, and a suggestion repeats a key.
 fn may_quote(problem: &Problem) -> bool {
     matches!(problem.code, code::FUNCTION_FAILED | code::INVALID_ARGUMENT)
         || problem.summary.contains('"')
         || problem.detail.contains('"')
+        || problem.detail.starts_with("Did you mean")
+            && matches!(problem.code, code::MISSING_KEY | code::UNSUPPORTED_ATTRIBUTE)
 }
 
 const WITHHELD: &str = "Its message is hidden, because it may hold a secret.";
@@ -74,6 +76,14 @@ impl View {
         let flows = tracer.flows(member.map_or(expression.root(), |(_, member)| *member));
         let flows = [flows, tracer.inspected].concat();
         !flows.is_empty() && self.secrets.of_flows(module, &flows).has_secret()
+    }
+}
+
+impl Evaluated {
+    /// Rewords its problems, for a question that reads a hidden value.
+    pub(crate) fn redact(&mut self) {
+        let problems = self.notes.iter_mut().flat_map(|notes| &mut notes.problems);
+        problems.for_each(|problem| *problem = problem.redacted());
     }
 }
 

@@ -43,11 +43,16 @@ impl Secrets {
         Self(Arc::new(LazyLock::new(Box::new(move || Verdict::reach(&config, &schemas)))))
     }
 
+    /// Works them out now, so that no later question waits for it.
+    pub fn prepare(&self) {
+        LazyLock::force(&self.0);
+    }
+
     /// Lets go of the configuration, so that an edit need not copy it. A snapshot that is still kept may ask
     /// later, so for its sake the verdict is reached now. Gives the secrets if they have been worked out.
     pub(crate) fn settle(self) -> Option<Self> {
         if Arc::strong_count(&self.0) > 1 {
-            LazyLock::force(&self.0);
+            self.prepare();
         }
         LazyLock::get(&self.0).is_some().then_some(self)
     }

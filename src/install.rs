@@ -4,13 +4,13 @@
 //! extensions. That folder repeats the real paths, so what it records holds for the real one too.
 
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
 use tflive_engine::Dialect;
 use tflive_queries::View;
-use tflive_queries::files::{FileSystem, relative};
+use tflive_queries::files::{FileSystem, relative, rerooted};
 
 use crate::lower::{private_folder, skeleton};
 use crate::{Error, Project};
@@ -113,7 +113,7 @@ struct Mirror<'a> {
 impl Mirror<'_> {
     fn of(&self, folder: &Path) -> PathBuf {
         let real = self.view.files.resolve(folder).unwrap_or_else(|| folder.to_owned());
-        self.top.join(PathBuf::from_iter(real.components().filter(|it| matches!(it, Component::Normal(_)))))
+        rerooted(self.top, &real)
     }
 
     fn lay_out(&self) -> io::Result<()> {

@@ -8,7 +8,7 @@ use tflive_queries::files::{Disk, Overlay, normalized};
 use tflive_queries::supplied::Settings;
 use tflive_queries::{Purpose, Session, View, Work};
 
-use crate::lower::judge_generated_files;
+use crate::lower::{judge_generated_files, orphan_warnings};
 use crate::{Edit, Error, ErrorKind, Options, Snapshot};
 
 /// Where the files of an in-memory project seem to be.
@@ -139,10 +139,13 @@ fn with_view<T: Send>(session: &Session, work: impl FnOnce(&View, &Settings) -> 
     session.reader().in_parallel(move || work(&view, settings))
 }
 
-/// Strict mode also judges the generated files, which takes lowering and so is no part of the session.
+/// Judging the generated files takes lowering, and so is no part of the session.
 fn finish_revision(session: &mut Session, number: u64, work: Work, start: Instant) -> Revision {
-    if session.view().supplied.strict {
-        let findings = with_view(session, judge_generated_files);
+    let findings = match session.view().supplied.strict {
+        true => with_view(session, judge_generated_files),
+        false => orphan_warnings(session.view()),
+    };
+    if !findings.is_empty() {
         session.add_findings(findings);
     }
     Revision { number, evaluated: work.evaluated, executed: work.executed, elapsed: start.elapsed() }

@@ -78,6 +78,11 @@ pub fn relative(base: &Path, path: &Path) -> String {
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
 }
 
+/// Where an absolute path lies in a copy of the whole disk under `top`.
+pub fn rerooted(top: &Path, path: &Path) -> PathBuf {
+    top.join(PathBuf::from_iter(path.components().filter(|part| matches!(part, Component::Normal(_)))))
+}
+
 pub struct Disk;
 
 impl FileSystem for Disk {

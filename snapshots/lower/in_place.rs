@@ -77,7 +77,13 @@ fn a_file_that_was_edited_or_written_by_hand_is_replaced_only_by_force() {
 fn the_file_of_a_renamed_source_goes_and_a_link_to_one_stays() {
     let folder = site();
     succeeds(&folder, &["lower"]);
+    folder.write("app/main.tf", "module \"copy\" {\n  source = \"./copy\"\n}\n");
+    folder.write("app/copy/main.tf", folder.read("main.tf"));
+    assert!(untouched(&folder, &["lower", "app"]).ends_with("status 0"), "a copied module is kept");
+    fs::remove_dir_all(folder.path().join("app")).unwrap();
+
     rename(&folder, "main.tfx", "site.tfx");
+    assert!(folder.run(&["check"]).contains("`main.tf` was generated from a file that is gone"));
     assert!(succeeds(&folder, &["lower"]).contains("removed main.tf"));
     assert_eq!(names(&folder, ""), ["site.tf", "site.tfx"]);
     #[cfg(unix)]

@@ -10,7 +10,8 @@ const LOWER: [&str; 4] = ["lower", "src", "--out", "out"];
 fn with(text: &str) -> Folder {
     let state = r#"{"serial": 1, "lineage": "l"}"#;
     Folder::named(&format!(
-        "# file: src/main.tf\n{text}\n# file: src/a.txt\na\n# file: src/net.json\n{state}\n# file: b.txt\nb\n"
+        "# file: src/main.tf\n{text}\n# file: src/a.txt\na\n# file: src/net.json\n{state}\n# file: b.txt\nb\n\
+         # file: src/name.tftpl\n${{basename(abspath(\".\"))}}\n"
     ))
 }
 
@@ -31,12 +32,16 @@ fn what_depends_on_the_folder_is_refused_with_its_place() {
         "file(join(\"/\", [\"..\", \"b.txt\"]))",
         "try(file(\"${substr(\"...\", 0, 2)}/b.txt\"), \"\")",
         "length(file(\"net.json\"))",
+        "fileset(path.module, \"**\")",
+        "templatefile(\"name.tftpl\", {})",
     ];
     let blocks = [
+        "variable \"v\" {}\n# file: src/terraform.tfvars\nv = [\"../lambda\"]",
+        "locals {\n  m = path.module\n}\noutput \"o\" {\n  value = \"${local.m}/../f.zip\"\n}",
         "module \"m\" {\n  source = \"../m\"\n}\n# file: m/main.tf\noutput \"o\" {\n  value = path.module\n}",
         "terraform {\n  backend \"local\" {\n    path = \"../live\"\n  }\n}",
         "data \"terraform_remote_state\" \"n\" {\n  backend = \"local\"\n  config = { path = \"net.json\" }\n}",
-        "resource \"terraform_data\" \"a\" {\n  provisioner \"local-exec\" {\n    command = \"sh ../run\"\n  }\n}",
+        "resource \"terraform_data\" \"a\" {\n  provisioner \"local-exec\" {\n    command = \"cd ${path.module}; sh '../run'\"\n  }\n}",
     ];
     let refusal = |text: String| {
         let seen = untouched(&with(&text), &LOWER);
@@ -56,6 +61,7 @@ fn a_path_that_only_leads_to_a_copied_file_is_kept() {
         "file(format(\"%s/a.txt\", local.here))",
         "file(abspath(\"${path.root}/a.txt\"))",
         "file(\"${path.module}/../b.txt\")",
+        "[fileset(path.module, \"*.txt\"), { rule = \"../\" }, format(\"%s/a/../b\", path.module)]",
         "[path.module, abspath(\"/srv/../x\"), split(\"..\", \"1..2\"), fileexists(\"no/such\")]",
     ];
     for value in values {

@@ -21,7 +21,7 @@ use tflive_queries::supplied::Settings;
 
 pub use self::disk::{lock, private_folder};
 pub use self::folder::{Inventory, Output, lower_to_folder};
-pub use self::in_place::{GeneratedFiles, judge_generated_files, lower_in_place};
+pub use self::in_place::{GeneratedFiles, judge_generated_files, lower_in_place, orphan_warnings};
 pub use self::skeleton::skeleton;
 use self::source::{Drafts, Edits, Knots, Names, Units};
 

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use tflive_engine::{Dialect, Style, render};
 use tflive_queries::View;
-use tflive_queries::config::{Configuration, Symbol, is_extended};
+use tflive_queries::config::{Configuration, Symbol, plain_file};
 use tflive_syntax::{Block, File, Item, Span};
 
 use super::blocks::provider_map;
+use super::in_place::orphans;
 use super::source::{Constants, Units};
 
 /// The text of each file, by the path at which Terraform would find it. Lines keep their numbers.
@@ -22,10 +23,11 @@ pub fn skeleton(view: &View) -> Vec<(PathBuf, String)> {
         Some((term.span(), format!("{{ {} }}", Vec::from_iter(pairs).join(", "))))
     });
     let maps: Vec<_> = maps.collect();
-    let files = view.config.local_files().map(|(path, file)| {
+    let orphans = orphans(view);
+    let files = view.config.local_files().filter(|(path, _)| !orphans.contains(path)).map(|(path, file)| {
         let is_json = path.extension().is_some_and(|extension| extension == "json");
         let text = if is_json { file.text.to_string() } else { without_extensions(file, &maps) };
-        (if is_extended(path) { path.with_extension("tf") } else { path.to_path_buf() }, text)
+        (plain_file(path), text)
     });
     files.chain([(view.root.join("terraform.tfvars"), assignments(view))]).collect()
 }

@@ -42,7 +42,7 @@ pub use self::graph::{Block, Graph, Knot, KnotId, Node, NodeKind, Ties, componen
 pub use self::lookup::{Nested, declared_in};
 use self::problem::{Gap, Problem};
 pub use self::references::{Access, AccessKind, Reference, Region, Target};
-pub use self::role::{is_configuration, is_extended};
+pub use self::role::{extended_file, is_configuration, is_extended, plain_file};
 use self::tree::Tree;
 pub use self::tree::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH};
 use crate::files::FileSystem;

@@ -47,3 +47,13 @@ pub fn is_extended(path: &Path) -> bool {
 pub fn is_configuration(path: &Path) -> bool {
     Role::of(path, Dialect::OpenTofu).is_some()
 }
+
+/// The file that Terraform reads for one that tflive reads: `NAME.tf` for `NAME.tfx`, and else the same.
+pub fn plain_file(path: &Path) -> PathBuf {
+    if is_extended(path) { path.with_extension("tf") } else { path.to_owned() }
+}
+
+/// The `.tfx` file that a plain one would be generated from.
+pub fn extended_file(path: &Path) -> PathBuf {
+    path.with_extension("tfx")
+}

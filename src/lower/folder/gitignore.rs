@@ -49,15 +49,15 @@ impl Gitignore {
         [&self.own[..]].into_iter().chain(lines).flatten().copied().collect()
     }
 
-    /// Ignores exactly one path.
-    pub fn add(&mut self, name: &str) {
+    /// Ignores one path, followed by a pattern.
+    pub fn add(&mut self, name: &str, ending: &str) {
         let escaped = name.chars().map(|letter| match letter {
             '\\' | '*' | '?' | '[' => format!("\\{letter}"),
             ' ' => "[ ]".to_owned(),
             '\n' | '\r' | '\t' => "?".to_owned(),
             _ => letter.to_string(),
         });
-        self.patterns.insert(format!("/{}", String::from_iter(escaped)));
+        self.patterns.insert(format!("/{}{ending}", String::from_iter(escaped)));
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tflive_queries::View;
-use tflive_queries::config::is_extended;
+use tflive_queries::config::plain_file;
 use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
 use tflive_queries::finding::{Finding, Level};
 
@@ -83,8 +83,10 @@ impl Inventory {
         for (path, file) in config.local_files() {
             files.remove(&name(path));
             let text = rewritten.get(path).map_or(&*file.text, String::as_str).as_bytes().to_vec();
-            let plain = if is_extended(path) { path.with_extension("tf") } else { path.to_path_buf() };
-            files.insert(name(&plain), Content { source: path.to_path_buf(), text: Some(text.into()) });
+            files.insert(
+                name(&plain_file(path)),
+                Content { source: path.to_path_buf(), text: Some(text.into()) },
+            );
         }
         let (root, disk, ancestor) = (view.root.clone(), view.files.clone(), layout.ancestor.clone());
         Ok(Self { root, disk, files, folders: walk.folders, ancestor, state, state_left_out })
@@ -98,7 +100,7 @@ impl Inventory {
         let warning = |name: &String| {
             let summary = format!("`{}` is state, and is not copied to the output", name.escape_debug());
             Finding::new(Level::Warning, "state-not-copied", summary)
-                .detail("Move it there before you plan in the output, or lower in place.")
+                .detail("The output keeps its own. If it has none yet, move this there before you plan.")
         };
         self.state_left_out.keys().filter(is_live).map(warning).collect()
     }
@@ -148,7 +150,8 @@ impl FileSystem for Inventory {
     }
 
     fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
-        let entries: BTreeMap<_, _> = self.entries(folder).collect();
+        let mut entries: BTreeMap<_, _> = self.entries(folder).collect();
+        entries.extend((folder == &*self.root).then(|| (MANIFEST.into(), EntryKind::File)));
         if entries.is_empty() { self.disk.list(folder) } else { Ok(entries) }
     }
 }

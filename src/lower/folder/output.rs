@@ -49,9 +49,17 @@ impl<'a> Output<'a> {
     fn survey(folder: &'a Path, inventory: &'a Inventory, force: bool) -> io::Result<Self> {
         holds_no_input(folder, inventory)?;
         let lock = folder.is_dir().then(|| lock(folder)).transpose()?;
-        let (listed, (wanted, to_write, to_remove, obstacles)) = (manifest::read(folder)?, <_>::default());
-        let mut output =
-            Self { folder, inventory, force, listed, wanted, to_write, to_remove, obstacles, _lock: lock };
+        let mut output = Self {
+            folder,
+            inventory,
+            force,
+            listed: manifest::read(folder)?,
+            wanted: Checksums::new(),
+            to_write: Vec::new(),
+            to_remove: Vec::new(),
+            obstacles: Vec::new(),
+            _lock: lock,
+        };
         for name in
             Vec::from_iter(output.listed.keys().filter(|it| !inventory.files.contains_key(*it)).cloned())
         {
@@ -191,9 +199,14 @@ impl<'a> Output<'a> {
         if is_written || is_removed {
             new.own = if is_removed { Vec::new() } else { self.contents(GITIGNORE)?.to_vec() };
         }
-        private.iter().for_each(|name| new.add(name));
+        for name in private {
+            new.add(name, "");
+            if self.inventory.state.names.contains(&format!("{name}.backup")) {
+                new.add(name, ".*backup");
+            }
+        }
         if self.wanted.keys().chain(self.listed.keys()).any(|name| covers(private, name)) {
-            new.add(LOCAL_MANIFEST);
+            new.add(LOCAL_MANIFEST, "");
         }
         if is_removed && new.patterns.is_empty() {
             transaction.remove(self.folder, GITIGNORE.as_ref())

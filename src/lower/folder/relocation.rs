@@ -5,9 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
+use tflive_engine::Value;
 use tflive_queries::View;
-use tflive_queries::config::{FolderId, Symbol, Target};
+use tflive_queries::config::{Configuration, Declaration, FolderId, Symbol, Target};
 use tflive_queries::files::{FileSystem, normalized, relative};
 use tflive_syntax::{Expr, Name};
 
@@ -17,6 +19,9 @@ use crate::lower::Refusal;
 use crate::lower::source::{Term, Unit, Units, contains};
 
 pub const LEAVES_THE_ROOT: &str = "This relative path leads out of the root module";
+
+/// How many locals are followed to find what a path starts with.
+const MAX_ALIASES: usize = 8;
 
 /// What becomes of a value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,6 +63,7 @@ pub fn changes_nothing(
             search.visit(unit, attribute.into(), fate);
         }
     }
+    no_variable_leaves(view)?;
     let (mut planned, mut waiting) = (HashSet::new(), vec![Fate::Planned]);
     while let Some(fate) = waiting.pop() {
         if planned.insert(fate) {
@@ -68,6 +74,33 @@ pub fn changes_nothing(
         Some((unit, term, _, what)) => Err(depends_on_folder(what, units.place(unit, term.span()))),
         None => Ok(()),
     }
+}
+
+/// Looks at the values that root variables are given now.
+fn no_variable_leaves(view: &View) -> Result<(), Refusal> {
+    fn holds_path(value: &Value) -> bool {
+        let members = value.entries().unwrap_or_default().iter().map(|(_, member)| member);
+        value.as_str().is_some_and(|text| text.starts_with("../") && text.len() > 3)
+            || value.items().unwrap_or_default().iter().chain(members).any(holds_path)
+    }
+    let is_leaving = |variable: &&Arc<Declaration>| {
+        let Symbol::Variable(name) = &variable.symbol else { return false };
+        matches!(view.supplied.variables.value(name, variable.outline.constraint.as_ref()), Some(Ok(it)) if holds_path(&it))
+    };
+    let root = Configuration::ROOT_FOLDER;
+    view.config.declarations(root).find(is_leaving).map_or(Ok(()), |variable| {
+        let what = "This variable is given a relative path that leads out of the root module";
+        Err(depends_on_folder(what, view.config.place(root, variable.header)))
+    })
+}
+
+/// What ends a path in a command.
+fn is_separator(letter: char) -> bool {
+    letter.is_whitespace() || "\"'=;:<>(".contains(letter)
+}
+
+fn is_format(term: Term) -> bool {
+    matches!(term.expr(), Expr::Call(call) if call.name == "format")
 }
 
 /// Whether a path from `base` is relative, and passes through the parent of the root module.
@@ -111,8 +144,13 @@ impl<'s, 'a> Search<'s, 'a> {
             let after = before.replace(child).filter(|_| matches!(term.expr(), Expr::Template(_)));
             match (after, child.expr().as_str()) {
                 (Some(start), Some(text)) => self.visit_rest(unit, child, start, text, fate),
-                // As in `split("..", x)`, these dots are text to look for.
-                (_, Some(".." | "../")) if matches!(term.expr(), Expr::Call(it) if !reads_files(&it.name)) => {
+                // Dots alone, as in `split("..", x)`, are text to look for.
+                (_, Some(".." | "../")) if inner_fate(term, position, fate) != Fate::Read => {}
+                (_, Some(pattern))
+                    if position == 0 && inner_fate(term, 1, Fate::Read) == Fate::Read && is_format(term) =>
+                {
+                    let start = term.expr().children().nth(1).map_or(child, |id| term.at(id));
+                    self.visit_rest(unit, child, start, &pattern[2..], fate);
                 }
                 _ => self.visit(unit, child, inner_fate(term, position, fate)),
             }
@@ -128,13 +166,25 @@ impl<'s, 'a> Search<'s, 'a> {
         text: &str,
         fate: Fate<'a>,
     ) {
-        let base = match path_attribute(unit, start) {
-            Some("module") => self.units.config.folder_path(unit.folder),
-            Some(_) => &self.view.root,
-            None => return,
-        };
-        if let Some(path) = text.strip_prefix('/').filter(|_| base.starts_with(&self.view.root)) {
-            self.visit_path(unit, term, base, path.split_whitespace().next().unwrap_or(path), fate);
+        let (mut owner, mut start) = (unit, start);
+        for _ in 0..MAX_ALIASES {
+            let Some(local) = owner.alias(start).and_then(|used| self.units.local(owner, used)) else {
+                break;
+            };
+            (owner, start) = local;
+        }
+        let base = path_attribute(owner, start).map(|name| match name {
+            "module" => self.units.config.folder_path(owner.folder),
+            _ => &*self.view.root,
+        });
+        let (first, rest) = text.split_at(text.find(is_separator).unwrap_or(text.len()));
+        if let Some((base, path)) =
+            base.filter(|it| it.starts_with(&self.view.root)).zip(first.strip_prefix('/'))
+        {
+            self.visit_path(unit, term, base, path, fate);
+        }
+        if term.attribute.name.text == "command" {
+            self.visit_path(unit, term, &self.view.root, rest, fate);
         }
     }
 
@@ -142,7 +192,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let root = &*self.view.root;
         let is_command = term.attribute.name.text == "command";
         let is_left = |path: &str| path.contains("..") && leaves(root, base, path);
-        if is_left(text) || is_command && text.split_whitespace().any(is_left) {
+        if is_left(text) || is_command && text.split(is_separator).any(is_left) {
             let is_copied = self.layout.mentions.iter().any(|mention| contains(term.span(), *mention));
             self.found.push((unit, term, if is_copied { fate } else { Fate::Planned }, LEAVES_THE_ROOT));
         } else if term.attribute.name.text == "config" && Path::new(text).is_relative() {

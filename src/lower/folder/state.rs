@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tflive_queries::View;
-use tflive_queries::config::Configuration;
+use tflive_queries::config::{Configuration, is_configuration};
 use tflive_queries::files::{normalized, relative};
 use tflive_queries::supplied::State;
 
@@ -21,7 +21,7 @@ pub struct StateFiles {
 
 impl StateFiles {
     pub fn of(view: &View) -> Result<Self, Refusal> {
-        let mut names = vec!["terraform.tfstate".to_owned(), "terraform.tfstate.d".to_owned()];
+        let mut names = vec!["terraform.tfstate".to_owned()];
         let chunks = view.config.files(Configuration::ROOT_FOLDER).flat_map(|(_, file)| &file.chunks);
         let settings = chunks.flat_map(|it| it.chunk.body.blocks()).filter(|it| it.kind.text == "terraform");
         let backends = settings.flat_map(|it| it.body.blocks()).filter(|it| it.kind.text == "backend");
@@ -37,7 +37,7 @@ impl StateFiles {
             }
         }
         let backups: Vec<_> = names.iter().map(|name| format!("{name}.backup")).collect();
-        names.extend(backups);
+        names.extend(backups.into_iter().chain(["terraform.tfstate.d".to_owned()]));
         Ok(Self { names })
     }
 
@@ -48,10 +48,13 @@ impl StateFiles {
             || last.ends_with(".tfstate")
             || last.contains(".tfstate.") && last.ends_with(".backup")
             || last.starts_with('.') && last.ends_with(".lock.info")
-            || last.starts_with("terraform.tfstate")
+            || last.starts_with("terraform.tfstate") && !is_configuration(last.as_ref())
     }
 
     pub fn holds(&self, name: &str, contents: &[u8]) -> bool {
-        self.has_name(name) || State::is_stored_in(contents)
+        // A saved plan is a zip archive that holds the state, and lists its members at the end.
+        let listing = &contents[contents.len().saturating_sub(1 << 20)..];
+        let is_plan = contents.starts_with(b"PK") && listing.windows(12).any(|part| part == b"tfstate-prev");
+        self.has_name(name) || is_plan || State::is_stored_in(contents)
     }
 }

@@ -6,13 +6,14 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tflive_queries::View;
-use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
+use tflive_queries::config::{PartName, Symbol};
+use tflive_queries::files::{EntryKind, FileSystem, Overlay, normalized, relative, rerooted};
 use tflive_queries::finding::{Finding, Level, Place};
 use tflive_queries::supplied::Settings;
+use tflive_queries::{Summary, View};
 
 use super::{Inventory, depends_on_folder};
 use crate::lower::source::Drafts;
@@ -23,6 +24,8 @@ use crate::lower::{Refusal, verify};
 struct Trial {
     inventory: Inventory,
     top: PathBuf,
+    /// The output in that copy. Its name differs from the root module's, as the real output's may.
+    root: PathBuf,
 }
 
 /// Gives warnings.
@@ -32,11 +35,10 @@ pub fn evaluates_as_plain(
     inventory: &Inventory,
     drafts: &Drafts,
 ) -> Result<Vec<Finding>, Refusal> {
-    let trial = Trial { inventory: inventory.clone(), top: view.root.join(".tflive-trial") };
-    let root = trial
-        .top
-        .join(PathBuf::from_iter(view.root.components().filter(|it| matches!(it, Component::Normal(_)))));
-    let lowered = verify::evaluate(&root, Overlay::over(Arc::new(trial.clone())), settings)?;
+    let top = view.root.join(".tflive-trial");
+    let root = rerooted(&top, &view.root).with_added_extension("lowered");
+    let trial = Trial { inventory: inventory.clone(), top, root };
+    let lowered = verify::evaluate(&trial.root, Overlay::over(Arc::new(trial.clone())), settings)?;
     let origin = |place: Place| {
         let path = trial.original(&place.path).unwrap_or_else(|| place.path.to_path_buf());
         let line = place.text[..place.range.start].matches('\n').count();
@@ -52,7 +54,7 @@ pub fn evaluates_as_plain(
             && !path.starts_with(&view.supplied.data_folder)
             && view.files.kind(path) == Some(EntryKind::File);
         let name = relative(&view.root, path);
-        if original.is_some() && (is_left_behind || !path.starts_with(&view.root)) {
+        if original.is_some() && (is_left_behind || !read.starts_with(&trial.root)) {
             let what =
                 format!("This reads `{}` by a relative path, and that is not copied", name.escape_debug());
             return Err(depends_on_folder(&what, lowered.reader_of(&read).and_then(origin)));
@@ -63,13 +65,53 @@ pub fn evaluates_as_plain(
         }
     }
     verify::is_plain(&lowered, origin)?;
+    if !view.paths_read().is_empty() {
+        has_same_values(view, &lowered)?;
+    }
     Ok(warnings)
+}
+
+/// Templates and `fileset` can see the folder in ways that no expression of the configuration shows.
+fn has_same_values(source: &View, lowered: &View) -> Result<(), Refusal> {
+    let is_planned = |summary: &Summary| match summary.symbol {
+        Symbol::Output(_) => summary.module.is_root(),
+        _ => matches!(summary.symbol, Symbol::Resource { .. }),
+    };
+    let lowered = lowered.results.sorted(is_planned);
+    let lowered: BTreeMap<_, _> = lowered.iter().map(|it| ((&it.module, &it.symbol), it)).collect();
+    for old in source.results.sorted(is_planned) {
+        let Some(new) = lowered.get(&(&old.module, &old.symbol)) else { continue };
+        let differs = |part: &PartName| {
+            old.instances.iter().zip(&new.instances).any(|(a, b)| {
+                let values = old.part(a, part).flatten().zip(new.part(b, part).flatten());
+                values.is_some_and(|(a, b)| {
+                    a.is_wholly_known() && b.is_wholly_known() && a.deeply_unmarked() != b.deeply_unmarked()
+                })
+            })
+        };
+        let mut planned =
+            old.parts.iter().filter(|part| matches!(part, PartName::Value | PartName::Argument(_)));
+        if !old.instances.iter().map(|it| &it.key).eq(new.instances.iter().map(|it| &it.key))
+            || planned.any(differs)
+        {
+            let header = source.config.declaration(old.folder, &old.symbol).map(|it| it.header);
+            let place = header.and_then(|header| source.config.place(old.folder, header));
+            return Err(depends_on_folder(
+                "This depends on the folder, through a template or `fileset`",
+                place,
+            ));
+        }
+    }
+    Ok(())
 }
 
 impl Trial {
     /// The path on the real disk for one in the copy.
     fn original(&self, path: &Path) -> Option<PathBuf> {
-        Some(self.top.ancestors().last()?.join(path.strip_prefix(&self.top).ok()?))
+        match path.strip_prefix(&self.root) {
+            Ok(inner) => Some(normalized(&self.inventory.root.join(inner))),
+            Err(_) => Some(self.top.ancestors().last()?.join(path.strip_prefix(&self.top).ok()?)),
+        }
     }
 
     /// The file system that answers for a path, and the path to ask it for.

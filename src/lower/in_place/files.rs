@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use tflive_queries::config::extended_file;
 use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
 use tflive_queries::supplied::State;
 
@@ -26,7 +27,7 @@ impl GeneratedFiles {
     pub(super) fn as_terraform_sees(&self) -> Overlay {
         let mut files = self.disk.clone();
         for (path, text) in &self.texts {
-            files.hide(path.with_extension("tfx"));
+            files.hide(extended_file(path));
             files.write(path.clone(), text.as_bytes().to_vec());
         }
         files
@@ -46,8 +47,8 @@ impl GeneratedFiles {
         relative(&self.root, path)
     }
 
-    /// Gives the files that it added, changed or removed. It needs no lock, since each file is replaced in one
-    /// step and carries its own checksum.
+    /// Gives the files that it added, changed or removed. Roots that share a module may do this at once, since
+    /// each file is replaced in one step and carries its own checksum.
     pub fn write(&self, force: bool) -> io::Result<Vec<&Path>> {
         let stale: Vec<_> = self.stale().collect();
         let mut obstacles: Vec<_> = stale
@@ -61,7 +62,7 @@ impl GeneratedFiles {
         for path in &stale {
             let (folder, name) =
                 (path.parent().unwrap_or(path), Path::new(path.file_name().unwrap_or_default()));
-            let permissions = fs::metadata(path.with_extension("tfx")).map(|source| source.permissions());
+            let permissions = fs::metadata(extended_file(path)).map(|source| source.permissions());
             match self.texts.get(*path) {
                 Some(text) => transaction.write(folder, name, text.as_bytes(), permissions.ok()),
                 None => transaction.remove(folder, name),
@@ -72,12 +73,12 @@ impl GeneratedFiles {
         Ok(stale)
     }
 
-    /// The new files that git would take although it ignores their sources.
+    /// The files to write that git would take although it ignores their sources.
     fn exposed<'a>(&self, stale: &[&'a Path]) -> io::Result<Vec<&'a Path>> {
-        let mut new: Vec<_> = stale.iter().copied().filter(|path| !path.exists()).collect();
-        let pairs = new.iter().flat_map(|path| [path.to_path_buf(), path.with_extension("tfx")]);
+        let mut new: Vec<_> = stale.iter().copied().filter(|path| self.texts.contains_key(*path)).collect();
+        let pairs = new.iter().flat_map(|path| [path.to_path_buf(), extended_file(path)]);
         let ignored = ignored_by_git(pairs)?;
-        new.retain(|path| ignored.contains(&path.with_extension("tfx")) && !ignored.contains(*path));
+        new.retain(|path| ignored.contains(&extended_file(path)) && !ignored.contains(*path));
         Ok(new)
     }
 }

@@ -9,9 +9,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_queries::View;
-use tflive_queries::config::is_extended;
+use tflive_queries::config::{Configuration, extended_file, is_extended, plain_file};
 use tflive_queries::files::{FileSystem, relative};
-use tflive_queries::finding::{Finding, Place};
+use tflive_queries::finding::{Finding, Level, Place};
 use tflive_queries::supplied::Settings;
 
 pub use self::files::GeneratedFiles;
@@ -45,7 +45,7 @@ pub fn judge_generated_files(view: &View, settings: &Settings) -> Vec<Finding> {
     let stale = |path: &Path| {
         let summary = format!("`{}` is out of date", relative(&view.root, path).escape_debug());
         // The editor shows the source, so that is where the error belongs.
-        let source = path.with_extension("tfx");
+        let source = extended_file(path);
         let place = Place::start_of(if view.files.kind(&source).is_some() { &source } else { path });
         let detail = "Terraform reads that file, which is generated. Run `tflive lower`.";
         Finding::error("stale-generated-file", summary).detail(detail).at(place)
@@ -67,7 +67,7 @@ fn generate(view: &View, settings: &Settings) -> Result<GeneratedFiles, Refusal>
     let texts = sources.map(|(path, file)| {
         // `terraform fmt` passes the source by, and must find nothing to edit in the result.
         let text = formatted(rewritten.get(path).map_or(&*file.text, String::as_str));
-        (path.with_extension("tf"), with_header(&file_name(path), &text))
+        (plain_file(path), with_header(&file_name(path), &text))
     });
     let generated = GeneratedFiles {
         root: view.root.clone(),
@@ -81,7 +81,7 @@ fn generate(view: &View, settings: &Settings) -> Result<GeneratedFiles, Refusal>
             let Some(text) = generated.texts.get(&*place.path) else { return Some(place) };
             let body = text.match_indices('\n').nth(1)?.0 + 1;
             let line = text.get(body..place.range.start)?.matches('\n').count();
-            drafts.origin_of_line(&place.path.with_extension("tfx"), line)
+            drafts.origin_of_line(&extended_file(&place.path), line)
         })?;
     }
     Ok(generated)
@@ -95,22 +95,41 @@ fn only_extended_files_change(
     let plain: Vec<_> = rewritten.keys().filter(|path| !is_extended(path)).collect();
     let Some(first) = plain.first() else { return Ok(()) };
     let rename = |path: &&Arc<Path>| {
-        let [old, new] = [&***path, &path.with_extension("tfx")].map(|path| relative(&view.root, path));
+        let [old, new] = [&***path, &extended_file(path)].map(|path| relative(&view.root, path));
         format!("Rename `{}` to `{}`.", old.escape_debug(), new.escape_debug())
     };
     let detail: Vec<_> = plain.iter().map(rename).collect();
     Err(refusal("only `.tfx` files are lowered in place", detail.join("\n"), drafts.first_change(first)))
 }
 
+/// Explains the duplicates that the generated file of a renamed source brings.
+pub fn orphan_warnings(view: &View) -> Vec<Finding> {
+    let warning = |path: Arc<Path>| {
+        let summary = format!(
+            "`{}` was generated from a file that is gone",
+            relative(&view.root, &path).escape_debug()
+        );
+        let warning = Finding::new(Level::Warning, "stale-generated-file", summary);
+        warning.detail("`tflive lower` removes it.").at(Place::start_of(&path))
+    };
+    let has_duplicates = errors(view).any(|error| error.code.starts_with("duplicate-"));
+    if has_duplicates { orphans(view).into_iter().map(warning).collect() } else { Vec::new() }
+}
+
 /// The generated files whose source is gone. A link is no file that tflive wrote, whatever it leads to.
-fn orphans(view: &View) -> Vec<Arc<Path>> {
+pub(super) fn orphans(view: &View) -> Vec<Arc<Path>> {
     let is_orphan = |path: &Path, text: &str| {
-        Header::of(text).is_some_and(|header| header.names(&file_name(&path.with_extension("tfx"))))
+        Header::of(text).is_some_and(|header| header.names(&file_name(&extended_file(path))))
             && path.extension().is_some_and(|extension| extension == "tf")
             && !path.is_symlink()
     };
-    let orphans = view.config.local_files().filter(|(path, file)| is_orphan(path, &file.text));
-    orphans.map(|(path, _)| path.clone()).collect()
+    let of_folder = |folder| {
+        let files = || view.config.files(folder);
+        // A called module with no source at all was copied from elsewhere, and is the only copy here.
+        let is_vendored = folder != Configuration::ROOT_FOLDER && !files().any(|(path, _)| is_extended(path));
+        files().filter(move |(path, file)| !is_vendored && is_orphan(path, &file.text))
+    };
+    view.config.local_folders().into_iter().flat_map(of_folder).map(|(path, _)| path.clone()).collect()
 }
 
 fn file_name(path: &Path) -> String {

@@ -157,7 +157,7 @@ impl<'a> Lowering<'a> {
                     writeln!(out, "{} {}", if is_kept { "wrote" } else { "removed" }, self.shown(file))?;
                 }
                 match generated.files().count() {
-                    0 => writeln!(out, "There is no .tfx file to lower."),
+                    0 => writeln!(out, "This root module and the modules that it calls have no .tfx file."),
                     count => writeln!(out, "{} up to date", counted(count, "generated file")),
                 }
             }

@@ -6,6 +6,7 @@ mod depth;
 mod edits;
 mod files;
 mod language;
+mod library;
 mod limits;
 mod live;
 mod lower;

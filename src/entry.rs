@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tflive_queries::address::{self, canonical, leads_to};
 use tflive_queries::config::{Mode, PartName, Symbol};
 use tflive_queries::{Cover, InstanceValues, Secrets, Summary};
 
@@ -23,6 +24,29 @@ pub enum EntryKind {
     Ephemeral,
     /// An output.
     Output,
+}
+
+/// Which instance of a block with `count` or `for_each` is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum InstanceKey<'a> {
+    /// The value of `count.index`.
+    Index(u32),
+    /// The value of `each.key`.
+    Name(&'a str),
+    /// That of a placeholder.
+    Unknown,
+}
+
+impl<'a> InstanceKey<'a> {
+    fn of(key: &'a address::InstanceKey) -> Option<Self> {
+        match key {
+            address::InstanceKey::None => None,
+            address::InstanceKey::Index(index) => Some(Self::Index(*index)),
+            address::InstanceKey::Key(name) => Some(Self::Name(name)),
+            address::InstanceKey::Placeholder => Some(Self::Unknown),
+        }
+    }
 }
 
 /// A variable, local or output of one module instance, or one instance of a resource or data source.
@@ -90,6 +114,26 @@ impl Entry {
         self.summary.address(self.instance())
     }
 
+    /// The type of a resource or data source, such as `aws_subnet`.
+    pub fn resource_type(&self) -> Option<&str> {
+        if let Symbol::Resource { kind, .. } = &self.summary.symbol { Some(kind) } else { None }
+    }
+
+    /// The name that it is declared with, such as `private`.
+    pub fn name(&self) -> &str {
+        self.summary.symbol.name()
+    }
+
+    /// Its key, if its block has `count` or `for_each`.
+    pub fn key(&self) -> Option<InstanceKey<'_>> {
+        InstanceKey::of(&self.instance().key)
+    }
+
+    /// The calls that lead to its module instance from the root, each with its name and key.
+    pub fn module_path(&self) -> impl ExactSizeIterator<Item = (&str, Option<InstanceKey<'_>>)> {
+        self.summary.module.calls().iter().map(|(call, key)| (call.as_str(), InstanceKey::of(key)))
+    }
+
     /// Whether it stands for the instances of an unknown `count` or `for_each`, its own or its module's.
     pub fn is_placeholder(&self) -> bool {
         self.summary.is_placeholder(self.instance())
@@ -143,7 +187,12 @@ impl Filter {
     /// Takes what lies at or under one of the addresses, and the entries that they lead into.
     /// With no addresses, it takes everything.
     pub fn only(addresses: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { addresses: addresses.into_iter().map(Into::into).collect() }
+        Self { addresses: addresses.into_iter().map(|address| canonical(&address.into())).collect() }
+    }
+
+    /// Whether an entry lies at or under one of the addresses, and so is wanted whole.
+    pub fn covers(&self, entry: &Entry) -> bool {
+        self.addresses.is_empty() || self.addresses.iter().any(|wanted| leads_to(wanted, &entry.address()))
     }
 
     pub(crate) fn takes(&self, address: impl FnOnce() -> String) -> bool {
@@ -152,8 +201,4 @@ impl Filter {
             self.addresses.iter().any(|wanted| leads_to(wanted, &own) || leads_to(&own, wanted))
         }
     }
-}
-
-fn leads_to(outer: &str, inner: &str) -> bool {
-    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }

@@ -1,5 +1,6 @@
 //! What depends on what, block by block.
 
+use tflive_queries::address::{canonical, leads_to, without_keys};
 use tflive_queries::config::Block as Drawn;
 
 use crate::entry::kind_of;
@@ -50,7 +51,7 @@ impl Snapshot {
     /// # Errors
     /// If the address names no block, or the snapshot is cancelled.
     pub fn graph_around(&self, address: &str) -> Result<Vec<Block>, Error> {
-        let (mut blocks, wanted) = (self.graph()?, without_keys(address));
+        let (mut blocks, wanted) = (self.graph()?, without_keys(&canonical(address)));
         let chosen: Vec<_> = (0..blocks.len()).filter(|at| blocks[*at].is_named_by(&wanted)).collect();
         if chosen.is_empty() {
             return Err(Error::new(ErrorKind::InvalidRequest, format!("`{address}` names no block")));
@@ -84,26 +85,8 @@ fn reached<'a>(start: &[usize], size: usize, edges: impl Fn(usize) -> &'a [usize
     seen
 }
 
-fn without_keys(address: &str) -> String {
-    let (mut names, mut letters) = (String::new(), address.trim().chars());
-    let (mut in_brackets, mut in_quotes) = (false, false);
-    while let Some(letter) = letters.next() {
-        match letter {
-            '\\' if in_quotes => drop(letters.next()),
-            '"' if in_brackets => in_quotes = !in_quotes,
-            '[' | ']' if !in_quotes => in_brackets = letter == '[',
-            _ if in_brackets => {}
-            _ => names.push(letter),
-        }
-    }
-    names
-}
-
 impl Block {
     fn is_named_by(&self, wanted: &str) -> bool {
-        let leads_to = |outer: &str, inner: &str| {
-            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', ' ']))
-        };
         // A caller leaves `output.` out.
         let as_called = match self.name().strip_prefix("output.") {
             Some(name) if !self.module.is_empty() => {
@@ -111,7 +94,7 @@ impl Block {
             }
             _ => self.address.clone(),
         };
-        leads_to(wanted, &self.address)
+        leads_to(wanted, self.address.split(' ').next().unwrap_or_default())
             || self.kind.is_some() && (leads_to(&self.address, wanted) || leads_to(&as_called, wanted))
     }
 

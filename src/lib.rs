@@ -16,11 +16,12 @@
 //! # Ok::<(), tflive::Error>(())
 //! ```
 
-#![warn(missing_docs)]
+#![warn(missing_docs, missing_debug_implementations)]
 
 mod changes;
 mod commit;
 mod console;
+mod debug;
 mod diagnostic;
 mod edit;
 pub mod editor;
@@ -45,7 +46,7 @@ pub use changes::{Action, Baseline, Change, Changes};
 pub use console::is_incomplete;
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::Edit;
-pub use entry::{Entry, EntryKind, Filter};
+pub use entry::{Entry, EntryKind, Filter, InstanceKey};
 pub use error::{Error, ErrorKind};
 pub use graph::{Block, Cycle};
 pub use install::Installation;
@@ -56,5 +57,5 @@ pub use options::{Dialect, Options};
 pub use preferences::Preferences;
 pub use project::{Project, Revision};
 pub use snapshot::Snapshot;
-pub use value::Value;
+pub use value::{Type, Value};
 pub use why::{Explanation, Step};

@@ -4,15 +4,18 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use tflive_queries::config::{Declaration, PartName};
 use tflive_queries::finding::{Finding, Level};
 use tflive_queries::{Purpose, Reader, Results, Secrets, Session, View};
+use tflive_syntax::Span;
 
-use crate::{Diagnostic, Entry, Error, Filter, Need, Options, Project, Value, plan};
+use crate::location::Locator;
+use crate::{Diagnostic, Entry, Error, ErrorKind, Filter, Location, Need, Options, Project, Value, plan};
 
 /// One revision of a [`Project`], to read from any thread.
 ///
 /// Its entries and diagnostics stay as they are for as long as it is kept. The methods that return a
-/// `Result` work things out on demand, and fail with [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled)
+/// `Result` work things out on demand, and fail with [`ErrorKind::Cancelled`]
 /// once the project is edited. Keeping a snapshot never blocks an edit.
 #[derive(Clone)]
 pub struct Snapshot {
@@ -67,6 +70,38 @@ impl Snapshot {
             .flat_map(|summary| Entry::all_of(summary, &secrets))
             .filter(|entry| filter.takes(|| entry.address()))
             .collect()
+    }
+
+    /// Where one of this snapshot's entries is declared: its block's header, or a local's name.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled, or the entry is not one of its own.
+    pub fn location(&self, entry: &Entry) -> Result<Location, Error> {
+        self.locate(entry, |declaration| Some(declaration.header))?.ok_or_else(|| {
+            Error::new(ErrorKind::InvalidRequest, format!("`{}` is not declared", entry.address()))
+        })
+    }
+
+    /// Where an entry's block sets an argument, or has its first nested block of that type.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled.
+    pub fn argument_location(&self, entry: &Entry, name: &str) -> Result<Option<Location>, Error> {
+        self.locate(entry, |declaration| {
+            Some(declaration.part(&PartName::Argument(name.into()))?.sites[0].name)
+        })
+    }
+
+    fn locate(
+        &self,
+        entry: &Entry,
+        span: impl FnOnce(&Declaration) -> Option<Span>,
+    ) -> Result<Option<Location>, Error> {
+        let (folder, symbol) = (entry.summary.folder, &entry.summary.symbol);
+        let place = self
+            .reader
+            .glance(|view| view.config.place(folder, span(view.config.declaration(folder, symbol)?)?));
+        Ok(place.map_err(Error::cancelled)?.map(|place| Locator::new(self).locate(&place)))
     }
 
     /// The number of managed resource instances, placeholders aside.

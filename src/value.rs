@@ -1,8 +1,9 @@
 //! Values as users of the library see them.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Display};
 
-use tflive_engine::{Marks, Style, render};
+use tflive_engine::{Marks, Style, Type as EngineType, render};
 
 use crate::plan::json;
 
@@ -13,6 +14,53 @@ use crate::plan::json;
 /// a connection's password, count as sensitive here although Terraform does not mark them.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Value(pub(crate) tflive_engine::Value);
+
+/// The type of a [`Value`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the variants are Terraform's types")]
+pub enum Type {
+    /// It is not known yet, or is hidden with a sensitive value.
+    Any,
+    Bool,
+    Number,
+    String,
+    List(Box<Type>),
+    Set(Box<Type>),
+    Map(Box<Type>),
+    Tuple(Vec<Type>),
+    Object(BTreeMap<String, Type>),
+}
+
+impl Type {
+    /// The names of attributes may be secret too, so inside a marked part only a primitive type shows.
+    fn of(ty: &EngineType, value: Option<&tflive_engine::Value>) -> Self {
+        let element = |element: &EngineType| {
+            let is_hidden = value.is_some_and(|value| value.has_marks()) && !element.is_primitive();
+            Box::new(if is_hidden { Self::Any } else { Self::of(element, None) })
+        };
+        match ty {
+            EngineType::Bool => Self::Bool,
+            EngineType::Number => Self::Number,
+            EngineType::String => Self::String,
+            _ if value.is_some_and(|value| !value.marks().is_empty()) => Self::Any,
+            EngineType::Dynamic => Self::Any,
+            EngineType::List(inner) => Self::List(element(inner)),
+            EngineType::Set(inner) => Self::Set(element(inner)),
+            EngineType::Map(inner) => Self::Map(element(inner)),
+            EngineType::Tuple(types) => {
+                let item = |at: usize| value?.items()?.get(at);
+                Self::Tuple(types.iter().enumerate().map(|(at, ty)| Self::of(ty, item(at))).collect())
+            }
+            EngineType::Object(types) => {
+                let member = |name: &str| value?.get(name);
+                Self::Object(
+                    types.iter().map(|(name, ty)| (name.to_string(), Self::of(ty, member(name)))).collect(),
+                )
+            }
+        }
+    }
+}
 
 impl Value {
     fn visible(&self) -> Option<&tflive_engine::Value> {
@@ -78,6 +126,11 @@ impl Value {
     /// One member of a map or object.
     pub fn get(&self, key: &str) -> Option<Self> {
         self.visible()?.get(key).cloned().map(Self)
+    }
+
+    /// Its type. An unknown or a null may have one too.
+    pub fn ty(&self) -> Type {
+        Type::of(&self.0.ty(), Some(&self.0))
     }
 
     /// Its type in Terraform's notation, such as `list(string)`. For a sensitive value, only the kind

@@ -3,16 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tflive_syntax::{ExprId, Name};
+use tflive_syntax::{Dialect, ExprId, Name};
 
 use crate::{Halt, Value};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    #[default]
-    Terraform,
-    OpenTofu,
-}
 
 /// One step of a reference, with its key already evaluated.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,10 +28,21 @@ pub enum FileError {
     Other(String),
 }
 
+impl From<std::io::Error> for FileError {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::NotFound => Self::NotFound,
+            _ => Self::Other(error.to_string()),
+        }
+    }
+}
+
+/// What is at a path, after following symbolic links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FileKind {
     File,
     Folder,
+    /// A device, pipe or socket, or a link that leads nowhere.
     Other,
 }
 

@@ -10,6 +10,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         Ok(state) => state.addresses().for_each(|address| {
             render(&state.instance(address, None).expect("a listed instance exists"), Style::default());
         }),
-        Err(cause) => assert!(!cause.is_empty()),
+        Err(why) => assert!(!why.cause.is_empty()),
     }
 });

@@ -7,52 +7,60 @@ use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+pub use tflive_engine::FileKind;
 use tflive_syntax::MAX_TEXT_BYTES;
 
 /// The size of the largest file that is read.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
-/// How a cause starts if it is a limit.
-pub(crate) const PAST_A_LIMIT: &str = "it is past";
-
-fn too_large(limit: usize) -> String {
-    format!("{PAST_A_LIMIT} the file size limit of {} MiB", limit >> 20)
+/// Why a file cannot be used. It never quotes the file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unreadable {
+    pub cause: String,
+    pub is_limit: bool,
 }
 
-/// Whether a file could not be read because of a limit.
-pub(crate) fn is_limit(cause: &str) -> bool {
-    cause.starts_with(PAST_A_LIMIT)
-}
-
-/// A file that is to be parsed as HCL or its JSON form, or the cause why it cannot be.
-pub(crate) fn source_text(bytes: &[u8]) -> Result<&str, String> {
-    if bytes.len() > MAX_TEXT_BYTES {
-        return Err(too_large(MAX_TEXT_BYTES));
+impl From<String> for Unreadable {
+    fn from(cause: String) -> Self {
+        Self { cause, is_limit: false }
     }
-    str::from_utf8(bytes).map_err(|_| "it is not UTF-8 text, which Terraform requires".to_owned())
 }
 
-/// What is at a path, after following symbolic links.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EntryKind {
-    File,
-    Folder,
-    /// A device, pipe or socket, or a link that leads nowhere.
-    Other,
+impl From<io::Error> for Unreadable {
+    fn from(error: io::Error) -> Self {
+        Self { cause: error.to_string(), is_limit: error.kind() == ErrorKind::FileTooLarge }
+    }
+}
+
+fn too_large(limit: usize) -> io::Error {
+    io::Error::new(ErrorKind::FileTooLarge, format!("it is past the file size limit of {} MiB", limit >> 20))
+}
+
+/// A file that is to be parsed as HCL or its JSON form.
+pub(crate) fn source_text(bytes: &[u8]) -> Result<&str, Unreadable> {
+    if bytes.len() > MAX_TEXT_BYTES {
+        return Err(too_large(MAX_TEXT_BYTES).into());
+    }
+    Ok(str::from_utf8(bytes).map_err(|_| "it is not UTF-8 text, which Terraform requires".to_owned())?)
 }
 
 /// Every path given to it is absolute and `normalized`.
 pub trait FileSystem: Send + Sync {
-    fn kind(&self, path: &Path) -> Option<EntryKind>;
+    fn kind(&self, path: &Path) -> Option<FileKind>;
 
     /// A vector, since making a shared slice of it would copy the file.
     fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>>;
 
-    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>>;
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, FileKind>>;
 
     /// The path with its symbolic links followed, if it exists and the file system has links.
     fn resolve(&self, _path: &Path) -> Option<PathBuf> {
         None
+    }
+
+    /// The listing as the engine's file functions take it.
+    fn list_names(&self, folder: &Path) -> io::Result<Arc<[(String, FileKind)]>> {
+        Ok(self.list(folder)?.into_iter().map(|(name, kind)| (name.to_string_lossy().into(), kind)).collect())
     }
 }
 
@@ -90,7 +98,7 @@ impl FileSystem for Disk {
         dunce::canonicalize(path).ok()
     }
 
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         std::fs::metadata(path).ok().map(|metadata| kind_of(metadata.file_type()))
     }
 
@@ -100,16 +108,16 @@ impl FileSystem for Disk {
             return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
         }
         if metadata.len() > MAX_FILE_BYTES {
-            return Err(io::Error::new(ErrorKind::FileTooLarge, too_large(MAX_FILE_BYTES as usize)));
+            return Err(too_large(MAX_FILE_BYTES as usize));
         }
         Ok(std::fs::read(path)?.into())
     }
 
-    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, FileKind>> {
         let entries = std::fs::read_dir(folder)?.map(|entry| {
             let entry = entry?;
             let kind = match entry.file_type()? {
-                link if link.is_symlink() => self.kind(&entry.path()).unwrap_or(EntryKind::Other),
+                link if link.is_symlink() => self.kind(&entry.path()).unwrap_or(FileKind::Other),
                 plain => kind_of(plain),
             };
             Ok((entry.file_name(), kind))
@@ -118,26 +126,26 @@ impl FileSystem for Disk {
     }
 }
 
-fn kind_of(file_type: std::fs::FileType) -> EntryKind {
+fn kind_of(file_type: std::fs::FileType) -> FileKind {
     match file_type {
-        _ if file_type.is_file() => EntryKind::File,
-        _ if file_type.is_dir() => EntryKind::Folder,
-        _ => EntryKind::Other,
+        _ if file_type.is_file() => FileKind::File,
+        _ if file_type.is_dir() => FileKind::Folder,
+        _ => FileKind::Other,
     }
 }
 
 struct EmptyFolder(PathBuf);
 
 impl FileSystem for EmptyFolder {
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
-        (path == self.0).then_some(EntryKind::Folder)
+    fn kind(&self, path: &Path) -> Option<FileKind> {
+        (path == self.0).then_some(FileKind::Folder)
     }
 
     fn read(&self, _: &Path) -> io::Result<Arc<Vec<u8>>> {
         Err(ErrorKind::NotFound.into())
     }
 
-    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, FileKind>> {
         self.kind(folder).map(|_| BTreeMap::new()).ok_or(ErrorKind::NotFound.into())
     }
 }
@@ -185,10 +193,10 @@ impl FileSystem for Overlay {
         self.below.as_ref()?.resolve(path)
     }
 
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         match self.files.get(path) {
-            Some(Some(_)) => Some(EntryKind::File),
-            _ if self.inside(path).any(|(_, present)| present) => Some(EntryKind::Folder),
+            Some(Some(_)) => Some(FileKind::File),
+            _ if self.inside(path).any(|(_, present)| present) => Some(FileKind::Folder),
             Some(None) => None,
             None => self.below.as_ref()?.kind(path),
         }
@@ -202,7 +210,7 @@ impl FileSystem for Overlay {
         }
     }
 
-    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, FileKind>> {
         let below = self.below.as_ref().map_or(Err(ErrorKind::NotFound.into()), |below| below.list(folder));
         let overlaid = self.inside(folder).any(|(_, present)| present);
         let mut entries = if overlaid { below.unwrap_or_default() } else { below? };
@@ -210,8 +218,8 @@ impl FileSystem for Overlay {
             let mut parts = path.iter();
             let Some(name) = parts.next() else { continue };
             match (present, parts.next()) {
-                (true, None) => entries.insert(name.to_owned(), EntryKind::File),
-                (true, Some(_)) => entries.insert(name.to_owned(), EntryKind::Folder),
+                (true, None) => entries.insert(name.to_owned(), FileKind::File),
+                (true, Some(_)) => entries.insert(name.to_owned(), FileKind::Folder),
                 (false, None) => entries.remove(name),
                 (false, Some(_)) => None,
             };

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::files::Unreadable;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
     Error,
@@ -52,8 +54,8 @@ impl Finding {
         Self::new(Level::Error, code, summary)
     }
 
-    pub(crate) fn unreadable(file: &str, cause: &str) -> Self {
-        let code = if crate::files::is_limit(cause) { "limit" } else { "unreadable-file" };
+    pub(crate) fn unreadable(file: &str, Unreadable { cause, is_limit }: &Unreadable) -> Self {
+        let code = if *is_limit { "limit" } else { "unreadable-file" };
         Self::error(code, format!("cannot read `{}`: {cause}", file.escape_debug()))
     }
 

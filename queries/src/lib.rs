@@ -7,7 +7,6 @@ mod eval;
 pub mod explain;
 pub mod files;
 pub mod finding;
-mod for_engine;
 pub mod git;
 mod names;
 mod probe;

@@ -96,7 +96,7 @@ impl View {
         let node = part.and_then(|(instance, name, rest)| {
             let shape = instance.slot.shape(db).as_ref()?;
             let part = shape.part(&name)?;
-            Some((part_node(db, &instance, shape, part), part.splits, rest))
+            Some((part_node(&instance, shape, part), part.splits, rest))
         });
         let cover = match &node {
             Some((node, _, rest)) => self.cover_of_node(node).along(rest),

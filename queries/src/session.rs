@@ -9,7 +9,7 @@ use rayon::ThreadPool;
 
 use crate::config::{Changes, Configuration, Context, Symbol};
 use crate::db::{Database, Db, Overrun, Purpose, Ration, Regime, Sources};
-use crate::files::{EntryKind, FileSystem, Overlay};
+use crate::files::{FileKind, FileSystem, Overlay};
 use crate::finding::Finding;
 use crate::report::{Reporter, sorted};
 use crate::secrets::Secrets;
@@ -79,7 +79,7 @@ impl Session {
         purpose: Purpose,
     ) -> Result<(Self, Work), InputError> {
         let failure = |message: String| InputError { path: root.to_owned(), message };
-        if files.kind(root) != Some(EntryKind::Folder) {
+        if files.kind(root) != Some(FileKind::Folder) {
             return Err(failure("it is not a folder".to_owned()));
         }
         let stored = || Preferences::read(root, &files).threads.map(|stored| stored.get().min(MAX_THREADS));
@@ -165,9 +165,9 @@ impl Session {
         }
         let mut changes = Arc::make_mut(config).update(paths, &context);
         let is_reassigned = !Arc::ptr_eq(&before.variables, &supplied.variables);
-        if is_reassigned {
+        if is_reassigned || (&before.workspace, &before.home) != (&supplied.workspace, &supplied.home) {
             let Changes { declarations, modules, ties, requirements } =
-                Arc::make_mut(config).recheck(&context);
+                Arc::make_mut(config).resolve_again(&context);
             changes.declarations.extend(declarations);
             changes.modules.extend(modules);
             changes.ties.extend(ties);

@@ -149,7 +149,7 @@ impl<'v> Standpoint<'v> {
     pub fn part(&self, name: &PartName) -> Option<Traced<'v>> {
         let db: &dyn Db = &self.view.db;
         let shape = self.instance.slot.shape(db).as_ref()?;
-        Some(self.read(part_node(db, &self.instance, shape, shape.part(name)?).member(db, &[])))
+        Some(self.read(part_node(&self.instance, shape, shape.part(name)?).member(db, &[])))
     }
 
     fn read(&self, node: Node) -> Traced<'v> {

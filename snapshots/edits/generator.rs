@@ -9,6 +9,9 @@ pub const MODULE_FILES: [&str; 5] =
 /// Every module declares these, so there is one block for each and a choice of texts for it.
 pub const DECLARATIONS: usize = 14;
 
+/// The same with the blocks that only the edit property writes, which need not be valid together.
+pub const EDITED_DECLARATIONS: usize = DECLARATIONS + STATEMENTS.len();
+
 pub struct Generator(pub Rng);
 
 impl Generator {
@@ -49,7 +52,8 @@ impl Generator {
 
     /// `source` lists the folders that this module may call.
     pub fn valid_declaration(&mut self, which: usize, sources: &[&str], depth: usize) -> String {
-        self.fill(BLOCKS[which], depth).replace("SOURCE", self.pick(sources))
+        self.fill(BLOCKS.get(which).unwrap_or_else(|| &STATEMENTS[which - DECLARATIONS]), depth)
+            .replace("SOURCE", self.pick(sources))
     }
 
     /// Now and then it has a syntax error, or another layout.
@@ -155,4 +159,33 @@ const BLOCKS: [&[&str]; DECLARATIONS] = [
     ],
     &["output \"s\" {\n  value = §\n}\n", "output \"s\" {\n  type = string\n  value = §\n}\n"],
     &["output \"m\" {\n  value = ¶\n}\n", "output \"m\" {\n  type = map(string)\n  value = ¶\n}\n"],
+];
+
+const STATEMENTS: [&[&str]; 5] = [
+    &[
+        "import {\n  to = terraform_data.one\n  id = §\n}\n",
+        "import {\n  to = terraform_data.keyed[\"¤\"]\n  id = \"¤\"\n}\n",
+        "import {\n  for_each = ¶\n  to = terraform_data.keyed[each.key]\n  id = each.value\n}\n",
+        "\n",
+    ],
+    &[
+        "moved {\n  from = terraform_data.old_¤\n  to = terraform_data.one\n}\n",
+        "moved {\n  from = module.single\n  to = module.many[\"¤\"]\n}\n",
+        "removed {\n  from = cloud_net.main\n}\n",
+    ],
+    &[
+        "provider \"cloud\" {\n  alias = \"¤\"\n  region = §\n}\n",
+        "terraform {\n  required_providers {\n    cloud = { source = \"example/cloud\", configuration_aliases = [cloud.¤] }\n  }\n}\n",
+        "provider \"cloud\" {\n  region = §\n}\n",
+    ],
+    &[
+        "resource \"cloud_vm\" \"a\" {\n  provider = cloud.¤\n  connection {\n    host = §\n    password = §\n  }\n  provisioner \"local-exec\" {\n    command = \"${self.id}${§}\"\n  }\n}\n",
+        "resource \"cloud_vm\" \"a\" {\n  provisioner = [{ type = \"local-exec\", command = § }]\n}\n",
+        "resource \"cloud_vm\" \"a\" {\n  name = §\n  lifecycle {\n    precondition {\n      condition = local.s != §\n      error_message = §\n    }\n    postcondition {\n      condition = self.name != \"c\"\n      error_message = \"No.\"\n    }\n  }\n}\n",
+    ],
+    &[
+        "check \"a\" {\n  assert {\n    condition = local.t == §\n    error_message = §\n  }\n}\n",
+        "module \"passed\" {\n  source = \"SOURCE\"\n  s = §\n  providers = merge({ cloud = \"cloud.${§}\" })\n}\n",
+        "module \"passed\" {\n  source = \"SOURCE\"\n  s = §\n  providers = { cloud.¤ = cloud }\n}\n",
+    ],
 ];

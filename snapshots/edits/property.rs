@@ -6,7 +6,8 @@ use std::sync::mpsc;
 use fastrand::Rng;
 use tflive::{Edit, ErrorKind, Filter, Options, Project, Snapshot};
 
-use super::generator::{DECLARATIONS, Generator, MODULE_FILES, ROOT_FILES};
+use super::generator::{EDITED_DECLARATIONS, Generator, MODULE_FILES, ROOT_FILES};
+use crate::oracle::seeds;
 use crate::support::{Folder, listing};
 
 const REVISIONS_PER_SEED: u64 = 50;
@@ -14,6 +15,14 @@ const REVISIONS_PER_SEED: u64 = 50;
 const SCHEMA: &str = r#"{"format_version": "1.0", "provider_schemas": {"example/cloud": {"resource_schemas": {
   "cloud_net": {"block": {"attributes": {"label": {"type": "string", "optional": true, "computed": true}},
     "block_types": {"rule": {"nesting_mode": "list", "block": {"attributes": {"port": {"type": "string", "optional": true}}}}}}}}}}}"#;
+
+const STATES: &[&str] = &[
+    r#"{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "one", "instances": [{"attributes": {"id": "¤"}}]}]}"#,
+    r#"{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "counted", "instances": [{"index_key": 0, "attributes": {"id": "¤"}}]},
+        {"mode": "data", "type": "cloud_zone", "name": "here", "instances": [{"attributes": {"name": "¤"}}]}]}"#,
+    r#"{"version": 4, "resources": [{"module": "module.single", "mode": "managed", "type": "cloud_net", "name": "main", "instances": [{"attributes": {"label": "¤"}}]}]}"#,
+    r#"{"version": 4}"#,
+];
 
 /// A project's files, each as a list of blocks.
 struct Workspace {
@@ -36,7 +45,7 @@ impl Workspace {
         let module = |file| {
             (
                 file,
-                (0..DECLARATIONS)
+                (0..EDITED_DECLARATIONS)
                     .map(|which| (which, generator.declaration(which, sources_for(file))))
                     .collect(),
             )
@@ -45,7 +54,9 @@ impl Workspace {
             ["main.tf", "one/main.tf", "two/main.tf", "two/inner/main.tf"].map(module).into();
         files.insert("schema.json", vec![(0, SCHEMA.to_owned())]);
         files.insert("data.tfmock.hcl", Vec::new());
-        Self { generator, files, options: Options::new() }
+        files.insert("state.json", vec![(0, r#"{"version": 4}"#.to_owned())]);
+        let supplied = Options::new().mocks("data.tfmock.hcl").state("state.json");
+        Self { generator, files, options: if seed.is_multiple_of(2) { Options::new() } else { supplied } }
     }
 
     fn text(&self, file: &str) -> String {
@@ -87,7 +98,7 @@ impl Workspace {
     }
 
     fn change(&mut self, edit: Edit) -> Edit {
-        let (file, which) = (self.any_file(), self.generator.0.usize(..DECLARATIONS));
+        let (file, which) = (self.any_file(), self.generator.0.usize(..EDITED_DECLARATIONS));
         let (sibling, block) = (self.sibling(file), self.generator.declaration(which, sources_for(file)));
         let is_wanted = |(known, _): &(usize, String)| *known == which;
         let found = self.files.entry(file).or_default().iter().position(is_wanted);
@@ -117,7 +128,8 @@ impl Workspace {
     }
 
     fn change_input(&mut self, edit: Edit) -> Edit {
-        let (file, forms): (_, &[_]) = match self.generator.0.usize(..4) {
+        let (file, forms): (_, &[_]) = match self.generator.0.usize(..6) {
+            3 => ("state.json", STATES),
             0 => (
                 "terraform.tfvars",
                 &["s = \"¤\"\n", "s = \"c\"\nm = { a = \"¤\" }\n", "s = [\n", "other = 1\n"],
@@ -129,10 +141,14 @@ impl Workspace {
                 &[
                     "mock_data \"cloud_zone\" {\n  defaults = { name = \"¤\" }\n}\n",
                     "mock_resource \"cloud_net\" {\n  defaults = { label = \"¤\" }\n}\n",
+                    "override_resource {\n  target = terraform_data.keyed[\"¤\"]\n  values = { id = \"¤\" }\n}\n",
+                    "override_data {\n  target = module.single.data.cloud_zone.here\n  values = { name = \"¤\" }\n}\n",
+                    "override_module {\n  target = module.single\n  outputs = { s = \"¤\" }\n}\n",
+                    "",
                 ],
             ),
         };
-        if file != "data.tfmock.hcl" && self.generator.0.usize(..3) == 0 {
+        if !matches!(file, "data.tfmock.hcl" | "state.json") && self.generator.0.usize(..3) == 0 {
             self.files.remove(file);
             return edit.delete(file);
         }
@@ -142,8 +158,9 @@ impl Workspace {
     }
 
     fn change_options(&mut self, edit: Edit) -> Edit {
-        self.options = match self.generator.0.usize(..5) {
+        self.options = match self.generator.0.usize(..6) {
             0 => Options::new(),
+            3 => self.options.clone().state("state.json"),
             1 => self.options.clone().var("s", self.generator.fill(&["¤"], 0)),
             2 => self.options.clone().schema("schema.json"),
             _ => self.options.clone().mocks("data.tfmock.hcl"),
@@ -200,7 +217,8 @@ fn check(seed: u64) -> u64 {
     with_cycles
 }
 
-fn check_seeds(seeds: std::ops::Range<u64>) {
+fn check_seeds(default: std::ops::Range<u64>) {
+    let seeds = seeds(default);
     let revisions = (seeds.end - seeds.start) * REVISIONS_PER_SEED;
     let with_cycles: u64 = seeds.map(check).sum();
     println!("{revisions} revisions, {with_cycles} with a cycle");

@@ -212,3 +212,58 @@ fn a_database_full_of_dead_keys_is_replaced() {
     assert_eq!(revision.evaluated(), 3, "everything is evaluated again");
     assert_eq!(live.replace("kept = 1", "kept = 2"), ["local.kept"]);
 }
+
+#[test]
+fn a_mock_or_a_record_reaches_only_what_reads_it() {
+    let record = |index| format!(r#"{{"index_key": {index}, "attributes": {{"id": "disk-{index}"}}}}"#);
+    let records = Vec::from_iter((0..50).map(record)).join(",");
+    let mut live = Live::new(&format!(
+        r#"
+resource "acme_disk" "a" {{
+  count = 50
+}}
+resource "acme_net" "b" {{}}
+data "acme_zone" "z" {{}}
+output "zone" {{
+  value = data.acme_zone.z.name
+}}
+# file: .tflive.hcl
+mocks = "a.tfmock.hcl"
+state = "state.json"
+# file: a.tfmock.hcl
+mock_data "acme_zone" {{
+  defaults = {{ name = "north" }}
+}}
+# more
+# file: state.json
+{{"version": 4, "resources": [{{"mode": "managed", "type": "acme_disk", "name": "a", "instances": [{records}]}}]}}
+"#
+    ));
+    let zone = ["data.acme_zone.z (its result)", "data.acme_zone.z.name", "output.zone"];
+    assert_eq!(live.replace("north", "south"), zone);
+    assert_eq!(live.replace("disk-7", "disk-seven"), ["acme_disk.a[7] (its result)"]);
+    let mock = "mock_resource \"acme_net\" {\n  defaults = { id = \"n\" }\n}";
+    assert_eq!(live.replace("# more", mock), ["acme_net.b (its result)"]);
+}
+
+#[test]
+fn editing_a_value_never_replaces_the_database() {
+    let text = |n| format!("variable \"a\" {{\n  default = {n}\n}}\nlocals {{\n  b = {n}\n  c = 1\n}}\n");
+    let mut project = Project::in_memory([("main.tf", text(0))], Options::new()).unwrap();
+    for n in 1..1200 {
+        assert_eq!(project.apply(Edit::new().write("main.tf", text(n))).unwrap().evaluated(), 2, "edit {n}");
+    }
+}
+
+#[test]
+fn a_module_source_follows_the_workspace_in_opentofu() {
+    let mut live = Live::new(
+        "module \"env\" {\n  source = \"./${terraform.workspace}\"\n}\n\
+         # file: .tflive.hcl\ndialect = \"opentofu\"\nworkspace = \"dev\"\n\
+         # file: dev/main.tf\noutput \"size\" {\n  value = 1\n}\n\
+         # file: prod/main.tf\noutput \"size\" {\n  value = 9\n}\n",
+    );
+    assert_eq!(live.show("module.env.size"), "1");
+    live.replace("\"dev\"", "\"prod\"");
+    assert_eq!(live.show("module.env.size"), "9");
+}

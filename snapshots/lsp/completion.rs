@@ -121,7 +121,7 @@ fn arguments_come_from_schemas_and_variables() {
         (
             "schema",
             "‸",
-            "triggers_replace count depends_on for_each provider connection dynamic lifecycle locals provisioner",
+            "triggers_replace count for_each provider depends_on lifecycle locals connection provisioner dynamic",
         ),
         ("schema", "trig‸", "triggers_replace"),
         ("schema", "lifecycle {\n    prev‸\n  }", "prevent_destroy"),

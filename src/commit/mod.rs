@@ -7,7 +7,7 @@ use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use tflive_queries::files::{Disk, EntryKind, FileSystem, Overlay};
+use tflive_queries::files::{Disk, FileKind, FileSystem, Overlay};
 use tflive_queries::git;
 
 use crate::{Error, ErrorKind, Options, Project};
@@ -140,11 +140,11 @@ impl FileSystem for Commit {
         self.kind(path).and(self.resolved(path).ok())
     }
 
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         let real = self.resolved(path).ok()?;
         match self.entries.get(&real) {
-            Some(Entry::File { .. }) => Some(EntryKind::File),
-            Some(_) => Some(EntryKind::Folder),
+            Some(Entry::File { .. }) => Some(FileKind::File),
+            Some(_) => Some(FileKind::Folder),
             None => Disk.kind(&real),
         }
     }
@@ -164,7 +164,7 @@ impl FileSystem for Commit {
         }
     }
 
-    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, FileKind>> {
         let real = self.resolved(folder)?;
         let mut listing = match self.entries.get(&real) {
             Some(Entry::Folder) => Disk.list(&real).unwrap_or_default(),
@@ -175,7 +175,7 @@ impl FileSystem for Commit {
         let after = self.entries.range::<Path, _>((Bound::Excluded(real.as_path()), Bound::Unbounded));
         for (path, _) in after.take_while(|(path, _)| path.starts_with(&real)) {
             if let Some(name) = path.file_name().filter(|_| path.parent() == Some(&real)) {
-                listing.insert(name.to_owned(), self.kind(path).unwrap_or(EntryKind::Other));
+                listing.insert(name.to_owned(), self.kind(path).unwrap_or(FileKind::Other));
             }
         }
         Ok(listing)

@@ -4,43 +4,11 @@ use std::sync::Arc;
 
 use tflive_providers::{BlockSchema, Field, connection_schema, provisioner_schema};
 use tflive_queries::config::{Mode, Symbol};
-use tflive_syntax::Block;
+use tflive_syntax::{Block, BodyKind};
 
 use super::completion::{Completion, CompletionKind};
 use super::page::Page;
 use super::typing::{OpenBlock, Typing};
-
-/// The language's own arguments and blocks, inside the blocks of these kinds.
-fn built_in(kinds: &[&str]) -> (&'static str, &'static str) {
-    match kinds {
-        [] => (
-            "",
-            "check data ephemeral import locals module moved output provider removed resource terraform variable",
-        ),
-        ["variable"] => ("default deprecated description ephemeral nullable sensitive type", "validation"),
-        ["output"] => ("depends_on deprecated description ephemeral sensitive value", "precondition"),
-        ["module"] => ("count depends_on for_each providers source version", "locals"),
-        ["resource"] => {
-            ("count depends_on for_each provider", "connection dynamic lifecycle locals provisioner")
-        }
-        ["data" | "ephemeral"] => ("count depends_on for_each provider", "dynamic lifecycle locals"),
-        ["provider"] => ("alias", ""),
-        ["check"] => ("", "assert data"),
-        ["import"] => ("for_each id provider to", ""),
-        ["moved"] => ("from to", ""),
-        ["removed"] => ("from", "lifecycle"),
-        ["terraform"] => ("required_version", "backend cloud required_providers"),
-        ["resource", "lifecycle"] => (
-            "create_before_destroy ignore_changes prevent_destroy replace_triggered_by",
-            "postcondition precondition",
-        ),
-        ["data" | "ephemeral", "lifecycle"] => ("", "postcondition precondition"),
-        ["resource", "provisioner"] => ("on_failure when", "connection"),
-        [.., "validation" | "precondition" | "postcondition" | "assert"] => ("condition error_message", ""),
-        [.., "dynamic"] => ("for_each iterator labels", "content locals"),
-        _ => ("", ""),
-    }
-}
 
 fn mode_of(kind: &str) -> Option<Mode> {
     match kind {
@@ -103,9 +71,18 @@ impl<'v> Page<'v> {
                 });
             }
         }
-        let kinds: Vec<_> = typing.blocks.iter().filter_map(|open| open.words.first().copied()).collect();
-        let (arguments, blocks) = built_in(&kinds);
-        found.extend(arguments.split_whitespace().map(argument).chain(blocks.split_whitespace().map(block)));
+        let inner = |body: BodyKind, open: &OpenBlock| {
+            open.words.first().and_then(|kind| body.block(kind)).map_or(BodyKind::Open, |(_, inner)| inner)
+        };
+        let body = typing.blocks.iter().fold(BodyKind::File, inner);
+        for member in body.members(self.view.supplied.dialect) {
+            match member.is_block() {
+                true => found.push(block(member.name)),
+                // Where a name has both forms, the block is the plain one.
+                false => found.extend(body.block(member.name).is_none().then(|| argument(member.name))),
+            }
+        }
+        found.extend(matches!(body, BodyKind::Resource | BodyKind::Data).then(|| block("dynamic")));
         if let Some(written) = self.innermost_block(&typing.blocks) {
             found.retain(|completion| written.body.attribute(&completion.label).is_none());
         }

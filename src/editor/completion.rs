@@ -108,13 +108,13 @@ impl<'v, 't> Completer<'v, 't> {
     fn completions(&self) -> Vec<Completion> {
         let (word, text) = (self.typing.word(), &self.page.file.text);
         match &self.typing.groups[..] {
-            [.., index, key] if (index.kind, key.kind) == (GroupKind::Brackets, GroupKind::Quotes) => {
+            [.., index, key] if (index.kind, key.kind) == (GroupKind::Brackets, GroupKind::Template) => {
                 let base = self.typing.operand(2, index.start - 1).filter(|_| key.start == index.start + 1);
                 let members = base.map(|base| self.members_of_value(base)).unwrap_or_default();
                 let unquoted = |key: String| key[1..key.len() - 1].to_owned();
                 self.offer(members, None, |name| (key.start..word.end, unquoted(quote(name))))
             }
-            [.., last] if matches!(last.kind, GroupKind::Quotes | GroupKind::Heredoc(_)) => Vec::new(),
+            [.., last] if matches!(last.kind, GroupKind::Template) => Vec::new(),
             _ if text[..word.start].ends_with('.') => {
                 let Some(base) = self.typing.operand(0, word.start - 1) else { return Vec::new() };
                 self.offer(self.members(base), Some(base), |name| match is_identifier(name) {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use tflive_syntax::{Token, TokenKind, tokens};
+
 use super::page::Page;
 
 /// The text of one top-level item, up to the cursor.
@@ -44,8 +46,8 @@ pub(super) enum GroupKind<'t> {
     Brackets,
     Braces,
     Directive,
-    Quotes,
-    Heredoc(&'t str),
+    /// A quoted string or a heredoc.
+    Template,
 }
 
 pub(super) fn is_name_letter(letter: char) -> bool {
@@ -75,17 +77,18 @@ impl<'v> Page<'v> {
             return None;
         }
         let before = &chunks[..chunks.partition_point(|placed| placed.range.start <= offset)];
-        let mut at = before.last().map_or(0, |placed| placed.range.start);
+        let start = before.last().map_or(0, |placed| placed.range.start);
         let mut typing =
             Typing { text, blocks: Vec::new(), statement: None, groups: Vec::new(), in_comment: false };
-        while let Some(letter) = text[at..].chars().next() {
-            at += match typing.groups.last().map(|group| group.kind) {
-                Some(kind @ (GroupKind::Quotes | GroupKind::Heredoc(_))) => typing.literal(at, letter, kind),
-                kind => typing.comment(at).unwrap_or_else(|| match kind {
-                    None => typing.body(at, letter),
-                    Some(_) => typing.expression(at, letter),
-                }),
-            };
+        for token in tokens(&text[start..]) {
+            let token = Token { range: start + token.range.start..start + token.range.end, ..token };
+            let is_closed = token.text.strip_prefix("/*").is_some_and(|rest| rest.ends_with("*/"));
+            typing.in_comment = token.kind == TokenKind::Comment && !is_closed;
+            match token.kind {
+                TokenKind::Comment | TokenKind::TemplateText => {}
+                _ if typing.groups.is_empty() => typing.in_body(&token),
+                _ => typing.in_value(&token),
+            }
         }
         Some(typing)
     }
@@ -115,104 +118,61 @@ impl<'t> Typing<'t> {
         self.groups.iter().flat_map(|group| group.loops.iter().copied())
     }
 
-    fn open(&mut self, kind: GroupKind<'t>, at: usize, length: usize) -> usize {
-        let start = at + length;
+    fn open(&mut self, kind: GroupKind<'t>, opener: &Token) {
+        let start = opener.range.end;
         self.groups.push(Group { kind, start, commas: 0, loops: Vec::new(), operand: start, questions: 0 });
-        length
     }
 
-    // Each of the following reads from `at`, and gives the number of bytes that it took.
-
-    fn comment(&mut self, at: usize) -> Option<usize> {
-        let rest = &self.text[at..];
-        let length = match rest.as_bytes() {
-            [b'#', ..] | [b'/', b'/', ..] => rest.find('\n'),
-            [b'/', b'*', ..] => rest[2..].find("*/").map(|inside| inside + 4),
-            _ => return None,
-        };
-        self.in_comment = length.is_none();
-        Some(length.unwrap_or(rest.len()))
-    }
-
-    fn body(&mut self, at: usize, letter: char) -> usize {
-        match letter {
-            '=' => return self.open(GroupKind::Value, at, 1),
-            '{' => {
+    fn in_body(&mut self, token: &Token) {
+        let at = token.range.start;
+        match (token.kind, token.text) {
+            _ if token.in_template => _ = self.statement.get_or_insert(at),
+            (TokenKind::Space, _) => {}
+            (TokenKind::Newline, _) => self.statement = None,
+            (_, "=") => self.open(GroupKind::Value, token),
+            (_, "{") => {
                 let start = self.statement.take().unwrap_or(at);
                 self.blocks.push(OpenBlock { words: words(&self.text[start..at]), start });
             }
-            '}' => (_, self.statement) = (self.blocks.pop(), None),
-            '\n' => self.statement = None,
-            _ if letter.is_whitespace() || letter == '\u{feff}' => {}
+            (_, "}") => (_, self.statement) = (self.blocks.pop(), None),
             _ => _ = self.statement.get_or_insert(at),
         }
-        letter.len_utf8()
     }
 
-    fn literal(&mut self, at: usize, letter: char, kind: GroupKind) -> usize {
-        let rest = &self.text[at..];
-        match (rest.as_bytes(), kind) {
-            ([b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..], _) => return 3,
-            ([b'$', b'{', ..], _) => return self.open(GroupKind::Braces, at, 2),
-            ([b'%', b'{', ..], _) => return self.open(GroupKind::Directive, at, 2),
-            ([b'\\', b'\\' | b'"', ..], GroupKind::Quotes) => return 2,
-            ([b'"', ..], GroupKind::Quotes) => _ = self.groups.pop(),
-            ([b'\n', ..], GroupKind::Quotes) => {
-                self.groups.pop();
-                return 0;
+    fn in_value(&mut self, token: &Token) {
+        let (text, at) = (self.text, token.range.start);
+        let Some(group) = self.groups.last_mut() else { return };
+        match (token.kind, token.text) {
+            (TokenKind::TemplateStart, _) => self.open(GroupKind::Template, token),
+            (TokenKind::TemplateEnd, _) => {
+                let template = self.groups.iter().rposition(|group| group.kind == GroupKind::Template);
+                self.groups.truncate(template.unwrap_or(self.groups.len()));
             }
-            ([b'\n', ..], GroupKind::Heredoc(marker)) => {
-                if let Some((line, _)) = rest[1..].split_once('\n').filter(|(line, _)| line.trim() == marker)
-                {
-                    self.groups.pop();
-                    return 1 + line.len();
-                }
-            }
-            _ => {}
-        }
-        letter.len_utf8()
-    }
-
-    fn expression(&mut self, at: usize, letter: char) -> usize {
-        let (text, next) = (self.text, at + letter.len_utf8());
-        let Some(group) = self.groups.last_mut() else { return letter.len_utf8() };
-        match letter {
-            '(' => {
+            (_, "(") => {
                 let name = &text[group.operand..at];
-                return self.open(GroupKind::Parentheses(name), at, 1);
+                self.open(GroupKind::Parentheses(name), token);
             }
-            '[' => return self.open(GroupKind::Brackets, at, 1),
-            '{' => return self.open(GroupKind::Braces, at, 1),
-            '"' => return self.open(GroupKind::Quotes, at, 1),
-            '<' if text[next..].starts_with('<') => {
-                let line = text[at..].split('\n').next().unwrap_or_default();
-                return self.open(
-                    GroupKind::Heredoc(line.trim_start_matches(['<', '-']).trim()),
-                    at,
-                    line.len(),
-                );
-            }
-            '\n' | '}' if group.kind == GroupKind::Value => {
+            (_, "[") => self.open(GroupKind::Brackets, token),
+            (_, "{" | "${") => self.open(GroupKind::Braces, token),
+            (_, "%{") => self.open(GroupKind::Directive, token),
+            (TokenKind::Newline, _) | (_, "}") if group.kind == GroupKind::Value => {
                 self.groups.pop();
-                return self.body(at, letter);
+                self.in_body(token);
             }
-            ')' | ']' | '}' if group.kind != GroupKind::Value => self.close(at),
-            ':' if text[next..].starts_with(':') => return 2,
-            '*' if text[..at].ends_with('.') => {}
-            '-' if group.operand == at => group.operand = next,
-            _ if letter == '.' || is_name_letter(letter) => {}
-            _ => {
-                group.operand = next;
-                match letter {
-                    ',' => group.commas += 1,
-                    '?' => group.questions += 1,
-                    ':' if group.questions > 0 => group.questions -= 1,
-                    ':' if group.loops.is_empty() => group.loops.extend(loop_header(&text[group.start..at])),
+            (_, ")" | "]" | "}") if group.kind != GroupKind::Value => self.close(at),
+            (TokenKind::Word, _) | (_, "." | "::") => {}
+            (_, "*") if text[..at].ends_with('.') => {}
+            (_, sign) => {
+                group.operand = token.range.end;
+                match sign {
+                    "," => group.commas += 1,
+                    "?" => group.questions += 1,
+                    ":" if group.questions > 0 => group.questions -= 1,
+                    ":" if group.loops.is_empty() => group.loops.extend(loop_header(&text[group.start..at])),
                     _ => {}
                 }
             }
         }
-        letter.len_utf8()
     }
 
     fn close(&mut self, at: usize) {

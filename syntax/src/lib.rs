@@ -12,6 +12,8 @@ mod body;
 mod collection;
 mod expr;
 mod json;
+mod language;
+mod lexer;
 mod lower;
 mod mask;
 mod native;
@@ -25,6 +27,8 @@ mod unbroken;
 
 pub use expr::*;
 pub use json::{JsonKind, parse_json};
+pub use language::{BodyKind, Dialect};
+pub use lexer::{Token, TokenKind, tokens};
 pub use native::{parse_expression, parse_native, parse_template};
 pub use scan::is_incomplete;
 pub use span::{ChunkId, SourceMap, Span};

@@ -109,6 +109,20 @@ pub enum Item {
     Block(Arc<Block>),
 }
 
+impl Item {
+    /// An attribute's name, or a block's type.
+    pub fn name(&self) -> &Word {
+        match self {
+            Self::Attribute(attribute) => &attribute.name,
+            Self::Block(block) => &block.kind,
+        }
+    }
+
+    pub fn is_block(&self) -> bool {
+        matches!(self, Self::Block(_))
+    }
+}
+
 /// A name as it was written. A quoted label's span includes the quotes.
 #[derive(Clone, Debug)]
 pub struct Word {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tflive_engine::{Type, convert, evaluate_constant};
-use tflive_syntax::{Attribute, Block, Chunk, Item, Name, Span, is_identifier};
+use tflive_syntax::{Attribute, Block, BodyKind, Chunk, Item, Name, Span, is_identifier};
 
-use super::address::{Address, action};
 use super::problem::{Gap, Problem};
 use super::{Mode, ProviderName, Symbol};
+use crate::address::{Address, action};
 
 /// One place where a name is declared or overridden.
 #[derive(Clone)]
@@ -49,23 +49,6 @@ pub(super) struct Flaws {
     pub has_syntax_errors: bool,
     pub gap: Option<Gap>,
 }
-
-const BLOCKS: &[(&str, &[&str])] = &[
-    ("resource", &["type", "name"]),
-    ("data", &["type", "name"]),
-    ("variable", &["name"]),
-    ("output", &["name"]),
-    ("locals", &[]),
-    ("module", &["name"]),
-    ("provider", &["name"]),
-    ("terraform", &[]),
-    ("ephemeral", &["type", "name"]),
-    ("check", &["name"]),
-    ("action", &["type", "name"]),
-    ("import", &[]),
-    ("moved", &[]),
-    ("removed", &[]),
-];
 
 impl Claims {
     pub fn of(chunk: &Chunk, overrides: bool, is_json: bool) -> Self {
@@ -154,12 +137,12 @@ impl Claims {
 
     fn has_valid_header(&mut self, block: &Block) -> bool {
         let kind = &block.kind.text;
-        let problem = match BLOCKS.iter().find(|(known, _)| known == kind) {
+        let problem = match BodyKind::File.block(kind) {
             None => {
                 let summary = format!("`{}` is not a type of top-level block", kind.escape_debug());
                 Some(Problem::error("unknown-block", block.kind.span, summary).suggest(kind, kinds()))
             }
-            Some((_, labels)) => wrong_labels(block, labels).or_else(|| {
+            Some((labels, _)) => wrong_labels(block, labels).or_else(|| {
                 let label = block.labels.iter().find(|label| !is_identifier(&label.text))?;
                 Some(invalid_name(&label.text, label.span))
             }),
@@ -171,7 +154,7 @@ impl Claims {
 }
 
 fn kinds() -> impl Iterator<Item = &'static str> {
-    BLOCKS.iter().map(|(kind, _)| *kind)
+    BodyKind::File.all_members().iter().map(|member| member.name)
 }
 
 pub(super) fn wrong_labels(block: &Block, labels: &[&str]) -> Option<Problem> {

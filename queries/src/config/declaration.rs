@@ -263,6 +263,8 @@ pub struct NestedBlock {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dynamic {
+    /// That of the `dynamic` block.
+    pub site: SiteId,
     pub for_each: Formula,
     pub iterator: Name,
     pub labels: Option<Formula>,

@@ -16,7 +16,7 @@ use super::problem::{Gap, Problem};
 use super::role::Role;
 use super::sources::{Edit, Request, Sources};
 use super::{Context, Declaration, FolderId, Outline, PartName, Symbol};
-use crate::files::EntryKind;
+use crate::files::FileKind;
 
 /// Fewer declarations than this are not worth handing to another thread.
 pub(super) const BATCH: usize = 64;
@@ -79,7 +79,7 @@ impl Folder {
     /// Reads some of its files again. It is listed only when one of them came or went.
     pub fn reread(&mut self, paths: &[&PathBuf], context: &Context, delta: &mut Delta) {
         let stays =
-            |path: &Path| self.sources.holds(path) && context.files.kind(path) == Some(EntryKind::File);
+            |path: &Path| self.sources.holds(path) && context.files.kind(path) == Some(FileKind::File);
         if paths.iter().all(|path| stays(path)) {
             let requests = paths.iter().map(|path| (path.as_path().into(), Role::of(path, context.dialect)));
             return self.read(requests.collect(), context, delta);
@@ -93,7 +93,7 @@ impl Folder {
         let listing = context.files.list(&self.path);
         let failure = listing.as_ref().err().map(|error| match context.files.kind(&self.path) {
             None => "it does not exist".to_owned(),
-            Some(EntryKind::Folder) => error.to_string(),
+            Some(FileKind::Folder) => error.to_string(),
             Some(_) => "it is not a folder".to_owned(),
         });
         delta.changes_structure |= failure != self.failure;
@@ -204,20 +204,6 @@ impl Folder {
         delta.changes_structure |= new.aliases != old.aliases;
         delta.changes_requirements |= new.aliases != old.aliases || new.providers != old.providers;
         self.statements = statements;
-    }
-
-    /// Decodes the declarations whose schema is not what it was, or all of them.
-    pub fn decode_again(&mut self, all: bool, context: &Context, delta: &mut Delta) {
-        let is_stale = |slot: &Slot| {
-            let entry = &self.names[*slot];
-            let current = schema_of(&entry.symbol, context);
-            all || entry.schema.as_ref().map(Arc::as_ptr) != current.as_ref().map(Arc::as_ptr)
-        };
-        let dirty = self.names.declarations().map(|(slot, _)| slot).filter(is_stale).collect();
-        self.decode(dirty, context, delta);
-        if all {
-            self.check_statements(context, delta);
-        }
     }
 
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {

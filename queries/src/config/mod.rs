@@ -4,14 +4,15 @@
 //!
 //! Invariant: after any `update`, a configuration answers as a fresh `load` would, ids aside.
 
-mod address;
 mod calls;
 mod check;
 mod claims;
+mod constant;
 mod copies;
 mod declaration;
 mod decode;
 mod folder;
+mod formulas;
 mod graph;
 mod lookup;
 mod names;
@@ -35,11 +36,13 @@ use tflive_providers::Schemas;
 use tflive_syntax::{File, Name, Span};
 
 pub use self::calls::called_folders;
+pub use self::constant::{ConstantHost, path_value};
 use self::copies::Copies;
 pub use self::declaration::*;
 use self::folder::Folder;
+pub use self::formulas::Nested;
 pub use self::graph::{Block, Graph, Knot, KnotId, Node, NodeKind, Ties, components};
-pub use self::lookup::{Nested, declared_in};
+pub use self::lookup::declared_in;
 use self::problem::{Gap, Problem};
 pub use self::references::{Access, AccessKind, Reference, Region, Target};
 pub use self::role::{extended_file, is_configuration, is_extended, plain_file};
@@ -57,8 +60,12 @@ pub struct FolderId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ModuleId(pub u32);
 
+/// What a configuration is read with.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
+    root: &'a Path,
+    home: Option<&'a Path>,
+    workspace: &'a str,
     files: &'a dyn FileSystem,
     dialect: Dialect,
     /// Absolute: `.terraform` or `TF_DATA_DIR`.
@@ -72,8 +79,19 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(files: &'a dyn FileSystem, supplied: &'a Supplied) -> Self {
-        let Supplied { dialect, data_folder, schemas, variables, .. } = supplied;
-        Self { files, dialect: *dialect, data_folder, schemas, variables, copies: None }
+        let Supplied { dialect, data_folder, schemas, variables, workspace, .. } = supplied;
+        let (root, home) = (supplied.root(), supplied.home.as_deref());
+        Self {
+            root,
+            home,
+            workspace,
+            files,
+            dialect: *dialect,
+            data_folder,
+            schemas,
+            variables,
+            copies: None,
+        }
     }
 }
 
@@ -256,7 +274,9 @@ impl Configuration {
         for (path, cause) in files.chain(self.tree.unreadable()) {
             findings.push(Finding::unreadable(&name(path), cause).at(Place::start_of(path)));
         }
-        findings.extend(root.failure.as_ref().map(|cause| Finding::unreadable(&name(&root.path), cause)));
+        findings.extend(
+            root.failure.as_ref().map(|cause| Finding::unreadable(&name(&root.path), &cause.clone().into())),
+        );
         findings
     }
 

@@ -12,7 +12,7 @@ use tflive_syntax::{ChunkId, File, JsonKind, PlacedChunk, Span, parse_json, pars
 use super::Context;
 use super::claims::Claims;
 use super::role::Role;
-use crate::files::{EntryKind, source_text};
+use crate::files::{FileKind, Unreadable, source_text};
 use crate::finding::Place;
 
 struct SourceFile {
@@ -25,7 +25,7 @@ struct SourceFile {
 pub(super) struct Sources {
     files: BTreeMap<Arc<Path>, Arc<SourceFile>>,
     /// Each with its cause.
-    pub unreadable: BTreeMap<Arc<Path>, String>,
+    pub unreadable: BTreeMap<Arc<Path>, Unreadable>,
     owners: FxHashMap<ChunkId, Arc<SourceFile>>,
 }
 
@@ -67,13 +67,13 @@ impl Sources {
     /// Compares a listing with the files held: those that are gone, new, or `stale`.
     pub fn requests(
         &self,
-        listing: impl Iterator<Item = (Arc<Path>, EntryKind)>,
+        listing: impl Iterator<Item = (Arc<Path>, FileKind)>,
         context: &Context,
         stale: impl Fn(&Path) -> bool,
     ) -> Vec<Request> {
         let with_role = |(path, _): (Arc<Path>, _)| Role::of(&path, context.dialect).map(|role| (path, role));
         let mut wanted: BTreeMap<_, _> =
-            listing.filter(|(_, kind)| *kind != EntryKind::Folder).filter_map(with_role).collect();
+            listing.filter(|(_, kind)| *kind != FileKind::Folder).filter_map(with_role).collect();
         let hidden: BTreeSet<_> = (wanted.iter())
             .flat_map(|(path, role)| role.hidden_files(path, path.starts_with(context.data_folder)))
             .collect();
@@ -92,7 +92,7 @@ impl Sources {
                 let file = parse(&path, role, old.map(|old| &old.file), context)?;
                 Ok(SourceFile { path: path.clone(), role, file })
             });
-            let edit = compare(old, new.as_ref().and_then(|new: &Result<_, String>| new.as_ref().ok()));
+            let edit = compare(old, new.as_ref().and_then(|new: &Result<_, Unreadable>| new.as_ref().ok()));
             (path, new, edit)
         };
         let results: Vec<_> = requests.into_par_iter().map(read).collect();
@@ -119,8 +119,8 @@ impl Sources {
     }
 }
 
-fn parse(path: &Path, role: Role, old: Option<&File>, context: &Context) -> Result<File, String> {
-    let bytes = context.files.read(path).map_err(|error| error.to_string())?;
+fn parse(path: &Path, role: Role, old: Option<&File>, context: &Context) -> Result<File, Unreadable> {
+    let bytes = context.files.read(path)?;
     let text = source_text(&bytes)?;
     let parse = |text| match role.is_json {
         true => parse_json(text, JsonKind::Configuration),

@@ -13,7 +13,7 @@ use super::names::Slot;
 use super::role::Role;
 use super::tree::Tree;
 use super::{Changes, Configuration, Context, FolderId, Folders, Symbol};
-use crate::files::EntryKind;
+use crate::files::FileKind;
 
 pub(super) type Deltas = FxHashMap<FolderId, Delta>;
 
@@ -39,7 +39,7 @@ impl Configuration {
                 let Some(&id) = self.folders.ids.get(ancestor) else { continue };
                 let Some(folder) = self.folders.loaded.get(&id) else { continue };
                 // A folder comes and goes with the files in it.
-                if folder.failure.is_some() || context.files.kind(ancestor) != Some(EntryKind::Folder) {
+                if folder.failure.is_some() || context.files.kind(ancestor) != Some(FileKind::Folder) {
                     whole.insert(id);
                 } else if depth == 0 && Role::of(path, context.dialect).is_some() {
                     files.entry(id).or_default().push(path);
@@ -61,18 +61,10 @@ impl Configuration {
         self.report(deltas, tree_is_stale, context)
     }
 
-    /// To be called when anything in the context but the files has changed.
-    pub fn recheck(&mut self, context: &Context) -> Changes {
-        let other_dialect = std::mem::replace(&mut self.dialect, context.dialect) != context.dialect;
-        let mut deltas = Deltas::default();
-        for (id, folder) in &mut self.folders.loaded {
-            let delta = deltas.entry(*id).or_default();
-            if other_dialect {
-                folder.rescan(|_| false, context, delta);
-            }
-            folder.decode_again(other_dialect, context, delta);
-        }
-        self.report(deltas, true, context)
+    /// To be called when what a module's source may use has changed: variables, the workspace or the home folder.
+    /// Another dialect or other schemas need a new configuration.
+    pub fn resolve_again(&mut self, context: &Context) -> Changes {
+        self.report(Deltas::default(), true, context)
     }
 
     fn folder_mut(&mut self, id: FolderId) -> &mut Folder {

@@ -9,8 +9,7 @@ use salsa::Setter;
 use tflive_engine::{FileError, FileKind};
 
 use super::{Database, Db, Tables};
-use crate::files::Overlay;
-use crate::for_engine;
+use crate::files::{FileSystem, Overlay};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Aspect {
@@ -54,7 +53,7 @@ impl dyn Db + '_ {
         let input = tables.file_inputs.lock().get(folder).and_then(|inputs| inputs[Aspect::Listing as usize]);
         let Some(FileFact::Listing(Ok(entries))) = input.map(|input| input.fact(self)) else { return false };
         let listed = entries.iter().find(|(known, _)| *known == name.to_string_lossy());
-        listed.map(|(_, kind)| *kind) != for_engine::kind(&tables.files, path)
+        listed.map(|(_, kind)| *kind) != tables.files.kind(path)
     }
 }
 
@@ -94,8 +93,8 @@ impl Database {
 
 fn look(files: &Overlay, path: &Path, aspect: Aspect) -> FileFact {
     match aspect {
-        Aspect::Contents => FileFact::Contents(for_engine::contents(files, path)),
-        Aspect::Kind => FileFact::Kind(for_engine::kind(files, path)),
-        Aspect::Listing => FileFact::Listing(for_engine::listing(files, path)),
+        Aspect::Contents => FileFact::Contents(files.read(path).map_err(FileError::from)),
+        Aspect::Kind => FileFact::Kind(files.kind(path)),
+        Aspect::Listing => FileFact::Listing(files.list_names(path).map_err(FileError::from)),
     }
 }

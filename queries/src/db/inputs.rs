@@ -11,7 +11,6 @@ use tflive_syntax::Name;
 
 use super::Shape;
 use crate::config::{Definition, FolderId, PartName, ProviderName, Symbol};
-use crate::supplied::Results;
 
 /// One name in one module folder, declared or not.
 #[salsa::input(debug)]
@@ -65,5 +64,4 @@ pub(crate) struct Environment {
     pub imports: bool,
     pub workspace: Name,
     pub home: Option<PathBuf>,
-    pub results: Arc<Results>,
 }

@@ -9,9 +9,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
-use super::Regime;
+use super::{Regime, SharedCount};
 
 /// The steps that a project may take. What it keeps in memory counts too, at about ten bytes a step.
 pub const MAX_PROJECT_STEPS: usize = 120_000_000;
@@ -35,17 +35,12 @@ pub(crate) enum Overrun {
 
 #[derive(Default)]
 pub(crate) struct Meter {
-    /// One for each thread, each on a cache line of its own.
-    counters: [Counter; 8],
+    steps: SharedCount,
     cycle_work: AtomicUsize,
     pub(super) regime: Regime,
     is_enforced: AtomicBool,
     overrun: OnceLock<Overrun>,
 }
-
-#[derive(Default)]
-#[repr(align(64))]
-struct Counter(AtomicIsize);
 
 impl Meter {
     pub fn new(regime: Regime) -> Self {
@@ -66,7 +61,7 @@ impl Meter {
     }
 
     pub fn charge(&self, steps: usize) {
-        let before = self.counter().fetch_add(steps as isize, Relaxed);
+        let before = self.steps.add(steps as isize);
         if before >> CHECK_BITS != (before + steps as isize) >> CHECK_BITS {
             self.foresee(0);
         }
@@ -74,14 +69,13 @@ impl Meter {
 
     pub fn refund(&self, steps: usize) {
         if steps > 0 {
-            self.counter().fetch_sub(steps as isize, Relaxed);
+            self.steps.add(-(steps as isize));
         }
     }
 
     /// Stops now if steps that are sure to be charged would pass the limit.
     pub fn foresee(&self, steps: usize) {
-        let total: isize = self.counters.iter().map(|counter| counter.0.load(Relaxed)).sum();
-        if total + steps as isize > MAX_PROJECT_STEPS as isize && self.regime.ration.is_none() {
+        if self.steps.total() + steps as isize > MAX_PROJECT_STEPS as isize && self.regime.ration.is_none() {
             self.give_up(Overrun::Steps);
         }
     }
@@ -98,10 +92,6 @@ impl Meter {
             self.overrun.get_or_init(|| overrun);
             resume_unwind(Box::new(()));
         }
-    }
-
-    fn counter(&self) -> &AtomicIsize {
-        &self.counters[rayon::current_thread_index().unwrap_or(0) % self.counters.len()].0
     }
 }
 

@@ -6,14 +6,16 @@ mod keys;
 mod meter;
 mod nodes;
 mod regime;
+mod result_inputs;
 mod shape;
+mod shared_count;
 mod slots;
 mod sync;
 
 use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,11 +30,14 @@ pub(crate) use self::meter::*;
 pub(crate) use self::nodes::Node;
 use self::nodes::Nodes;
 pub(crate) use self::regime::{Ration, Regime};
+pub(crate) use self::result_inputs::ResultInput;
 pub(crate) use self::shape::*;
+use self::shared_count::SharedCount;
 use self::slots::Slots;
 pub(crate) use self::sync::{Sources, Touched};
 use crate::config::{FolderId, Symbol};
 use crate::files::Overlay;
+use crate::supplied::SuppliedResults;
 
 /// What a database is kept for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,6 +89,9 @@ impl Database {
             linked: Vec::new(),
             absent: Mutex::default(),
             file_inputs: Mutex::default(),
+            results: Arc::default(),
+            result_inputs: Mutex::default(),
+            edits: 0,
             executions: Executions::default(),
             nodes: Nodes::default(),
             meter: Meter::new(regime),
@@ -95,6 +103,7 @@ impl Database {
     /// Cancels the readers and waits for them to let go.
     pub fn exclude_readers(&mut self) {
         self.trigger_cancellation();
+        self.tables_mut().edits += 1;
     }
 
     fn tables_mut(&mut self) -> &mut Tables {
@@ -114,6 +123,10 @@ pub(crate) struct Tables {
     /// Names that were asked for but never declared. They are inputs too, so that declaring one is an edit.
     absent: Mutex<FxHashMap<(FolderId, Symbol), Slot>>,
     file_inputs: Mutex<file_inputs::Table>,
+    results: Arc<SuppliedResults>,
+    result_inputs: Mutex<result_inputs::Table>,
+    /// How many edits this database has seen.
+    pub edits: u32,
     pub executions: Executions,
     pub nodes: Nodes,
     pub meter: Meter,
@@ -195,20 +208,14 @@ impl Tables {
 /// Counts the nodes that salsa executes, and lists them on request.
 #[derive(Default)]
 pub(crate) struct Executions {
-    /// One counter for each thread, each on a cache line of its own.
-    counts: [PaddedCount; 8],
+    count: SharedCount,
     listing: AtomicBool,
     listed: Mutex<Vec<Node>>,
 }
 
-#[derive(Default)]
-#[repr(align(64))]
-struct PaddedCount(AtomicUsize);
-
 impl Executions {
     pub fn record(&self, node: Node) {
-        let thread = rayon::current_thread_index().unwrap_or(0) % self.counts.len();
-        self.counts[thread].0.fetch_add(1, Ordering::Relaxed);
+        self.count.add(1);
         if self.listing.load(Ordering::Relaxed) {
             self.listed.lock().push(node);
         }
@@ -220,7 +227,6 @@ impl Executions {
 
     /// The executions since the last call.
     pub fn take(&self) -> (usize, Vec<Node>) {
-        let count = self.counts.iter().map(|count| count.0.swap(0, Ordering::Relaxed)).sum();
-        (count, std::mem::take(&mut self.listed.lock()))
+        (self.count.take(), std::mem::take(&mut self.listed.lock()))
     }
 }

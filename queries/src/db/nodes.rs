@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 use salsa::Durability;
 use salsa::plumbing::AsId;
 
-use super::{Db, Instance, Kind, NodeKey, Tally};
+use super::{Db, Instance, Kind, NodeKey, SharedCount, Tally};
 use crate::address::{InstanceKey, Key};
 
 const SHARDS: usize = 512;
@@ -37,7 +37,11 @@ impl Node {
     }
 }
 
-pub(crate) struct Nodes(Box<[Shard]>);
+/// The table of all nodes.
+pub(crate) struct Nodes {
+    shards: Box<[Shard]>,
+    count: SharedCount,
+}
 
 /// Each node is kept with its hash, so that growing the table reads no key.
 type Table = HashTable<(u32, Node)>;
@@ -48,14 +52,21 @@ struct Shard(Mutex<Table>);
 
 impl Default for Nodes {
     fn default() -> Self {
-        Self(std::iter::repeat_with(Shard::default).take(SHARDS).collect())
+        Self {
+            shards: std::iter::repeat_with(Shard::default).take(SHARDS).collect(),
+            count: SharedCount::default(),
+        }
     }
 }
 
 impl Nodes {
+    pub fn count(&self) -> usize {
+        self.count.total() as usize
+    }
+
     /// Every node that was ever asked for, in no particular order.
     pub fn all(&self) -> Vec<Node> {
-        self.0
+        self.shards
             .iter()
             .flat_map(|shard| shard.0.lock().iter().map(|(_, node)| *node).collect::<Vec<_>>())
             .collect()
@@ -64,7 +75,7 @@ impl Nodes {
     pub fn get(&self, db: &dyn Db, instance: &Instance, kind: Kind, path: &[Key]) -> Node {
         let run = if let InstanceKey::Index(index) = instance.key { index / INSTANCES_PER_SHARD } else { 0 };
         let neighbourhood = (instance.scope, instance.slot.as_id().index() / SLOTS_PER_SHARD, run);
-        let shard = &self.0[FxBuildHasher.hash_one(neighbourhood) as usize % SHARDS];
+        let shard = &self.shards[FxBuildHasher.hash_one(neighbourhood) as usize % SHARDS];
         let hash = FxBuildHasher.hash_one((instance, kind, path)) as u32;
         let is_wanted = |&(known, node): &(u32, Node)| {
             known == hash && {
@@ -83,6 +94,7 @@ impl Nodes {
 #[inline(never)]
 fn add(db: &dyn Db, table: &mut Table, hash: u32, (instance, kind, path): (&Instance, Kind, &[Key])) -> Node {
     let key = NodeKey { instance: instance.clone(), kind, path: (!path.is_empty()).then(|| Arc::from(path)) };
+    db.tables().nodes.count.add(1);
     let record = NodeRecord { key, tally: Tally::default() };
     let node = Node::builder(record).durability(Durability::NEVER_CHANGE).new(db);
     table.insert_unique(widened(hash), (hash, node), |(hash, _)| widened(*hash));

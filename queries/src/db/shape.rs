@@ -17,6 +17,8 @@ pub(crate) struct Shape {
     /// Sorted by name.
     pub parts: Box<[PartShape]>,
     pub has_locals: bool,
+    /// Mocks or state supply something for a block of its type, so its instances look their addresses up.
+    pub is_supplied: bool,
     pub resource_type: Option<Arc<dyn ResourceType>>,
     /// What differs between the modules that share the folder. Most declarations have none.
     pub links: Option<Box<FxHashMap<ModuleId, Link>>>,

@@ -10,7 +10,7 @@ use tflive_syntax::Name;
 
 use super::{
     Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderTable, Link, Listing,
-    ListingInput, PartShape, Shape, Slot, Slots,
+    ListingInput, PartShape, ResultInput, Shape, Slot, Slots,
 };
 use crate::config::{Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Symbol};
 use crate::supplied::Supplied;
@@ -30,6 +30,7 @@ pub(crate) struct Touched {
     pub reshaped: Vec<Slot>,
     pub listings: Vec<FolderId>,
     pub files: Vec<FileInput>,
+    pub results: Vec<ResultInput>,
     pub environment: bool,
     /// The tree of module calls.
     pub modules: bool,
@@ -37,8 +38,10 @@ pub(crate) struct Touched {
 
 impl Touched {
     pub fn is_empty(&self) -> bool {
-        let Self { edited, reshaped, listings, files, environment, modules } = self;
-        edited.len() + reshaped.len() + listings.len() + files.len() == 0 && !environment && !modules
+        let Self { edited, reshaped, listings, files, results, environment, modules } = self;
+        edited.len() + reshaped.len() + listings.len() + files.len() + results.len() == 0
+            && !environment
+            && !modules
     }
 }
 
@@ -96,6 +99,7 @@ impl Sources<'_> {
         Shape {
             outline: declaration.outline.clone(),
             has_locals,
+            is_supplied: self.supplied.results.concern(&declaration.symbol),
             parts: parts
                 .map(|(part, def)| PartShape::new(part.name.clone(), def, &part.definition, has_locals))
                 .collect(),
@@ -152,7 +156,6 @@ impl Sources<'_> {
             imports,
             workspace: supplied.workspace.clone(),
             home: supplied.home.clone(),
-            results: supplied.results.clone(),
         }
     }
 }
@@ -163,6 +166,7 @@ impl Database {
         let environment = EnvironmentInput::builder(sources.environment(sources.has_imports()));
         let environment = environment.durability(self.tables.durability()).new(self);
         self.tables_mut().environment = Some(environment);
+        self.tables_mut().results = sources.supplied.results.clone();
         let links = sources.links();
         let folders: Vec<_> = sources.config.folders().collect();
         let tables =
@@ -202,6 +206,16 @@ impl Database {
             touched.environment = true;
         }
         let mut names: FxHashSet<_> = changes.declarations.into_iter().collect();
+        let (old, new) = (self.tables.results.clone(), &sources.supplied.results);
+        if !Arc::ptr_eq(&old, new) {
+            touched.results = self.refresh_results(new);
+            for folder in sources.config.folders().filter(|_| !old.concern_the_same(new)) {
+                let symbols = sources.config.declarations(folder).map(|declaration| &declaration.symbol);
+                names.extend(
+                    symbols.filter(|it| old.concern(it) != new.concern(it)).map(|it| (folder, it.clone())),
+                );
+            }
+        }
         let relinks = touched.modules
             || !changes.ties.is_empty()
             || !changes.requirements.is_empty()

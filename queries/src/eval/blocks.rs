@@ -4,8 +4,8 @@ use tflive_engine::{Halt, Limit, Marks, Type, Value, convert};
 use tflive_providers::Field;
 use tflive_syntax::Name;
 
+use super::Evaluator;
 use super::evaluator::all;
-use super::{Evaluator, Target};
 use crate::config::{Definition, Dynamic, Formula, NestedBlock};
 
 /// The most blocks that the `dynamic` blocks of one argument may make, at all depths together.
@@ -183,8 +183,7 @@ impl<'db> Evaluator<'db> {
 
     fn has_outer_local(&mut self, name: &Name) -> bool {
         let unit = self.unit_beside(self.db.local_slot(self.scope.folder, name));
-        self.record(Target::Shape(unit));
-        self.shape.scoped_local(name).is_some() || self.shape_of(unit).is_ok()
+        self.shape_of(unit).is_ok() || self.shape.scoped_local(name).is_some()
     }
 
     pub(super) fn force(&mut self, level: usize, index: usize) -> Result<Value, Halt> {

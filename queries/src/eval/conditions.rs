@@ -34,7 +34,7 @@ impl Evaluator<'_> {
         Ok(holds)
     }
 
-    fn failure(&self, rule: &Condition) -> Problem {
+    fn failure(&mut self, rule: &Condition) -> Problem {
         let symbol = self.symbol;
         let at_rule = |code, summary: String| self.problem(rule.condition.site, code, summary);
         match rule.kind {

@@ -43,10 +43,10 @@ impl Evaluator<'_> {
             self.notes.problems.retain(|problem| problem.code != "limit");
             self.report(self.past_its_share("work"));
         }
-        let fixed = STEPS_PER_NODE * (1 + self.notes.problems.len()) + self.read_count();
+        let fixed = STEPS_PER_NODE * (1 + self.notes.problems.len()) + self.reads.count();
         self.db.tables().meter.charge(self.spent - self.metered + fixed);
         if matches!(found, Err(Halt::Poison)) {
-            self.notes.trail += self.read_count();
+            self.notes.trail += self.reads.count();
             self.db.tables().meter.charge_trail(self.notes.trail);
         }
         self.spent + fixed

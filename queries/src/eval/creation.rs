@@ -3,10 +3,11 @@
 use tflive_engine::{Halt, Type, Value, convert};
 use tflive_syntax::Name;
 
-use super::{Evaluator, Target, child_scope, keys_of};
+use super::{Evaluator, child_scope, keys_of};
 use crate::address::InstanceKey;
 use crate::config::{KnotId, Mode, Symbol};
 use crate::db::{Db, Kind, Phase, Scope, ScopeKey, Shape, Unit};
+use crate::supplied::ResultKey;
 
 /// Whether the instances of a block have a `Given` node.
 pub(crate) fn takes_results(db: &dyn Db, symbol: &Symbol, shape: &Shape, scope: &ScopeKey) -> bool {
@@ -14,7 +15,7 @@ pub(crate) fn takes_results(db: &dyn Db, symbol: &Symbol, shape: &Shape, scope: 
         _ if scope.phase == Phase::Check || shape.outline.broken => false,
         Symbol::Resource { mode: Mode::Data, .. } => true,
         _ if shape.keeps_imported_id() && db.environment().imports => true,
-        Symbol::Resource { .. } => !db.environment().results.is_empty(),
+        Symbol::Resource { .. } => shape.is_supplied,
         _ => false,
     }
 }
@@ -25,12 +26,12 @@ impl Evaluator<'_> {
         if *mode == Mode::Data && self.is_deferred()? {
             return Ok(Value::dynamic());
         }
-        let results = &self.db.environment().results;
-        if results.is_empty() {
+        if !self.shape.is_supplied {
             return self.imported();
         }
-        let given = results.instance(*mode, kind, &self.instance.address(self.db), self.shape.schema());
-        given.map_or_else(|| self.imported(), |given| Ok(given.values))
+        let supplied =
+            self.supplied(ResultKey::Instance(*mode, kind.clone(), self.instance.address(self.db)));
+        supplied.values(self.shape.schema()).map_or_else(|| self.imported(), Ok)
     }
 
     /// The id of an `import` block, for the few types that keep it as it is written.
@@ -40,7 +41,6 @@ impl Evaluator<'_> {
         }
         let import = Symbol::Unnamed("import".into(), self.instance.address(self.db).into());
         let unit = self.root_scope().unit(self.db, &import);
-        self.record(Target::Shape(unit));
         let name = Name::from("id");
         let Some(id) = self.shape_of(unit).ok().and_then(|shape| shape.argument(&name)) else {
             return Ok(Value::null());
@@ -66,9 +66,8 @@ impl Evaluator<'_> {
     /// Whether the plan creates an instance of a resource. In the data source's own module, only that
     /// instance of the module counts.
     fn is_pending(&mut self, calls: &[Name], symbol: &Symbol) -> Result<bool, Halt> {
-        let results = &self.db.environment().results;
         let module: String = calls.iter().map(|call| format!("module.{call}.")).collect();
-        if results.exists(&format!("{module}{symbol}")) {
+        if self.supplied(ResultKey::Creation(format!("{module}{symbol}"))).is_created {
             return Ok(false);
         }
         let own = self.instance.scope;
@@ -92,7 +91,6 @@ impl Evaluator<'_> {
 
     fn instance_keys(&mut self, unit: Unit) -> Result<Vec<InstanceKey>, Halt> {
         let shape = self.shape_of(unit)?;
-        self.record(Target::Shape(unit));
         Ok(keys_of(&self.expansion_of(unit, shape)?))
     }
 
@@ -110,7 +108,6 @@ impl Evaluator<'_> {
             std::iter::successors(Some(self.instance), |inner| inner.scope.key(db).caller.as_ref())
         {
             let shape = self.shape_of(dependent.unit())?;
-            self.record(Target::Shape(dependent.unit()));
             for symbol in &shape.outline.depends_on {
                 self.wait_for(dependent.scope, symbol, knot)?;
             }
@@ -122,7 +119,6 @@ impl Evaluator<'_> {
     fn wait_for(&mut self, scope: Scope, symbol: &Symbol, knot: &KnotId) -> Result<(), Halt> {
         let unit = scope.unit(self.db, symbol);
         let shape = self.shape_of(unit)?;
-        self.record(Target::Shape(unit));
         match symbol {
             _ if shape.knot(scope.key(self.db).module) != Some(knot) => {}
             Symbol::Resource { .. } => {
@@ -133,8 +129,7 @@ impl Evaluator<'_> {
             Symbol::Module(_) => {
                 for child in self.children(unit)? {
                     let folder = child.key(self.db).folder;
-                    self.record(Target::Listing(folder));
-                    for inner in &self.db.listing(folder).knotted {
+                    for inner in &self.listing_of(folder).knotted {
                         self.wait_for(child, inner, knot)?;
                     }
                 }

@@ -3,18 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value};
 use tflive_syntax::{ExprId, Name};
 
 use super::blocks::Iteration;
-use super::{Evaluated, Found, Gap, Notes, Problem, Read, Spot, Stop, Target, value};
+use super::reads::Reads;
+use super::{Evaluated, Found, Gap, Notes, Problem, Spot, Stop};
 use crate::config::{Definition, Formula, PartName, SiteId, Symbol};
-use crate::db::{Aspect, Db, Def, FileFact, Instance, Node, Phase, Purpose, ScopeKey, Shape, Unit};
-
-/// Up to this many reads, a scan finds a repeated one sooner than a set does.
-const FEW_READS: usize = 24;
+use crate::db::{Aspect, Db, Def, FileFact, Instance, Phase, ScopeKey, Shape};
 
 /// The most problems that one node reports.
 const MAX_PROBLEMS: usize = 1_000;
@@ -45,8 +41,7 @@ pub(crate) struct Evaluator<'db> {
     /// For hover: a subexpression, and each value it has taken.
     pub(crate) observed: Option<(SiteId, ExprId, Vec<Value>)>,
     pub(super) notes: Notes,
-    reads: SmallVec<[Read; 8]>,
-    many_reads: FxHashSet<Target>,
+    pub(super) reads: Reads,
 }
 
 impl<'db> Evaluator<'db> {
@@ -67,8 +62,7 @@ impl<'db> Evaluator<'db> {
             metered: 0,
             observed: None,
             notes: Notes::default(),
-            reads: SmallVec::new(),
-            many_reads: FxHashSet::default(),
+            reads: Reads::default(),
         }
     }
 
@@ -77,11 +71,13 @@ impl<'db> Evaluator<'db> {
             Halt::Poison => Stop::Poison,
             _ => Stop::Failed,
         });
-        let Notes { problems, gaps, trail, reads_trouble } = &self.notes;
-        let has_notes = !problems.is_empty() || !gaps.is_empty() || *trail > 0 || *reads_trouble;
+        let is_poisoned = matches!(outcome, Err(Stop::Poison));
+        let Notes { problems, gaps, reads_trouble, .. } = &self.notes;
+        let has_notes = !problems.is_empty() || !gaps.is_empty() || is_poisoned || *reads_trouble;
+        self.notes.poisoned_in_edit = self.db.tables().edits;
         Evaluated {
             outcome,
-            reads: self.reads.as_slice().into(),
+            reads: self.reads.finish(),
             notes: has_notes.then(|| Box::new(std::mem::take(&mut self.notes))),
         }
     }
@@ -152,64 +148,6 @@ impl<'db> Evaluator<'db> {
             self.notes.gaps.push(gap);
         }
     }
-
-    pub(super) fn record(&mut self, target: Target) {
-        let is_new = if self.reads.len() < FEW_READS {
-            self.reads.iter().all(|read| read.target != target)
-        } else {
-            if self.many_reads.is_empty() {
-                self.many_reads.extend(self.reads.iter().map(|read| read.target));
-            }
-            self.many_reads.insert(target)
-        };
-        if is_new {
-            self.reads.push(Read { target, at: self.reference.map(|expr| (self.site, expr)) });
-        }
-    }
-
-    pub(super) fn read_count(&self) -> usize {
-        self.reads.len()
-    }
-
-    /// The node's own result, which is not copied.
-    pub(super) fn ask(&mut self, node: Node) -> Result<&'db Found, Stop> {
-        self.record(Target::Node(node));
-        if self.db.tables().regime().cuts_cycles && self.db.executing().borrow().contains(&node) {
-            return Err(Stop::Poison);
-        }
-        let evaluated = value(self.db, node);
-        if evaluated.leads_to_trouble() && self.db.tables().purpose == Purpose::Reading {
-            self.notes.reads_trouble = true;
-        }
-        if evaluated.is_poisoned() {
-            self.notes.trail = evaluated.notes.as_ref().map_or(0, |notes| notes.trail);
-        }
-        evaluated.outcome.as_ref().map_err(|stop| *stop)
-    }
-
-    pub(super) fn find(&mut self, node: Node) -> Result<Found, Halt> {
-        Ok(self.ask(node)?.clone())
-    }
-
-    pub(super) fn read(&mut self, node: Node) -> Result<Value, Halt> {
-        Ok(self.ask(node)?.value.clone())
-    }
-
-    /// Fails quietly for an undeclared name, which the static checks report.
-    ///
-    /// The caller must go on to read a node of the unit, or else record `Target::Shape`.
-    pub(super) fn shape_of(&mut self, unit: Unit) -> Result<&'db Shape, Halt> {
-        unit.slot.shape(self.db).as_ref().ok_or_else(|| {
-            self.record(Target::Shape(unit));
-            Halt::Failed
-        })
-    }
-
-    fn file_fact(&mut self, path: &Path, aspect: Aspect) -> &'db FileFact {
-        let input = self.db.file_input(path, aspect);
-        self.record(Target::File(input));
-        input.fact(self.db)
-    }
 }
 
 /// Gathers results, going on after a failure to find further mistakes, but stopping at poison.
@@ -237,8 +175,7 @@ impl Host for Evaluator<'_> {
     }
 
     fn requires_provider(&mut self, name: &str) -> bool {
-        self.record(Target::Listing(self.scope.folder));
-        self.db.listing(self.scope.folder).providers.iter().any(|required| required == name)
+        self.listing_of(self.scope.folder).providers.iter().any(|required| required == name)
     }
 
     /// Outside a cycle the whole value is there to be had, and with it Terraform's exact result.

@@ -16,6 +16,7 @@ mod member;
 mod module;
 mod providers;
 mod provisioning;
+mod reads;
 mod reference;
 mod resource;
 mod resource_reference;
@@ -51,7 +52,7 @@ pub(crate) fn value(db: &dyn Db, node: Node) -> Evaluated {
         let key = &record.key;
         db.tables().meter.refund(record.tally.get());
         record.tally.set(0);
-        let Some(shape) = key.instance.slot.shape(db) else { return Evaluated::stopped(Stop::Failed) };
+        let Some(shape) = key.instance.slot.shape(db) else { return Evaluated::failed() };
         let mut evaluator = Evaluator::new(db, &key.instance, shape);
         if cuts_cycles {
             db.executing().borrow_mut().insert(node);
@@ -65,8 +66,8 @@ pub(crate) fn value(db: &dyn Db, node: Node) -> Evaluated {
     })
 }
 
-fn in_cycle(_: &dyn Db, _: salsa::Id, _: Option<&Evaluated>, _: Node) -> Evaluated {
-    Evaluated::stopped(Stop::Poison)
+fn in_cycle(db: &dyn Db, _: salsa::Id, _: Option<&Evaluated>, _: Node) -> Evaluated {
+    Evaluated::poison(db)
 }
 
 impl<'db> Evaluator<'db> {

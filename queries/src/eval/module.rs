@@ -6,11 +6,12 @@ use tflive_syntax::Name;
 use super::evaluator::all;
 use super::expansion::Selection;
 use super::reference::key_of;
-use super::{Evaluator, Found, Gap, Problem, Spot, Target};
+use super::{Evaluator, Found, Gap, Problem, Spot};
 use crate::address::{InstanceKey, Key};
 use crate::config::{FolderId, Formula, Source, Symbol};
 use crate::db::{Db, Instance, Kind, NodeKey, Phase, Scope, ScopeKey, Shape, Unit};
 use crate::finding::Level;
+use crate::supplied::ResultKey;
 
 /// The module instance that an instance of a call makes, if its source is at hand.
 pub(crate) fn child_scope(db: &dyn Db, call: Instance, shape: &Shape) -> Option<Scope> {
@@ -35,7 +36,6 @@ impl<'db> Evaluator<'db> {
 
     pub(super) fn locate_in_module(&mut self, unit: Unit, steps: &[Step]) -> Result<Found, Halt> {
         let shape = self.shape_of(unit)?;
-        self.record(Target::Shape(unit));
         let Some(Source::Folder { folder, .. }) = self.source(shape) else {
             return self.find(unit.shared().node(self.db, Kind::Whole));
         };
@@ -48,7 +48,7 @@ impl<'db> Evaluator<'db> {
             Selection::Other(found) => return Ok(found),
         };
         let found = match steps.get(used).and_then(key_of) {
-            Some(Key::Name(name)) if self.overridden_outputs(&call).is_none() => {
+            Some(Key::Name(name)) if self.overridden_outputs(&call, shape).is_none() => {
                 let child = child_scope(self.db, call, shape).ok_or(Halt::Failed)?;
                 self.locate_output(child, name, &steps[used..])?
             }
@@ -76,21 +76,15 @@ impl<'db> Evaluator<'db> {
     }
 
     fn output_names(&mut self, folder: FolderId) -> &'db [Name] {
-        self.record(Target::Listing(folder));
-        &self.db.listing(folder).outputs
+        &self.listing_of(folder).outputs
     }
 
     fn output_outline(&mut self, folder: FolderId) -> Value {
         Value::object(self.output_names(folder).iter().map(|name| (name.clone(), Value::dynamic())))
     }
 
-    fn overridden_outputs(&self, call: &Instance) -> Option<Value> {
-        let results = &self.db.environment().results;
-        if results.is_empty() {
-            None
-        } else {
-            results.module(&call.address(self.db)).map(|given| given.values)
-        }
+    fn overridden_outputs(&mut self, call: &Instance, shape: &Shape) -> Option<Value> {
+        shape.is_supplied.then(|| self.supplied(ResultKey::Module(call.address(self.db))).values(None))?
     }
 
     /// What this block stands for, if it calls a module whose source is not at hand.
@@ -108,14 +102,12 @@ impl<'db> Evaluator<'db> {
     /// The type that all instances of this module call share, if every output declares its own in full.
     pub(super) fn instance_type(&mut self) -> Option<Type> {
         let Source::Folder { folder, .. } = self.source(self.shape)? else { return None };
-        let outputs = &self.db.listing(*folder).typed_outputs;
-        self.record(Target::Listing(*folder));
-        outputs.clone()
+        self.listing_of(*folder).typed_outputs.clone()
     }
 
     pub(super) fn module_object(&mut self) -> Result<Value, Halt> {
         let child = child_scope(self.db, self.instance.clone(), self.shape).ok_or(Halt::Failed)?;
-        let overridden = self.overridden_outputs(self.instance);
+        let overridden = self.overridden_outputs(self.instance, self.shape);
         let outputs = self.output_names(child.key(self.db).folder).iter().map(|name| {
             let output = child.unit(self.db, &Symbol::Output(name.clone()));
             let value = match &overridden {

@@ -2,7 +2,7 @@
 
 use tflive_engine::{Halt, Type, Value, convert};
 
-use super::{Evaluator, Target, value};
+use super::{Evaluator, value};
 use crate::config::{Formula, PartName, ProviderName, Symbol};
 use crate::db::{Db, Kind, Scope};
 
@@ -44,8 +44,7 @@ impl Evaluator<'_> {
         // A provider with no alias has an empty configuration if none is written.
         provider.alias.as_ref()?;
         let folder = self.scope.folder;
-        self.record(Target::Listing(folder));
-        let is_declared = self.db.listing(folder).provider_aliases.contains(&provider);
+        let is_declared = self.listing_of(folder).provider_aliases.contains(&provider);
         (!is_declared).then(|| format!("this module has no provider configuration `{outer}`"))
     }
 }

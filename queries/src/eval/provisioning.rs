@@ -4,10 +4,10 @@ use tflive_engine::{Halt, Step, Value, closest, evaluate_steps};
 use tflive_providers::{BlockSchema, Field, connection_schema, provisioner_schema};
 use tflive_syntax::Name;
 
+use super::Evaluator;
 use super::evaluator::all;
 use super::expansion::Selection;
 use super::reference::{block_named, key_of};
-use super::{Evaluator, Target};
 use crate::address::Key;
 use crate::config::{Connection, Formula, Mode, PartName, Provisioner, SiteId, Symbol};
 use crate::db::{Kind, Phase};
@@ -74,7 +74,6 @@ impl Evaluator<'_> {
         };
         let unit = self.instance.scope.unit(self.db, &symbol);
         let shape = self.shape_of(unit)?;
-        self.record(Target::Shape(unit));
         if self.is_checking() {
             return Ok(Value::dynamic());
         }

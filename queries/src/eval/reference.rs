@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 use tflive_engine::{Dialect, Halt, Marks, Step, StepKind, Type, Value, traverse};
 use tflive_syntax::{ExprId, Name};
 
-use super::{Evaluator, Found, Gap, Target};
-use crate::address::{InstanceKey, Key};
-use crate::config::{Mode, PartName, Symbol};
+use super::{Evaluator, Found, Gap};
+use crate::address::{InstanceKey, Key, named_symbol};
+use crate::config::{PartName, Symbol, path_value};
 use crate::db::{Instance, Kind, NodeKey, PartShape, Slot, Unit};
 
 pub(super) type Path = SmallVec<[Key; 4]>;
@@ -57,14 +57,11 @@ pub(super) fn name_at(steps: &[Step], position: usize) -> Result<&Name, Halt> {
 
 /// The resource or module call that a reference starts with, and the number of steps that name it.
 pub(crate) fn block_named(root: &Name, steps: &[Step]) -> Result<(Symbol, usize), Halt> {
-    let (mode, kind, used) = match root.as_str() {
-        "module" => return Ok((Symbol::Module(name_at(steps, 0)?.clone()), 1)),
-        "data" => (Mode::Data, name_at(steps, 0)?, 1),
-        "ephemeral" => (Mode::Ephemeral, name_at(steps, 0)?, 1),
-        "resource" => (Mode::Managed, name_at(steps, 0)?, 1),
-        _ => (Mode::Managed, root, 0),
-    };
-    Ok((Symbol::Resource { mode, kind: kind.clone(), name: name_at(steps, used)?.clone() }, used + 1))
+    let name = |position: usize| position.checked_sub(1).map_or(Some(root), |step| name_at(steps, step).ok());
+    match named_symbol(name) {
+        Some((block @ (Symbol::Module(_) | Symbol::Resource { .. }), length)) => Ok((block, length - 1)),
+        _ => Err(Halt::Failed),
+    }
 }
 
 impl Evaluator<'_> {
@@ -124,7 +121,9 @@ impl Evaluator<'_> {
             "local" => return self.locate_local(steps),
             "self" => return self.locate_self(at, steps),
             "count" | "each" => self.repetition_value(root, name_at(steps, 0)?),
-            "path" => self.path_value(name_at(steps, 0)?),
+            "path" => {
+                path_value(name_at(steps, 0)?, &self.scope.path, &self.db.tables().root).ok_or(Halt::Failed)
+            }
             "terraform" => self.terraform_value(name_at(steps, 0)?),
             "tofu" if self.db.tables().dialect == Dialect::OpenTofu => {
                 self.terraform_value(name_at(steps, 0)?)
@@ -207,15 +206,6 @@ impl Evaluator<'_> {
         }
     }
 
-    fn path_value(&self, name: &Name) -> Result<Value, Halt> {
-        match name.as_str() {
-            "module" => Ok(Value::String(self.scope.path.clone())),
-            "root" => Ok(Value::string(".")),
-            "cwd" => Ok(Value::string(self.db.tables().root.to_string_lossy().replace('\\', "/"))),
-            _ => Err(Halt::Failed),
-        }
-    }
-
     fn terraform_value(&self, name: &Name) -> Result<Value, Halt> {
         match name.as_str() {
             "workspace" if self.is_checking() => Ok(Value::unknown(Type::String)),
@@ -229,10 +219,7 @@ impl Evaluator<'_> {
 impl<'db> Evaluator<'db> {
     /// The expression of a local or an output.
     pub(super) fn value_part(&mut self, unit: Unit) -> Result<&'db PartShape, Halt> {
-        self.shape_of(unit)?.part(&PartName::Value).ok_or_else(|| {
-            self.record(Target::Shape(unit));
-            Halt::Failed
-        })
+        self.shape_of(unit)?.part(&PartName::Value).ok_or(Halt::Failed)
     }
 }
 

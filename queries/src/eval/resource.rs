@@ -13,7 +13,7 @@ use super::reference::shared_if_possible;
 use super::{Evaluator, Gap};
 use crate::address::Key;
 use crate::config::{Definition, Formula, Mode, PartName, Symbol};
-use crate::db::{Db, Def, Instance, Kind, NodeKey, PartShape, Shape};
+use crate::db::{Def, Instance, Kind, NodeKey, PartShape, Shape};
 
 /// Whether the provider may fill in some of it.
 fn may_be_computed(field: &Field) -> bool {
@@ -35,9 +35,9 @@ pub(super) fn is_verbatim(shape: &Shape, name: &Name, part: &PartShape) -> bool 
 }
 
 /// The node that gives a part its final value.
-pub(crate) fn part_node(db: &dyn Db, instance: &Instance, shape: &Shape, part: &PartShape) -> NodeKey {
+pub(crate) fn part_node(instance: &Instance, shape: &Shape, part: &PartShape) -> NodeKey {
     let takes_results = matches!(&part.name, PartName::Argument(name) if shape.field(name).is_some_and(may_be_computed))
-        && !db.environment().results.is_empty();
+        && shape.is_supplied;
     if takes_results {
         NodeKey { instance: instance.clone(), kind: Kind::Part(part.def), path: None }
     } else {
@@ -81,7 +81,7 @@ impl<'db> Evaluator<'db> {
         let field = self.shape.field(name);
         let configured = self.field(name, definition, field.map_or(Reading::Open, Reading::Schema))?;
         let Some(field) = field else { return Ok(configured) };
-        let takes_results = may_be_computed(field) && !self.db.environment().results.is_empty();
+        let takes_results = may_be_computed(field) && self.shape.is_supplied;
         let given = if takes_results { self.result()? } else { Value::null() };
         let planned = field.planned(Some(&configured), given.get(name));
         if configured.is_wholly_known() && !planned.is_wholly_known() {
@@ -152,7 +152,7 @@ impl<'db> Evaluator<'db> {
 
     fn planned_argument(&mut self, name: &Name) -> Result<Option<Value>, Halt> {
         let Some(part) = self.shape.argument(name) else { return Ok(None) };
-        self.read(part_node(self.db, self.instance, self.shape, part).member(self.db, &[])).map(Some)
+        self.read(part_node(self.instance, self.shape, part).member(self.db, &[])).map(Some)
     }
 
     pub(super) fn unwritten(&mut self, path: &[Key]) -> Result<Value, Halt> {

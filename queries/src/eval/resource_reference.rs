@@ -7,7 +7,7 @@ use tflive_syntax::ExprId;
 use super::expansion::Selection;
 use super::reference::{MADE_UP, key_of};
 use super::resource::{is_verbatim, marks_of, part_node, written_node};
-use super::{Evaluator, Found, Problem, Target};
+use super::{Evaluator, Found, Problem};
 use crate::address::Key;
 use crate::config::{PartName, Symbol};
 use crate::db::{Instance, Kind, NodeKey, Shape, Unit};
@@ -16,11 +16,9 @@ impl Evaluator<'_> {
     pub(super) fn locate_in_resource(&mut self, unit: Unit, steps: &[Step]) -> Result<Found, Halt> {
         let (shape, symbol) = (self.shape_of(unit)?, unit.slot.symbol(self.db));
         if let Some(problem) = steps.first().and_then(|step| self.misspelt(symbol, shape, step)) {
-            self.record(Target::Shape(unit));
             return self.fail(problem);
         }
         let found = if self.is_checking() {
-            self.record(Target::Shape(unit));
             let schema = shape.schema().filter(|_| shape.repetition().is_none());
             Found::whole(schema.map_or_else(Value::dynamic, |schema| Value::unknown(schema.ty.clone())))
         } else {
@@ -104,7 +102,6 @@ impl Evaluator<'_> {
         let name = match steps.first().and_then(key_of) {
             Some(Key::Name(name)) if shape.schema().is_none() || shape.field(&name).is_some() => name,
             Some(_) => {
-                self.record(Target::Shape(instance.unit()));
                 return Ok(Found::outline(attribute_outline(shape)));
             }
             None => return self.find(instance.node(self.db, Kind::Object)),
@@ -120,7 +117,7 @@ impl Evaluator<'_> {
                 return Ok(found.map(|value| value.with_marks(marks)).below(1));
             }
             let splits = part.splits && is_verbatim(shape, &name, part);
-            let found = self.narrow(&part_node(self.db, &instance, shape, part), splits, steps, 1)?;
+            let found = self.narrow(&part_node(&instance, shape, part), splits, steps, 1)?;
             // With no schema to tell, a null may yet be computed, and a nested block may be no list.
             let is_null = found.depth == 1 && found.value.is_null();
             let is_single_block =

@@ -5,7 +5,7 @@ use tflive_engine::{Halt, Value};
 use tflive_syntax::{ExprId, Name};
 
 use crate::config::{FolderId, PartName, SiteId};
-use crate::db::{FileInput, Node, Slot, Unit};
+use crate::db::{Db, FileInput, Node, ResultInput, Slot, Unit};
 use crate::finding::Level;
 
 #[derive(Debug)]
@@ -18,15 +18,25 @@ pub(crate) struct Evaluated {
 
 /// Other queries look only at the outcome, so nothing else may start a ripple. Salsa keeps the newest
 /// result even when it is equal, which keeps reads and notes current for those outside salsa.
+///
+/// Poison equals only that of the same edit, so salsa never backdates it. A member of a cycle is dated by the
+/// inputs of the whole cycle, and may later be poisoned again by older ones alone. Salsa would take a date that
+/// goes backwards for an untracked read, and assert on it in a debug build.
 impl PartialEq for Evaluated {
     fn eq(&self, other: &Self) -> bool {
-        self.outcome == other.outcome
+        let edit = |evaluated: &Self| evaluated.notes.as_ref().map(|notes| notes.poisoned_in_edit);
+        self.outcome == other.outcome && (!self.is_poisoned() || edit(self) == edit(other))
     }
 }
 
 impl Evaluated {
-    pub fn stopped(stop: Stop) -> Self {
-        Self { outcome: Err(stop), reads: Box::default(), notes: None }
+    pub fn failed() -> Self {
+        Self { outcome: Err(Stop::Failed), reads: Box::default(), notes: None }
+    }
+
+    pub fn poison(db: &dyn Db) -> Self {
+        let notes = Notes { poisoned_in_edit: db.tables().edits, ..Notes::default() };
+        Self { outcome: Err(Stop::Poison), reads: Box::default(), notes: Some(Box::new(notes)) }
     }
 
     pub fn value(&self) -> Option<&Value> {
@@ -124,6 +134,7 @@ pub(crate) enum Target {
     Shape(Unit),
     Listing(FolderId),
     File(FileInput),
+    Result(ResultInput),
 }
 
 #[derive(Debug, Default)]
@@ -132,6 +143,7 @@ pub(crate) struct Notes {
     pub gaps: SmallVec<[Gap; 1]>,
     /// Of a poisoned node: its own reads, and those of the nodes that the poison came through.
     pub trail: usize,
+    pub poisoned_in_edit: u32,
     /// A node that it read leads to trouble. Never set while editing, since an edit would outdate it.
     pub reads_trouble: bool,
 }

@@ -5,7 +5,7 @@ use tflive_syntax::Name;
 
 use super::member::{convert_member, convertible_instead};
 use super::reference::{name_at, shared_if_possible};
-use super::{Evaluator, Found, Gap, Problem, Spot, Target};
+use super::{Evaluator, Found, Gap, Problem, Spot};
 use crate::config::{Outline, PartName};
 use crate::db::{Kind, NodeKey};
 use crate::finding::Level;
@@ -32,7 +32,6 @@ impl Evaluator<'_> {
         // Even when checking, a variable's own validations see a constant that its caller passes.
         let validates_argument = unit == self.instance.unit() && self.scope.caller.is_some();
         if self.is_checking() && !validates_argument {
-            self.record(Target::Shape(unit));
             let unknown = Value::unknown(declared_type(outline)).with_marks(declared_marks(outline));
             return Ok(Found::whole(unknown).below(1));
         }
@@ -41,14 +40,14 @@ impl Evaluator<'_> {
     }
 
     /// The caller's argument for a variable, and whether it splits.
-    fn argument_for(&self, name: &Name) -> Option<(NodeKey, bool)> {
+    fn argument_for(&mut self, name: &Name) -> Option<(NodeKey, bool)> {
         let call = self.scope.caller.as_ref()?;
-        let part = call.slot.shape(self.db).as_ref()?.argument(name)?;
+        let part = self.shape_of(call.unit()).ok()?.argument(name)?;
         Some((shared_if_possible(call, part, Kind::Part(part.def)), part.splits))
     }
 
     /// Where the value of this variable was given.
-    pub(super) fn assignment_spot(&self) -> Spot {
+    pub(super) fn assignment_spot(&mut self) -> Spot {
         let name = self.symbol.name();
         match (&self.scope.caller, self.argument_for(name)) {
             (Some(call), Some(_)) => Spot::part(call.slot, PartName::Argument(name.clone())),
@@ -84,8 +83,7 @@ impl Evaluator<'_> {
         match self.argument_for(self.symbol.name()) {
             Some((argument, _)) => self.read(argument.member(self.db, &[])).map(Some),
             None => {
-                self.record(Target::Shape(call.unit()));
-                let may_be_lost = call.slot.shape(self.db).as_ref().is_none_or(|shape| shape.outline.broken);
+                let may_be_lost = self.shape_of(call.unit()).ok().is_none_or(|shape| shape.outline.broken);
                 if may_be_lost { Err(Halt::Failed) } else { Ok(None) }
             }
         }
@@ -116,7 +114,8 @@ impl Evaluator<'_> {
             }
         };
         let (code, summary, detail) = refusal;
-        self.fail(Problem::error(code, summary, self.assignment_spot()).detail(detail))
+        let spot = self.assignment_spot();
+        self.fail(Problem::error(code, summary, spot).detail(detail))
     }
 
     pub(super) fn variable_member(&mut self, node: &NodeKey) -> Result<Found, Halt> {

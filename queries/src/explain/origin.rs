@@ -7,7 +7,7 @@ use crate::db::{Def, Kind, NodeKey, Slot};
 use crate::eval::{Evaluated, Gap, Spot, Stop, value};
 use crate::files::relative;
 use crate::finding::{Level, Place};
-use crate::supplied::{self, GivenBy};
+use crate::supplied::{self, GivenBy, ResultKey};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -111,17 +111,15 @@ impl Explainer<'_> {
         let is_given = |read: crate::db::Node| {
             read.key(db).kind == Kind::Given && value(db, read).value().is_some_and(|given| given.is_known())
         };
-        let given = match slot.symbol(db) {
+        let result = match slot.symbol(db) {
             Symbol::Resource { mode, kind, .. } if evaluated.nodes_read().any(is_given) => {
-                results.instance(*mode, kind, &address, slot.shape(db).as_ref()?.schema())?
+                ResultKey::Instance(*mode, kind.clone(), address)
             }
-            Symbol::Module(_) if key.kind == Kind::Object => results.module(&address)?,
+            Symbol::Module(_) if key.kind == Kind::Object => ResultKey::Module(address),
             _ => return None,
         };
-        let giver = match key.path() {
-            [Key::Name(name)] => given.values.get(name).map(|_| given.origin_of(name))?,
-            _ => &given.origin,
-        };
+        let giver =
+            &results.origin(&result, if let [Key::Name(name)] = key.path() { Some(name) } else { None })?;
         Some(match giver {
             GivenBy::Mock(place) => (Origin::Mock, Some(place.clone())),
             GivenBy::State(path) => {

@@ -23,7 +23,7 @@ impl Survey {
         let symbol = unit.slot.symbol(db);
         for part in shape.parts.iter().filter(|part| is_wanted(&part.name)) {
             if needs_check(db, symbol, shape, part) {
-                self.ask(db, part_node(db, &instance, shape, part).member(db, &[]));
+                self.ask(db, part_node(&instance, shape, part).member(db, &[]));
             }
         }
         self.check_arguments(db, instance, shape);

@@ -19,8 +19,8 @@ pub use self::results::{InstanceValues, Results, Summary};
 use self::summarize::{cost, summarize};
 use crate::config::{Configuration, FolderId, ModuleId, Source as ModuleSource};
 use crate::db::{
-    Database, Db, FileInput, MAX_PROJECT_STEPS, Phase, STEPS_PER_UNIT, Scope, ScopeKey, Slot, Sources,
-    Touched, Unit,
+    Database, Db, FileInput, MAX_PROJECT_STEPS, Phase, ResultInput, STEPS_PER_UNIT, Scope, ScopeKey, Slot,
+    Sources, Touched, Unit,
 };
 use crate::small_set::SmallSet;
 
@@ -34,6 +34,7 @@ pub(crate) enum Source {
     Text(Slot),
     Listing(FolderId),
     File(FileInput),
+    Result(ResultInput),
 }
 
 /// Fewer units than this are asked on one thread.
@@ -105,8 +106,15 @@ impl Store {
         }
         worklist.extend(touched.listings.iter().flat_map(|folder| self.readers_of(Source::Listing(*folder))));
         worklist.extend(touched.files.iter().flat_map(|file| self.readers_of(Source::File(*file))));
-        self.dead += touched.edited.len() + touched.reshaped.len();
+        worklist.extend(touched.results.iter().flat_map(|result| self.readers_of(Source::Result(*result))));
+        let (nodes, live) = (db.tables().nodes.count(), self.live);
         self.drain(db, worklist);
+        if db.tables().nodes.count() > nodes {
+            self.dead += touched.edited.len() + touched.reshaped.len();
+        } else {
+            // An edit that makes no node has replaced none, and any instances that it adds were there before.
+            self.dead = self.dead.saturating_sub(self.live.saturating_sub(live));
+        }
     }
 
     /// Whether a new database would free more memory than it is worth keeping the memos for.

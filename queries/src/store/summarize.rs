@@ -144,7 +144,7 @@ impl Survey {
         for key in keys {
             let (instance, troubled_before) = (self.unit.instance(key.clone()), self.troubled.len());
             let values = parts.iter().enumerate().map(|(index, part)| {
-                let node = part_node(db, &instance, shape, part);
+                let node = part_node(&instance, shape, part);
                 match instances.last().filter(|_| node.instance.key == InstanceKey::None) {
                     Some(previous) => previous.values[index].clone(),
                     None => self.ask(db, node.member(db, &[])),

@@ -69,6 +69,7 @@ impl Survey {
             Target::Node(_) => return None,
             Target::Shape(unit) => return self.depend_on(Source::Shape(unit.slot)),
             Target::Listing(folder) => return self.depend_on(Source::Listing(folder)),
+            Target::Result(result) => return self.depend_on(Source::Result(result)),
             Target::File(file) => return self.depend_on(Source::File(file)),
         };
         let key = node.key(db);

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use tflive_engine::{Dialect, Halt, Host, Step, Value, evaluate, evaluate_constant};
+use tflive_engine::{Dialect, Halt, Host, Step, Value, evaluate};
 use tflive_syntax::{Attribute, Block, Expr, ExprId, Expression, Item, Name, Span};
 
-use super::address::{key_text, without_keys, without_last_key};
 use super::reader::{Reader, has_suffix};
 use super::source::{Source, invalid_value, is_broken, suggestion};
-use crate::config::Mode;
-use crate::files::{EntryKind, normalized};
+use crate::address::{Address, without_keys, without_last_key};
+use crate::config::{Mode, Symbol};
+use crate::files::{FileKind, normalized};
 use crate::finding::{Finding, Place};
 
 const BLOCKS: &[&str] =
@@ -18,9 +18,9 @@ const BLOCKS: &[&str] =
 
 #[derive(Default, PartialEq, Eq)]
 pub(super) struct Mocks {
-    defaults: BTreeMap<(Mode, Name), Mock>,
+    pub defaults: BTreeMap<(Mode, Name), Mock>,
     /// By address.
-    overrides: BTreeMap<String, Mock>,
+    pub overrides: BTreeMap<String, Mock>,
 }
 
 pub(super) struct Mock {
@@ -43,10 +43,6 @@ impl Mocks {
         let mut loader = Loader { mocks: Self::default(), dialect, reader, open: Vec::new() };
         paths.iter().for_each(|path| loader.add_path(path));
         loader.mocks
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.defaults.is_empty() && self.overrides.is_empty()
     }
 
     /// As in Terraform, an override replaces the type's defaults and is not merged with them.
@@ -75,7 +71,7 @@ struct Loader<'a, 'b> {
 impl Loader<'_, '_> {
     fn add_path(&mut self, path: &Path) {
         match self.reader.kind(path) {
-            Some(EntryKind::Folder) => {
+            Some(FileKind::Folder) => {
                 self.reader.list(path, &[".tfmock.hcl"]).iter().for_each(|path| self.add_file(path));
             }
             _ => self.add_file(path),
@@ -239,37 +235,15 @@ impl Loader<'_, '_> {
 
 /// The address that a `target` names, and the kind of block that can override it.
 fn target_address(expression: &Expression) -> Option<(String, &'static str)> {
-    // Each name with the key after it, last first.
-    let (mut steps, mut key, mut id) = (Vec::new(), String::new(), expression.root());
-    loop {
-        match &expression[id] {
-            Expr::Index { base, key: index } if key.is_empty() => {
-                key = key_text(&evaluate_constant(expression, *index).ok()?)?;
-                id = *base;
-            }
-            Expr::Attribute { base, name } => {
-                steps.push((name.as_str(), std::mem::take(&mut key)));
-                id = *base;
-            }
-            Expr::Symbol(name) => break steps.push((name.as_str(), key)),
-            _ => return None,
-        }
-    }
-    steps.reverse();
-    let mut rest = &steps[..];
-    while let [("module", key), _, after @ ..] = rest
-        && key.is_empty()
-    {
-        rest = after;
-    }
-    let kind = match rest {
-        [] => "override_module",
-        [("data", a), (_, b), _] if a.is_empty() && b.is_empty() => "override_data",
-        [(kind, key), _] if *kind != "data" && key.is_empty() => "override_resource",
+    let is_quoted = expression[expression.root()].as_str().is_some();
+    let address = Address::read(expression, expression.root()).filter(|it| it.is_literal() && !is_quoted)?;
+    let kind = match address.endpoint()? {
+        Symbol::Module(_) => "override_module",
+        Symbol::Resource { mode: Mode::Data, .. } => "override_data",
+        Symbol::Resource { mode: Mode::Managed, .. } => "override_resource",
         _ => return None,
     };
-    let parts: Vec<_> = steps.iter().map(|(name, key)| format!("{name}{key}")).collect();
-    Some((parts.join("."), kind))
+    Some((address.without_resource_keyword().to_string(), kind))
 }
 
 /// Mocks may call functions such as `jsonencode`, but see no configuration and no files.

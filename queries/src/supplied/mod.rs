@@ -2,7 +2,6 @@
 //!
 //! Invariant: no message made here quotes a value, since any of them may be a secret.
 
-mod address;
 mod mocks;
 mod reader;
 mod results;
@@ -23,7 +22,7 @@ use tflive_syntax::Name;
 use self::mocks::Mocks;
 pub use self::reader::InputError;
 use self::reader::{Loaded, Reader};
-pub use self::results::{Given, GivenBy, Results};
+pub use self::results::{GivenBy, ResultKey, SuppliedResult, SuppliedResults};
 use self::settings::SettingsFile;
 pub use self::settings::{Assignment, Color, Preferences, SETTINGS_FILE, Settings};
 pub use self::state::State;
@@ -41,7 +40,7 @@ pub struct Supplied {
     pub home: Option<PathBuf>,
     pub variables: Arc<Variables>,
     pub schemas: Arc<Schemas>,
-    pub results: Arc<Results>,
+    pub results: Arc<SuppliedResults>,
     parts: Arc<Parts>,
 }
 
@@ -97,7 +96,7 @@ impl Supplied {
         let request = [&stored.schemas[..], &settings.schemas].concat();
         let schemas = reader.refresh(old.map(|old| &old.schemas), request, |paths, reader| {
             let mut schemas = Schemas::default();
-            paths.iter().for_each(|path| _ = reader.decode(path, |bytes| schemas.add(&bytes)));
+            paths.iter().for_each(|path| _ = reader.decode(path, |bytes| Ok(schemas.add(&bytes)?)));
             schemas
         });
         let request = ([&stored.mocks[..], &settings.mocks].concat(), dialect);
@@ -113,7 +112,11 @@ impl Supplied {
             Some(previous) if previous.parts.mocks.is(&mocks) && previous.parts.state.is(&state) => {
                 previous.results.clone()
             }
-            _ => Arc::new(Results::new(mocks.value.clone(), state.value.clone(), state.request.as_deref())),
+            _ => Arc::new(SuppliedResults::new(
+                mocks.value.clone(),
+                state.value.clone(),
+                state.request.as_deref(),
+            )),
         };
         Self {
             dialect,
@@ -135,6 +138,10 @@ impl Supplied {
                 state,
             }),
         }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.parts.root
     }
 
     /// The inputs that could not be read.

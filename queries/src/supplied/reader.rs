@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::files::{EntryKind, FileSystem, is_limit, relative, source_text};
+use crate::files::{FileKind, FileSystem, Unreadable, relative, source_text};
 use crate::finding::{Finding, Place};
 
 /// An input that cannot be read.
@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
         self.log.findings.push(finding);
     }
 
-    pub fn kind(&mut self, path: &Path) -> Option<EntryKind> {
+    pub fn kind(&mut self, path: &Path) -> Option<FileKind> {
         self.log.files.push(path.to_owned());
         self.files.kind(path)
     }
@@ -105,14 +105,15 @@ impl<'a> Reader<'a> {
     pub fn decode<T>(
         &mut self,
         path: &Path,
-        decode: impl FnOnce(Arc<Vec<u8>>) -> Result<T, String>,
+        decode: impl FnOnce(Arc<Vec<u8>>) -> Result<T, Unreadable>,
     ) -> Option<T> {
         self.log.files.push(path.to_owned());
-        let decoded = self.files.read(path).map_err(|error| error.to_string()).and_then(decode);
-        let refuse = |message: String| match is_limit(&message) {
-            true => self
-                .report(Finding::unreadable(&relative(self.root, path), &message).at(Place::start_of(path))),
-            false => self.log.errors.push(InputError { path: path.to_owned(), message }),
+        let decoded = self.files.read(path).map_err(Unreadable::from).and_then(decode);
+        let refuse = |why: Unreadable| match why.is_limit {
+            true => {
+                self.report(Finding::unreadable(&relative(self.root, path), &why).at(Place::start_of(path)))
+            }
+            false => self.log.errors.push(InputError { path: path.to_owned(), message: why.cause }),
         };
         decoded.map_err(refuse).ok()
     }
@@ -122,7 +123,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn optional_text(&mut self, path: &Path) -> Option<Arc<str>> {
-        self.kind(path).filter(|&kind| kind == EntryKind::File)?;
+        self.kind(path).filter(|&kind| kind == FileKind::File)?;
         self.text(path)
     }
 
@@ -138,7 +139,7 @@ impl<'a> Reader<'a> {
         });
         let wanted = entries
             .iter()
-            .filter(|&(name, &kind)| kind == EntryKind::File && has_suffix(name.as_ref(), suffixes));
+            .filter(|&(name, &kind)| kind == FileKind::File && has_suffix(name.as_ref(), suffixes));
         wanted.map(|(name, _)| folder.join(name)).collect()
     }
 }

@@ -9,7 +9,7 @@ use tflive_syntax::{Item, Name, parse_expression};
 use super::reader::{Reader, has_suffix};
 use super::settings::{Assignment, Settings, SettingsFile};
 use super::source::{Source, invalid_value};
-use crate::files::EntryKind;
+use crate::files::FileKind;
 use crate::finding::{Finding, Level, Place};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl Variables {
             variables.assigned.insert(name.clone(), (Written::Text(text.clone()), Origin::Environment));
         }
         for path in ["terraform.tfvars", "terraform.tfvars.json"].map(|name| reader.root.join(name)) {
-            if reader.kind(&path) == Some(EntryKind::File) {
+            if reader.kind(&path) == Some(FileKind::File) {
                 variables.add_file(&path, reader);
             }
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use tflive_queries::View;
 use tflive_queries::config::plain_file;
-use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
+use tflive_queries::files::{FileKind, FileSystem, Overlay, relative};
 use tflive_queries::finding::{Finding, Level};
 
 use super::manifest::{LOCAL_MANIFEST, MANIFEST};
@@ -128,30 +128,30 @@ impl Inventory {
         self.files.get(&relative(&self.root, path))
     }
 
-    fn entries(&self, folder: &Path) -> impl Iterator<Item = (OsString, EntryKind)> {
+    fn entries(&self, folder: &Path) -> impl Iterator<Item = (OsString, FileKind)> {
         let prefix = if folder == &*self.root { String::new() } else { relative(&self.root, folder) + "/" };
         self.files.range(prefix.clone()..).map_while(move |(path, _)| {
             Some(match path.strip_prefix(&prefix)?.split_once('/') {
-                Some((name, _)) => (name.into(), EntryKind::Folder),
-                None => (path[prefix.len()..].into(), EntryKind::File),
+                Some((name, _)) => (name.into(), FileKind::Folder),
+                None => (path[prefix.len()..].into(), FileKind::File),
             })
         })
     }
 }
 
 impl FileSystem for Inventory {
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
-        let folder = || self.entries(path).next().map(|_| EntryKind::Folder);
-        self.at(path).map(|_| EntryKind::File).or_else(folder).or_else(|| self.disk.kind(path))
+    fn kind(&self, path: &Path) -> Option<FileKind> {
+        let folder = || self.entries(path).next().map(|_| FileKind::Folder);
+        self.at(path).map(|_| FileKind::File).or_else(folder).or_else(|| self.disk.kind(path))
     }
 
     fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>> {
         self.at(path).map_or_else(|| self.disk.read(path), |content| self.contents(content))
     }
 
-    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, FileKind>> {
         let mut entries: BTreeMap<_, _> = self.entries(folder).collect();
-        entries.extend((folder == &*self.root).then(|| (MANIFEST.into(), EntryKind::File)));
+        entries.extend((folder == &*self.root).then(|| (MANIFEST.into(), FileKind::File)));
         if entries.is_empty() { self.disk.list(folder) } else { Ok(entries) }
     }
 }
@@ -166,10 +166,10 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn visit(&mut self, path: &Path, kind: Option<EntryKind>) -> Result<(), (PathBuf, io::Error)> {
+    fn visit(&mut self, path: &Path, kind: Option<FileKind>) -> Result<(), (PathBuf, io::Error)> {
         match kind {
-            Some(EntryKind::File) => self.found.push(path.to_owned()),
-            Some(EntryKind::Folder) => {
+            Some(FileKind::File) => self.found.push(path.to_owned()),
+            Some(FileKind::Folder) => {
                 let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
                 if self.above.iter().any(|above| above.starts_with(&real)) {
                     return Ok(());
@@ -192,7 +192,7 @@ impl Walk<'_> {
                 }
                 self.above.pop();
             }
-            Some(EntryKind::Other) | None => {}
+            Some(FileKind::Other) | None => {}
         }
         Ok(())
     }

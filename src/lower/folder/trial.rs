@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tflive_queries::config::{PartName, Symbol};
-use tflive_queries::files::{EntryKind, FileSystem, Overlay, normalized, relative, rerooted};
+use tflive_queries::files::{FileKind, FileSystem, Overlay, normalized, relative, rerooted};
 use tflive_queries::finding::{Finding, Level, Place};
 use tflive_queries::supplied::Settings;
 use tflive_queries::{Summary, View};
@@ -52,7 +52,7 @@ pub fn evaluates_as_plain(
         let path = original.as_ref().unwrap_or(&read);
         let is_left_behind = inventory.at(path).is_none()
             && !path.starts_with(&view.supplied.data_folder)
-            && view.files.kind(path) == Some(EntryKind::File);
+            && view.files.kind(path) == Some(FileKind::File);
         let name = relative(&view.root, path);
         if original.is_some() && (is_left_behind || !read.starts_with(&trial.root)) {
             let what =
@@ -124,7 +124,7 @@ impl Trial {
 }
 
 impl FileSystem for Trial {
-    fn kind(&self, path: &Path) -> Option<EntryKind> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         let (files, path) = self.route(path);
         files.kind(&path)
     }
@@ -134,7 +134,7 @@ impl FileSystem for Trial {
         files.read(&path)
     }
 
-    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, EntryKind>> {
+    fn list(&self, folder: &Path) -> io::Result<BTreeMap<OsString, FileKind>> {
         let (files, folder) = self.route(folder);
         files.list(&folder)
     }

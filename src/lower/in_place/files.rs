@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use tflive_queries::config::extended_file;
-use tflive_queries::files::{EntryKind, FileSystem, Overlay, relative};
+use tflive_queries::files::{FileKind, FileSystem, Overlay, relative};
 use tflive_queries::supplied::State;
 
 use super::header::Header;
@@ -84,7 +84,7 @@ impl GeneratedFiles {
 }
 
 fn obstacle(disk: &Overlay, path: &Path, force: bool) -> Option<Obstacle> {
-    if disk.kind(path)? != EntryKind::File {
+    if disk.kind(path)? != FileKind::File {
         return Some(Obstacle::Blocked);
     }
     let contents = disk.read(path).unwrap_or_default();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tflive_queries::config::{Configuration, FolderId, Symbol, called_folders, is_configuration};
-use tflive_queries::files::{EntryKind, FileSystem, relative};
+use tflive_queries::files::{FileKind, FileSystem, relative};
 use tflive_queries::{View, git};
 
 use crate::lower::{Refusal, refusal};
@@ -56,7 +56,7 @@ fn other_caller(
         let folder = waiting.pop()?;
         for (name, kind) in view.files.list(&folder).unwrap_or_default() {
             let path = folder.join(&name);
-            if kind == EntryKind::Folder && !name.as_encoded_bytes().starts_with(b".") && !path.is_symlink() {
+            if kind == FileKind::Folder && !name.as_encoded_bytes().starts_with(b".") && !path.is_symlink() {
                 waiting.push(path);
             } else if is_configuration(&path) && !own.contains(&*folder) {
                 let text = view.files.read(&path).unwrap_or_default();

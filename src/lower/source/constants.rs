@@ -1,14 +1,12 @@
 //! Evaluates with every variable, resource and instance unknown, so that what is known holds for all of them.
 
 use std::collections::HashMap;
-use std::path::Path;
-use std::sync::Arc;
 
-use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Type, Value, evaluate, traverse};
-use tflive_queries::config::{Symbol, Target};
-use tflive_queries::files::{EntryKind, FileSystem, relative};
+use tflive_engine::{Halt, Step, Type, Value, traverse};
+use tflive_queries::config::{ConstantHost, Context, Symbol, Target, path_value};
+use tflive_queries::files::relative;
 use tflive_queries::{MAX_INSTANCES, View};
-use tflive_syntax::{Expr, ExprId, Name, Span};
+use tflive_syntax::{Expr, Name, Span};
 
 use super::{Term, Unit, Units};
 
@@ -38,7 +36,9 @@ impl<'u, 'a> Constants<'u, 'a> {
             return Value::dynamic();
         }
         self.depth += 1;
-        let value = evaluate(&term.attribute.expression, term.id, &mut Scope { constants: self, unit, term });
+        let context = Context::new(&self.view.files, &self.view.supplied);
+        let resolve = |_: &Name, at, steps: &[Step]| self.reference(unit, term.at(at), steps);
+        let value = ConstantHost::new(&context, resolve).evaluate(&term.attribute.expression, term.id);
         self.depth -= 1;
         value.unwrap_or_else(|_| Value::dynamic())
     }
@@ -101,6 +101,28 @@ impl<'u, 'a> Constants<'u, 'a> {
             || value.entries().is_some_and(|entries| !entries.is_empty())
     }
 
+    fn reference(&mut self, unit: &'u Unit<'a>, root: Term, steps: &[Step]) -> Result<Value, Halt> {
+        let (Some(used), [_, rest @ ..]) = (unit.uses_in(root.span()).next(), steps) else {
+            return Ok(Value::dynamic());
+        };
+        let value = match (&used.reference.target, self.units.local(unit, used)) {
+            (_, Some((owner, term))) => self.local(owner, term),
+            (Target::Symbol(Symbol::Variable(_)), _) => {
+                let constraint =
+                    self.units.named(unit, used).and_then(|it| it.declaration.outline.constraint.as_ref());
+                Value::unknown(constraint.map_or(Type::Dynamic, |constraint| constraint.ty().clone()))
+            }
+            (Target::Path, _) if self.knows_paths => {
+                let module = relative(&self.view.root, self.units.config.folder_path(unit.folder));
+                let name = used.reference.attribute().filter(|name| *name != "cwd");
+                name.and_then(|name| path_value(name, &module, &self.view.root))
+                    .unwrap_or_else(Value::dynamic)
+            }
+            _ => return Ok(Value::dynamic()),
+        };
+        Ok(traverse(&value, rest)?)
+    }
+
     fn local(&mut self, unit: &'u Unit<'a>, term: Term<'a>) -> Value {
         if let Some(known) = self.locals.get(&term.span()) {
             return known.clone();
@@ -118,75 +140,5 @@ fn name_of(key: &Value) -> Option<Name> {
         Value::String(name) => Some(name.clone()),
         Value::Number(number) => Some(number.to_string().into()),
         _ => None,
-    }
-}
-
-struct Scope<'s, 'u, 'a> {
-    constants: &'s mut Constants<'u, 'a>,
-    unit: &'u Unit<'a>,
-    term: Term<'a>,
-}
-
-fn file_kind(kind: EntryKind) -> FileKind {
-    match kind {
-        EntryKind::File => FileKind::File,
-        EntryKind::Folder => FileKind::Folder,
-        EntryKind::Other => FileKind::Other,
-    }
-}
-
-impl Host for Scope<'_, '_, '_> {
-    fn reference(&mut self, _: &Name, at: ExprId, steps: &[Step]) -> Result<Value, Halt> {
-        let (units, unit) = (self.constants.units, self.unit);
-        let (Some(used), [_, rest @ ..]) = (unit.uses_in(self.term.at(at).span()).next(), steps) else {
-            return Ok(Value::dynamic());
-        };
-        let value = match (&used.reference.target, units.local(unit, used)) {
-            (_, Some((owner, term))) => self.constants.local(owner, term),
-            (Target::Symbol(Symbol::Variable(_)), _) => {
-                let constraint =
-                    units.named(unit, used).and_then(|it| it.declaration.outline.constraint.as_ref());
-                Value::unknown(constraint.map_or(Type::Dynamic, |constraint| constraint.ty().clone()))
-            }
-            (Target::Path, _) if self.constants.knows_paths => {
-                match used.reference.attribute().map(Name::as_str) {
-                    Some("module") => {
-                        Value::string(relative(self.working_folder(), units.config.folder_path(unit.folder)))
-                    }
-                    Some("root") => Value::string("."),
-                    _ => Value::dynamic(),
-                }
-            }
-            _ => return Ok(Value::dynamic()),
-        };
-        Ok(traverse(&value, rest)?)
-    }
-
-    fn dialect(&self) -> Dialect {
-        self.constants.view.supplied.dialect
-    }
-
-    fn working_folder(&self) -> &Path {
-        &self.constants.view.root
-    }
-
-    fn home_folder(&self) -> Option<&Path> {
-        self.constants.view.supplied.home.as_deref()
-    }
-
-    fn read_file(&mut self, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
-        self.constants.view.files.read(path).map_err(|_| FileError::NotFound)
-    }
-
-    fn file_kind(&mut self, path: &Path) -> Option<FileKind> {
-        self.constants.view.files.kind(path).map(file_kind)
-    }
-
-    fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
-        let entries = self.constants.view.files.list(path).map_err(|_| FileError::NotFound)?;
-        Ok(entries
-            .into_iter()
-            .map(|(name, kind)| (name.to_string_lossy().into_owned(), file_kind(kind)))
-            .collect())
     }
 }

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use tflive_syntax::{Token, TokenKind, tokens};
+
 /// One line, together with any heredoc, string or comment that runs on from it.
 #[derive(Default)]
 struct Line {
@@ -99,63 +101,24 @@ fn align<'a>(rows: &mut [Cells<'a>], take: impl Fn(&mut Cells<'a>) -> Option<Str
 }
 
 fn lines(text: &str) -> Vec<Line> {
-    let bytes = text.as_bytes();
     let first = text.len() - text.trim_start_matches('\u{feff}').len();
-    let (mut lines, mut at) = (Vec::new(), first);
-    while at < bytes.len() {
-        let mut line = Line { range: at..at, ..Line::default() };
-        while !matches!(bytes[at..], [] | [b'\n', ..] | [b'\r', b'\n', ..]) {
-            match bytes[at..] {
-                [b'(' | b'[' | b'{', ..] => line.balance += 1,
-                [b')' | b']' | b'}', ..] => line.balance -= 1,
-                [b'=', b'=' | b'>', ..] => {}
-                [b'=', ..] => _ = line.equals.get_or_insert((at, line.balance)),
-                [b'#', ..] | [b'/', b'/', ..] => line.comment = Some(at),
-                _ => {}
+    let (mut lines, mut line) = (Vec::new(), Line { range: first..text.len(), ..Line::default() });
+    for Token { kind, text: sign, range, .. } in tokens(text).filter(|token| !token.in_template) {
+        match (kind, sign) {
+            (TokenKind::Newline, _) => {
+                line.range.end = range.start;
+                lines.push(std::mem::replace(
+                    &mut line,
+                    Line { range: range.end..text.len(), ..Line::default() },
+                ));
             }
-            at = token_end(text, at);
+            (TokenKind::Comment, _) if !sign.starts_with("/*") => line.comment = Some(range.start),
+            (TokenKind::Sign, "(" | "[" | "{") => line.balance += 1,
+            (TokenKind::Sign, ")" | "]" | "}") => line.balance -= 1,
+            (TokenKind::Sign, "=") => _ = line.equals.get_or_insert((range.start, line.balance)),
+            _ => {}
         }
-        line.range.end = at;
-        lines.push(line);
-        at += if bytes.get(at) == Some(&b'\r') { 2 } else { 1 };
     }
+    lines.extend(Some(line).filter(|last| !last.range.is_empty()));
     lines
-}
-
-/// Passes over a string, a heredoc, a comment or an operator, or else over one byte.
-pub fn token_end(text: &str, at: usize) -> usize {
-    let line_end = |from: usize| from + text[from..].lines().next().unwrap_or_default().len();
-    match text.as_bytes()[at..] {
-        [b'"', ..] => string_end(text, at + 1),
-        [b'#', ..] | [b'/', b'/', ..] => line_end(at),
-        [b'/', b'*', ..] => text[at + 2..].find("*/").map_or(text.len(), |length| at + length + 4),
-        [b'<', b'<', ..] => {
-            let marker = text[at + 2..line_end(at)].trim_start_matches('-');
-            let mut starts = text[at..].match_indices('\n').map(|(offset, _)| at + offset + 1);
-            starts.find(|&start| text[start..line_end(start)].trim() == marker).map_or(text.len(), line_end)
-        }
-        [b'=' | b'!' | b'<' | b'>', b'=', ..] => at + 2,
-        _ => at + 1,
-    }
-}
-
-fn string_end(text: &str, mut at: usize) -> usize {
-    let mut depth = 0;
-    while at < text.len() {
-        at = match (depth, &text.as_bytes()[at..]) {
-            (0, [b'"', ..]) => return at + 1,
-            (0, [b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..]) => at + 3,
-            (0, [b'\\', ..]) => at + 2,
-            (0, [b'$' | b'%', b'{', ..]) => {
-                depth = 1;
-                at + 2
-            }
-            (0, _) => at + 1,
-            (_, rest) => {
-                depth += i32::from(rest[0] == b'{') - i32::from(rest[0] == b'}');
-                token_end(text, at)
-            }
-        };
-    }
-    text.len()
 }

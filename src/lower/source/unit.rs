@@ -3,9 +3,8 @@
 use tflive_queries::config::{
     ConditionKind, Declaration, FolderId, PartName, Reference, Region, SiteId, Symbol, Target,
 };
-use tflive_syntax::{Attribute, Block, Body, Expr, Name, Span};
+use tflive_syntax::{Attribute, Block, Body, Expr, Name, Span, TokenKind, tokens};
 
-use super::format::token_end;
 use super::{Step, Term, Text, contains, text};
 
 pub struct Unit<'a> {
@@ -87,24 +86,20 @@ impl<'a> Unit<'a> {
 
     /// What is between a block's braces.
     pub fn inside(&self, block: &Block) -> Span {
-        let mut at = block.header().end as usize;
-        while self.source.as_bytes().get(at).is_some_and(|byte| *byte != b'{') {
-            at = token_end(self.source, at);
-        }
-        Span { start: (at as u32 + 1).min(block.span.end - 1), end: block.span.end - 1, ..block.span }
+        let header_end = block.header().end;
+        let brace = tokens(&self.source[header_end as usize..]).find(|token| token.text == "{");
+        let start = brace.map_or(block.span.end, |brace| header_end + brace.range.end as u32);
+        Span { start: start.min(block.span.end - 1), end: block.span.end - 1, ..block.span }
     }
 
     /// The names from the start of a span on, outside comments and strings.
     pub fn words(&self, span: Span) -> impl Iterator<Item = Span> {
-        let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | 0x80..);
-        let (bytes, mut at) = (self.source.as_bytes(), span.start as usize);
-        std::iter::from_fn(move || {
-            while !is_letter(bytes.get(at)?) {
-                at = token_end(self.source, at);
-            }
-            let start = at;
-            at += bytes[at..].iter().take_while(|byte| is_letter(byte)).count();
-            Some(Span { start: start as u32, end: at as u32, ..span })
+        let words = tokens(&self.source[span.start as usize..])
+            .filter(|it| it.kind == TokenKind::Word && !it.in_template);
+        words.map(move |word| Span {
+            start: span.start + word.range.start as u32,
+            end: span.start + word.range.end as u32,
+            ..span
         })
     }
 

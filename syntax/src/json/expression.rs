@@ -4,8 +4,8 @@ use std::mem;
 
 use rustc_hash::FxHashSet;
 
-use super::schema::Strings;
 use super::value::{Kind, Member, Text, Value};
+use crate::language::Strings;
 use crate::parser::{Parser, Result};
 use crate::token::normalized;
 use crate::{Expr, ExprId, ObjectItem, SyntaxError, UnaryOperator};

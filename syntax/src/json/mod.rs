@@ -1,7 +1,6 @@
 //! Parses Terraform's JSON syntax into the same tree as the native syntax.
 
 mod expression;
-mod schema;
 mod value;
 
 use std::mem;
@@ -9,8 +8,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use self::schema::{Place, Strings};
 use self::value::{Kind, Member, Text, Value};
+use crate::language::{BodyKind, Strings};
 use crate::parser::Parser;
 use crate::token::normalized;
 use crate::{
@@ -33,8 +32,8 @@ pub fn parse_json(text: Arc<str>, kind: JsonKind) -> File {
     let stopped_at = failure.is_some().then_some(parser.at);
     let mut reader = Reader { parser, stopped_at, errors: Vec::new(), duplicates: Vec::new() };
     let body = match (kind, &root.kind) {
-        (JsonKind::Configuration, Kind::Object(_) | Kind::Array(_)) => reader.body(root, Place::Root),
-        (JsonKind::Variables, Kind::Object(_)) => reader.body(root, Place::Literals),
+        (JsonKind::Configuration, Kind::Object(_) | Kind::Array(_)) => reader.body(root, BodyKind::File),
+        (JsonKind::Variables, Kind::Object(_)) => reader.body(root, BodyKind::Literals),
         _ => {
             reader.reject(&root, "the file must hold a JSON object".into());
             Body::default()
@@ -84,7 +83,7 @@ impl<'a> Reader<'a> {
         all
     }
 
-    fn body(&mut self, value: Value<'a>, place: Place) -> Body {
+    fn body(&mut self, value: Value<'a>, place: BodyKind) -> Body {
         let mut members = self.members(value);
         members.retain(|member| member.key.decoded != "//");
         if place.is_open() {
@@ -97,12 +96,12 @@ impl<'a> Reader<'a> {
             let is_computed = matches!(value.kind, Kind::String(_))
                 && matches!(name.text.as_str(), "connection" | "provisioner" | "providers");
             match place.block(&name.text) {
-                _ if is_computed && !matches!(place, Place::Root | Place::Literals) => {
+                _ if is_computed && !matches!(place, BodyKind::File | BodyKind::Literals) => {
                     body.items.push(self.attribute(name, value, Strings::Template));
                 }
-                Some((labels, inner)) => self.blocks(&name, &[], labels, value, inner, &mut body),
+                Some((labels, inner)) => self.blocks(&name, &[], labels.len(), value, inner, &mut body),
                 None if place.is_open() && holds_dynamic(&value) => {
-                    self.blocks(&name, &[], 0, value, Place::Open, &mut body);
+                    self.blocks(&name, &[], 0, value, BodyKind::Open, &mut body);
                 }
                 None => {
                     let strings = place.strings(&name.text);
@@ -133,7 +132,7 @@ impl<'a> Reader<'a> {
         labels: &[Word],
         missing: usize,
         value: Value<'a>,
-        place: Place,
+        place: BodyKind,
         into: &mut Body,
     ) {
         if missing > 0 {
@@ -192,7 +191,7 @@ fn holds_dynamic(value: &Value) -> bool {
 }
 
 /// Only a block's type may be repeated as a key, so repeated objects become one array of blocks.
-fn gather_repeated_blocks(members: &mut Vec<Member>, place: Place) {
+fn gather_repeated_blocks(members: &mut Vec<Member>, place: BodyKind) {
     let mut first_positions = FxHashMap::default();
     for mut member in mem::take(members) {
         if place.block(&member.key.decoded).is_some() || as_blocks(&member.value).next().is_none() {
@@ -205,7 +204,7 @@ fn gather_repeated_blocks(members: &mut Vec<Member>, place: Place) {
         };
         for item in items {
             if let Kind::Object(inner) = &mut item.kind {
-                gather_repeated_blocks(inner, Place::Open);
+                gather_repeated_blocks(inner, BodyKind::Open);
             }
         }
         let position = *first_positions.entry(member.key.decoded.clone()).or_insert(members.len());

@@ -7,7 +7,7 @@ use super::Checker;
 use crate::config::graph::components;
 use crate::config::names::{Link, Via};
 use crate::config::problem::Problem;
-use crate::config::{Definition, Part, PartName, Reference, Region, SiteId, Symbol, Target};
+use crate::config::{Part, PartName, Reference, Region, SiteId, Symbol, Target};
 
 /// What the references of one declaration say about its scoped locals.
 #[derive(Default)]
@@ -74,11 +74,7 @@ impl<'a> Checker<'a> {
             Some((PartName::Argument(_), part)) if is_call => {
                 Via::Argument(self.declaration.parts.partition_point(|other| other.name < part.name) as u32)
             }
-            Some((_, part))
-                if link.is_some() && dynamic_local(&part.definition, reference.site).is_some() =>
-            {
-                Via::ScopedLocal
-            }
+            _ if link.is_some() && reference.in_dynamic_local => Via::ScopedLocal,
             _ => Via::Direct,
         };
         match reference.target {
@@ -119,8 +115,10 @@ impl<'a> Checker<'a> {
     /// The locals of `dynamic` blocks are no queries, so evaluation would not find their cycles.
     fn dynamic_cycles(&mut self, part: &Part, references: &[Reference]) {
         let mut sites = FxHashMap::default();
-        visit_dynamic_locals(&part.definition, &mut |block, name, site| {
-            _ = sites.insert((block, name), site)
+        part.visit_formulas(&mut |nested| {
+            if let Some((dynamic, position)) = nested.dynamics.last().zip(nested.defines) {
+                sites.insert((dynamic.site, &dynamic.locals[position].0), nested.formula.site);
+            }
         });
         let mut edges = vec![Vec::new(); part.sites.len()];
         for reference in references {
@@ -140,26 +138,4 @@ impl<'a> Checker<'a> {
             self.report(problem.detail(format!("These locals need each other: {}.", members.join(", "))));
         }
     }
-}
-
-/// Visits each local of each `dynamic` block, with the sites of the block and of the local.
-fn visit_dynamic_locals<'a>(definition: &'a Definition, visit: &mut impl FnMut(SiteId, &'a Name, SiteId)) {
-    let Definition::Blocks(blocks) = definition else { return };
-    for block in blocks {
-        for (name, formula) in block.dynamic.iter().flat_map(|dynamic| &dynamic.locals) {
-            visit(block.site, name, formula.site);
-        }
-        block.fields.iter().for_each(|(_, field)| visit_dynamic_locals(field, visit));
-    }
-}
-
-/// The local of a `dynamic` block that is written at a site.
-fn dynamic_local(definition: &Definition, site: SiteId) -> Option<&Name> {
-    let Definition::Blocks(blocks) = definition else { return None };
-    // A block's site comes before all those inside it.
-    let block = blocks[..blocks.partition_point(|block| block.site <= site)].last()?;
-    let own =
-        block.dynamic.iter().flat_map(|dynamic| &dynamic.locals).find(|(_, formula)| formula.site == site);
-    own.map(|(name, _)| name)
-        .or_else(|| block.fields.iter().find_map(|(_, field)| dynamic_local(field, site)))
 }

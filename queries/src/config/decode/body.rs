@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tflive_syntax::{Attribute, Block, Item, Name, Word};
+use tflive_syntax::{Attribute, Block, BodyKind, Item, Name, Word};
 
 use super::Decoder;
-use crate::config::address::Address;
+use crate::address::Address;
 use crate::config::claims::block_in_locals;
 use crate::config::problem::Problem;
 use crate::config::{Definition, Dynamic, Formula, NestedBlock, PartName, Site, SiteId};
@@ -112,7 +112,7 @@ impl Decoder<'_> {
 
     fn dynamic(&mut self, block: &Block, sites: &mut Sites) -> Option<NestedBlock> {
         self.reader.has_labels(block, &["block type"]).then_some(())?;
-        self.reader.only(block, &["for_each", "iterator", "labels"], &["content", "locals"]);
+        self.reader.only(block, BodyKind::Dynamic);
         let for_each = self.reader.required(block, "for_each")?;
         let Some(content) = self.reader.single(block, "content") else {
             self.reader.error(
@@ -141,7 +141,7 @@ impl Decoder<'_> {
         let labels = block.body.attribute("labels").map(|labels| sites.formula(labels));
         let locals = self.scoped_locals(block).into_iter();
         let locals = locals.map(|local| (local.name.text.clone(), sites.formula(local))).collect();
-        let dynamic = Some(Dynamic { for_each, iterator, labels, locals });
+        let dynamic = Some(Dynamic { site, for_each, iterator, labels, locals });
         Some(NestedBlock { site, labels: Vec::new(), dynamic, fields: self.fields(content, sites) })
     }
 

@@ -1,10 +1,10 @@
 //! Meta-arguments: repetition, dependencies, providers and `lifecycle`.
 
-use tflive_syntax::{Attribute, Block, Expr, ExprId, Name};
+use tflive_syntax::{Attribute, Block, BodyKind, Expr, ExprId, Name};
 
 use super::Decoder;
 use super::body::blocks_of;
-use crate::config::address::{Address, Segment};
+use crate::address::{Address, Segment};
 use crate::config::problem::Problem;
 use crate::config::{ConditionKind, Mention, MentionKind, Mode, PartName, ProviderName, Symbol};
 
@@ -127,18 +127,10 @@ impl Decoder<'_> {
     }
 
     pub(super) fn lifecycle(&mut self, mode: Mode, block: &Block) {
-        let (mut arguments, mut blocks) = (Vec::new(), vec!["precondition", "postcondition"]);
         if self.reader.is_tofu() {
-            arguments.push("enabled");
             self.enabled(block);
         }
         if mode == Mode::Managed {
-            arguments.extend([
-                "create_before_destroy",
-                "prevent_destroy",
-                "ignore_changes",
-                "replace_triggered_by",
-            ]);
             self.reader.flag(block, "create_before_destroy");
             self.reader.flag(block, "prevent_destroy");
             if let Some(attribute) = block.body.attribute("ignore_changes") {
@@ -148,11 +140,13 @@ impl Decoder<'_> {
                 self.mentions(attribute, MentionKind::Trigger);
             }
             if !self.reader.is_tofu() {
-                blocks.push("action_trigger");
                 blocks_of(block, "action_trigger").for_each(|trigger| self.action_trigger(trigger));
             }
         }
-        self.reader.only(block, &arguments, &blocks);
+        self.reader.only(
+            block,
+            if mode == Mode::Managed { BodyKind::ResourceLifecycle } else { BodyKind::DataLifecycle },
+        );
         let kinds =
             [("precondition", ConditionKind::Precondition), ("postcondition", ConditionKind::Postcondition)];
         self.conditions(block, &kinds);
@@ -176,7 +170,7 @@ impl Decoder<'_> {
     }
 
     fn action_trigger(&mut self, block: &Block) {
-        self.reader.only(block, &["events", "actions", "condition"], &[]);
+        self.reader.only(block, BodyKind::ActionTrigger);
         if let Some(events) = self.reader.required(block, "events") {
             for &event in self.reader.list(events) {
                 self.reader.keyword(events, event, EVENTS);

@@ -1,6 +1,6 @@
 //! Resources, module calls, provider configurations, imports and actions.
 
-use tflive_syntax::{Block, Item, Name, is_identifier};
+use tflive_syntax::{Block, BodyKind, Item, Name, is_identifier};
 
 use super::Decoder;
 use super::body::blocks_of;
@@ -15,18 +15,11 @@ impl Decoder<'_> {
         let schema = self.schema;
         let extends = |name: &str| schema.is_none_or(|schema| schema.field(name).is_none());
         let is_managed = mode == Mode::Managed;
-        let is_meta = |item: &Item| match item {
-            Item::Attribute(attribute) => match attribute.name.text.as_str() {
-                "count" | "for_each" | "provider" | "depends_on" => true,
-                name @ ("connection" | "provisioner") => is_managed && extends(name),
-                _ => false,
-            },
-            Item::Block(block) => match block.kind.text.as_str() {
-                "lifecycle" => true,
-                "connection" | "provisioner" => is_managed,
-                "locals" => extends("locals"),
-                _ => false,
-            },
+        let (body, dialect) =
+            (if is_managed { BodyKind::Resource } else { BodyKind::Data }, self.reader.dialect);
+        let is_meta = |item: &Item| {
+            let member = body.member(dialect, &item.name().text, item.is_block());
+            member.is_some_and(|member| !member.is_extension || extends(member.name))
         };
         let items = self.own_items(block, is_meta);
         self.arguments(items);
@@ -60,14 +53,9 @@ impl Decoder<'_> {
 
     pub(super) fn module(&mut self, block: &Block) {
         let is_tofu = self.reader.is_tofu();
-        let mut items = self.own_items(block, |item| match item {
-            Item::Attribute(attribute) => match attribute.name.text.as_str() {
-                "source" | "version" | "count" | "for_each" | "providers" | "depends_on" => true,
-                "ignore_nested_deprecations" => !is_tofu,
-                _ => false,
-            },
-            Item::Block(block) => block.kind.text == "locals" || is_tofu && block.kind.text == "lifecycle",
-        });
+        let dialect = self.reader.dialect;
+        let is_meta = |item: &Item| BodyKind::Module.takes(dialect, item);
+        let mut items = self.own_items(block, is_meta);
         items.retain(|item| {
             let Item::Block(nested) = item else { return true };
             let problem = unknown_field("a `module` block", &nested.kind.text, nested.kind.span, true);
@@ -88,17 +76,18 @@ impl Decoder<'_> {
             self.outline.ignores_nested_deprecations =
                 self.reader.flag(block, "ignore_nested_deprecations") == Some(true);
         } else if let Some(lifecycle) = self.reader.single(block, "lifecycle") {
-            self.reader.only(lifecycle, &["enabled"], &[]);
+            self.reader.only(lifecycle, BodyKind::ModuleLifecycle);
             self.enabled(lifecycle);
         }
     }
 
     pub(super) fn provider(&mut self, name: &ProviderName, block: &Block) {
         const RESERVED: &[&str] = &["count", "for_each", "depends_on", "source"];
+        let dialect = self.reader.dialect;
         let items = self.own_items(block, |item| match item {
             Item::Attribute(attribute) => {
                 let name = attribute.name.text.as_str();
-                matches!(name, "alias" | "version") || RESERVED.contains(&name)
+                BodyKind::Provider.member(dialect, name, false).is_some() || RESERVED.contains(&name)
             }
             Item::Block(block) => matches!(block.kind.text.as_str(), "lifecycle" | "locals"),
         });
@@ -142,7 +131,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn import(&mut self, block: &Block) {
-        self.reader.only(block, &["to", "id", "identity", "for_each", "provider"], &[]);
+        self.reader.only(block, BodyKind::Import);
         if let Some(for_each) = block.body.attribute("for_each") {
             self.formula_part(PartName::ForEach, for_each);
         }
@@ -187,7 +176,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn action(&mut self, block: &Block) {
-        self.reader.only(block, &["count", "for_each", "provider"], &["config"]);
+        self.reader.only(block, BodyKind::Action);
         self.repetition(block);
         self.provider_argument(block);
         if let Some(config) = self.reader.single(block, "config") {

@@ -1,11 +1,11 @@
 //! A resource's connection and provisioners, as blocks or from values.
 
-use tflive_syntax::{Attribute, Block, Expr, Item, Name};
+use tflive_syntax::{Attribute, Block, BodyKind, Expr, Item, Name};
 
 use super::Decoder;
 use super::body::Sites;
 use super::shape::unknown_field;
-use crate::config::address::Address;
+use crate::address::Address;
 use crate::config::problem::Problem;
 use crate::config::{Connection, Definition, Formula, Mode, PartName, Provisioner, Symbol};
 
@@ -90,10 +90,9 @@ impl Decoder<'_> {
         };
         let on_destroy = chooses("when", ["create", "destroy"]);
         let continues_on_failure = chooses("on_failure", ["fail", "continue"]);
-        let items = self.own_items(block, |item| {
-            is_attribute(item, &["when", "on_failure", "connection"])
-                || matches!(item, Item::Block(nested) if nested.kind.text == "connection")
-        });
+        let dialect = self.reader.dialect;
+        let is_meta = |item: &Item| BodyKind::Provisioner.takes(dialect, item);
+        let items = self.own_items(block, is_meta);
         Some(Provisioner::Block {
             site: sites.block(block),
             kind: block.labels[0].text.clone(),

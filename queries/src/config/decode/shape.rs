@@ -1,9 +1,9 @@
 //! Reads the blocks whose arguments are fixed by the language, and reports what does not fit.
 
 use tflive_engine::{Dialect, Type, Value, convert, evaluate_constant};
-use tflive_syntax::{Attribute, Block, Expr, ExprId, Item, Name, Span};
+use tflive_syntax::{Attribute, Block, BodyKind, Expr, ExprId, Name, Span, Word};
 
-use crate::config::address::Address;
+use crate::address::Address;
 use crate::config::claims::wrong_labels;
 use crate::config::problem::Problem;
 
@@ -29,20 +29,19 @@ impl Reader {
         self.report(Problem::error(code, span, summary));
     }
 
-    /// Reports every item of a block but those listed.
-    pub fn only(&mut self, block: &Block, arguments: &[&str], blocks: &[&str]) {
-        let owner = format_args!("this `{}` block", block.kind.text);
+    /// Reports every item of a block that its kind of body does not take.
+    pub fn only(&mut self, block: &Block, body: BodyKind) {
         for item in &block.body.items {
-            let (word, is_block, allowed, others) = match item {
-                Item::Attribute(attribute) => (&attribute.name, false, arguments, blocks),
-                Item::Block(block) => (&block.kind, true, blocks, arguments),
-            };
-            if others.contains(&word.text.as_str()) && !allowed.contains(&word.text.as_str()) {
-                self.report(wrong_form(&word.text, word.span, is_block));
-            } else if !allowed.contains(&word.text.as_str()) {
-                let problem = unknown_field(&owner.to_string(), &word.text, word.span, is_block);
-                self.report(problem.suggest(&word.text, allowed.iter().chain(others).copied()));
+            let (Word { text: name, span }, is_block) = (item.name(), item.is_block());
+            if body.takes(self.dialect, item) {
+                continue;
             }
+            let names = body.members(self.dialect).map(|member| member.name);
+            self.report(match body.member(self.dialect, name, !is_block) {
+                Some(_) => wrong_form(name, *span, is_block),
+                None => unknown_field(&format!("this `{}` block", block.kind.text), name, *span, is_block)
+                    .suggest(name, names),
+            });
         }
     }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use tflive_engine::Dialect;
-use tflive_syntax::{Attribute, Block, Expr, ExprId, Name, Span};
+use tflive_syntax::{Attribute, Block, BodyKind, Expr, ExprId, Name, Span};
 
 use super::body::blocks_of;
 use super::shape::{Reader, unknown_field};
-use crate::config::address::{Address, Segment};
+use crate::address::{Address, Segment};
 use crate::config::claims::Origin;
 use crate::config::problem::Problem;
 use crate::config::{Mode, ProviderName, Symbol, version};
@@ -60,9 +60,7 @@ impl Statements {
 impl Checker<'_> {
     fn settings(&mut self, origin: &Origin, version_applies: bool) {
         let block = &origin.block;
-        let last = if self.reader.is_tofu() { "encryption" } else { "state_store" };
-        let blocks = ["required_providers", "backend", "cloud", "provider_meta", last];
-        self.reader.only(block, &["required_version", "experiments", "language"], &blocks);
+        self.reader.only(block, BodyKind::Settings);
         if let Some(required) = block.body.attribute("required_version").filter(|_| version_applies) {
             self.required_version(block, required.map.whole());
         }
@@ -176,7 +174,7 @@ impl Checker<'_> {
     }
 
     fn moved(&mut self, block: &Block) {
-        self.reader.only(block, &["from", "to"], &[]);
+        self.reader.only(block, BodyKind::Moved);
         let ends = (self.endpoint(block, "from"), self.endpoint(block, "to"));
         let (Some((from, from_call)), Some((to, to_call))) = ends else { return };
         let span = block.header();
@@ -209,9 +207,9 @@ impl Checker<'_> {
     }
 
     fn removed(&mut self, block: &Block) {
-        self.reader.only(block, &["from"], &["lifecycle", "connection", "provisioner"]);
+        self.reader.only(block, BodyKind::Removed);
         if let Some(lifecycle) = self.reader.single(block, "lifecycle") {
-            self.reader.only(lifecycle, &["destroy"], &[]);
+            self.reader.only(lifecycle, BodyKind::RemovedLifecycle);
             self.reader.flag(lifecycle, "destroy");
         }
         for provisioner in blocks_of(block, "provisioner") {

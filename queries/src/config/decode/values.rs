@@ -1,7 +1,7 @@
 //! Variables, outputs, `check` blocks, and the conditions in all of them.
 
 use tflive_engine::Constraint;
-use tflive_syntax::{Attribute, Block, Expr};
+use tflive_syntax::{Attribute, Block, BodyKind, Expr};
 
 use super::Decoder;
 use super::body::{Sites, blocks_of};
@@ -24,10 +24,7 @@ const RESERVED_VARIABLES: &[&str] = &[
 
 impl Decoder<'_> {
     pub(super) fn variable(&mut self, block: &Block) {
-        let all =
-            ["type", "default", "description", "sensitive", "ephemeral", "nullable", "deprecated", "const"];
-        let known = if self.reader.is_tofu() { &all[..all.len() - 1] } else { &all };
-        self.reader.only(block, known, &["validation"]);
+        self.reader.only(block, BodyKind::Variable);
         let name = &block.labels[0];
         if RESERVED_VARIABLES.contains(&name.text.as_str()) {
             let problem = Problem::error(
@@ -77,9 +74,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn output(&mut self, block: &Block) {
-        let all = ["value", "description", "sensitive", "ephemeral", "depends_on", "deprecated", "type"];
-        let known = if self.reader.is_tofu() { &all[..all.len() - 1] } else { &all };
-        self.reader.only(block, known, &["precondition"]);
+        self.reader.only(block, BodyKind::Output);
         self.description_of_value(block);
         match self.reader.required(block, "value") {
             Some(value) => self.formula_part(PartName::Value, value),
@@ -111,7 +106,7 @@ impl Decoder<'_> {
     }
 
     pub(super) fn check(&mut self, block: &Block) {
-        self.reader.only(block, &[], &["data", "assert"]);
+        self.reader.only(block, BodyKind::Check);
         if let Some(extra) = blocks_of(block, "data").nth(1) {
             self.reader.error(
                 "duplicate-block",
@@ -131,7 +126,7 @@ impl Decoder<'_> {
         for block in parent.body.blocks() {
             let Some(&(_, kind)) = kinds.iter().find(|(name, _)| block.kind.text == *name) else { continue };
             self.reader.has_labels(block, &[]);
-            self.reader.only(block, &["condition", "error_message"], &[]);
+            self.reader.only(block, BodyKind::Condition);
             let written =
                 (self.reader.required(block, "condition"), self.reader.required(block, "error_message"));
             let (Some(condition), Some(message)) = written else { continue };

@@ -23,6 +23,8 @@ pub struct Reference<'a> {
     pub guarded: bool,
     /// It is in the `content` of a `dynamic` block that may well have no iterations.
     pub dormant: bool,
+    /// It is in a local of a `dynamic` block.
+    pub in_dynamic_local: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,11 +4,8 @@ use smallvec::SmallVec;
 use tflive_syntax::{BinaryOperator, Expr, ExprId, Expression, Name, SourceMap, Span};
 
 use super::{Access, AccessKind, Reference, Region, Target};
-use crate::config::address::named_symbol;
-use crate::config::{
-    Connection, Declaration, Definition, Dynamic, Formula, NestedBlock, Part, PartName, Provisioner, SiteId,
-    Symbol,
-};
+use crate::address::named_symbol;
+use crate::config::{Declaration, Definition, Nested, Part, PartName, Provisioner, SiteId, Symbol};
 
 impl Declaration {
     pub fn references(&self) -> Vec<Reference<'_>> {
@@ -27,30 +24,32 @@ impl Declaration {
         for (attribute, id, region) in
             statics.chain(meta.keys.iter().map(|(at, key)| (at, *key, Region::Body)))
         {
-            let mut walker = Walker::new(self, None, visit);
-            // A module's source is read before its block has any locals.
-            walker.sees_block_locals = region == Region::Body;
-            let text = Text {
-                expression: &attribute.expression,
-                map: &attribute.map,
-                site: SiteId(0),
-                region,
-                dormant: false,
-            };
-            walker.expression(&text, id, false);
+            let text = Text { expression: &attribute.expression, map: &attribute.map, region, nested: None };
+            Walker { declaration: self, bound: Vec::new(), visit }.expression(&text, id, false);
         }
     }
 
     pub fn visit_references_of<'a>(&'a self, part: &'a Part, visit: &mut dyn FnMut(Reference<'a>)) {
-        let mut walker = Walker::new(self, Some(part), visit);
-        let region = match &part.name {
-            PartName::Value if matches!(self.symbol, Symbol::Variable(_)) => return,
-            PartName::Count | PartName::ForEach | PartName::Enabled | PartName::Providers => {
-                Region::Expansion
-            }
-            _ => Region::Body,
-        };
-        walker.definition(&part.definition, region);
+        if part.name == PartName::Value && matches!(self.symbol, Symbol::Variable(_)) {
+            return;
+        }
+        let mut walker = Walker { declaration: self, bound: Vec::new(), visit };
+        part.visit_formulas(&mut |nested| {
+            let (expression, site) = (&nested.formula.expression, nested.formula.site);
+            let Some(map) = &part.site(site).map else { return };
+            let region = match nested.region {
+                // The resource's own connection serves all its provisioners.
+                Region::Connection { .. } if part.name == PartName::Connection => {
+                    Region::Connection { on_destroy: self.has_destroy_provisioner() }
+                }
+                region => region,
+            };
+            walker.expression(
+                &Text { expression, map, region, nested: Some(nested) },
+                expression.root(),
+                false,
+            );
+        });
     }
 
     fn has_destroy_provisioner(&self) -> bool {
@@ -61,122 +60,24 @@ impl Declaration {
     }
 }
 
-struct Text<'a> {
+/// The expression that is being walked, and where it stands.
+struct Text<'a, 'n> {
     expression: &'a Expression,
     map: &'a SourceMap,
-    site: SiteId,
     region: Region,
-    dormant: bool,
-}
-
-/// A `dynamic` block around the formula.
-struct Scope<'a> {
-    site: SiteId,
-    dynamic: &'a Dynamic,
-    /// The local whose expression is being walked, which does not see itself.
-    defining: Option<&'a Name>,
+    /// Absent in a meta-argument that is no part, such as `source`.
+    nested: Option<&'n Nested<'a>>,
 }
 
 struct Walker<'a, 'v> {
     declaration: &'a Declaration,
-    part: Option<&'a Part>,
-    sees_block_locals: bool,
-    dormant: bool,
-    scopes: Vec<Scope<'a>>,
     /// The symbols of the enclosing `for` expressions.
     bound: Vec<&'a Name>,
     visit: &'v mut dyn FnMut(Reference<'a>),
 }
 
-impl<'a, 'v> Walker<'a, 'v> {
-    fn new(
-        declaration: &'a Declaration,
-        part: Option<&'a Part>,
-        visit: &'v mut dyn FnMut(Reference<'a>),
-    ) -> Self {
-        Self {
-            declaration,
-            part,
-            sees_block_locals: true,
-            dormant: false,
-            scopes: Vec::new(),
-            bound: Vec::new(),
-            visit,
-        }
-    }
-
-    fn definition(&mut self, definition: &'a Definition, region: Region) {
-        match definition {
-            Definition::Formula(formula) => self.formula(formula, region),
-            Definition::Blocks(blocks) => blocks.iter().for_each(|block| self.block(block)),
-            Definition::Conditions(conditions) => {
-                for condition in conditions {
-                    let kind = condition.kind;
-                    self.formula(&condition.condition, Region::Condition { kind, is_message: false });
-                    self.formula(&condition.message, Region::Condition { kind, is_message: true });
-                }
-            }
-            Definition::Connection(connection) => {
-                self.connection(connection, self.declaration.has_destroy_provisioner());
-            }
-            Definition::Provisioners(provisioners) => {
-                provisioners.iter().for_each(|each| self.provisioner(each))
-            }
-        }
-    }
-
-    fn provisioner(&mut self, provisioner: &'a Provisioner) {
-        match provisioner {
-            Provisioner::Value(formula) => self.formula(formula, Region::ProvisioningValue),
-            &Provisioner::Block { on_destroy, ref arguments, ref connection, .. } => {
-                arguments
-                    .iter()
-                    .for_each(|(_, formula)| self.formula(formula, Region::Provisioner { on_destroy }));
-                connection.iter().for_each(|connection| self.connection(connection, on_destroy));
-            }
-        }
-    }
-
-    fn connection(&mut self, connection: &'a Connection, on_destroy: bool) {
-        match connection {
-            Connection::Value(formula) => self.formula(formula, Region::ProvisioningValue),
-            Connection::Block { inherit, arguments, .. } => {
-                inherit.iter().for_each(|formula| self.formula(formula, Region::Inherit));
-                arguments
-                    .iter()
-                    .for_each(|(_, formula)| self.formula(formula, Region::Connection { on_destroy }));
-            }
-        }
-    }
-
-    fn block(&mut self, block: &'a NestedBlock) {
-        let (depth, dormant) = (self.scopes.len(), self.dormant);
-        if let Some(dynamic) = &block.dynamic {
-            // Terraform resolves these at every depth before it expands anything.
-            self.dormant = false;
-            self.formula(&dynamic.for_each, Region::Body);
-            self.scopes.push(Scope { site: block.site, dynamic, defining: None });
-            for (name, formula) in &dynamic.locals {
-                self.scopes[depth].defining = Some(name);
-                self.formula(formula, Region::Body);
-            }
-            self.scopes[depth].defining = None;
-            dynamic.labels.iter().for_each(|labels| self.formula(labels, Region::Body));
-            self.dormant = dormant || !has_items(&dynamic.for_each.expression);
-        }
-        block.fields.iter().for_each(|(_, definition)| self.definition(definition, Region::Body));
-        self.scopes.truncate(depth);
-        self.dormant = dormant;
-    }
-
-    fn formula(&mut self, formula: &'a Formula, region: Region) {
-        let Some(map) = self.part.and_then(|part| part.site(formula.site).map.as_ref()) else { return };
-        let text =
-            Text { expression: &formula.expression, map, site: formula.site, region, dormant: self.dormant };
-        self.expression(&text, formula.expression.root(), false);
-    }
-
-    fn expression(&mut self, text: &Text<'a>, id: ExprId, guarded: bool) {
+impl<'a> Walker<'a, '_> {
+    fn expression(&mut self, text: &Text<'a, '_>, id: ExprId, guarded: bool) {
         let mut each =
             |ids: &[ExprId], guarded| ids.iter().for_each(|id| self.expression(text, *id, guarded));
         match &text.expression[id] {
@@ -227,7 +128,7 @@ impl<'a, 'v> Walker<'a, 'v> {
         }
     }
 
-    fn chain(&mut self, text: &Text<'a>, id: ExprId, guarded: bool) {
+    fn chain(&mut self, text: &Text<'a, '_>, id: ExprId, guarded: bool) {
         let mut steps: SmallVec<[Access<'a>; 8]> = SmallVec::new();
         let start = self.steps(text, id, guarded, &mut steps);
         let Expr::Symbol(root) = &text.expression[start] else {
@@ -236,7 +137,7 @@ impl<'a, 'v> Walker<'a, 'v> {
         if self.bound.contains(&root) {
             return;
         }
-        let (target, taken) = self.target(root, &steps);
+        let (target, taken) = self.target(text, root, &steps);
         let span = if taken == 0 { text.map.span(start) } else { steps[taken - 1].span };
         self.emit(text, target, span, SmallVec::from_slice(&steps[taken..]), guarded);
     }
@@ -244,7 +145,7 @@ impl<'a, 'v> Walker<'a, 'v> {
     /// Gathers the steps that end at `id`, walks their keys, and gives the node that they start from.
     fn steps(
         &mut self,
-        text: &Text<'a>,
+        text: &Text<'a, '_>,
         id: ExprId,
         guarded: bool,
         steps: &mut SmallVec<[Access<'a>; 8]>,
@@ -273,9 +174,10 @@ impl<'a, 'v> Walker<'a, 'v> {
     }
 
     /// What a root names, and how many of the steps belong to that name.
-    fn target(&self, root: &'a Name, steps: &[Access<'a>]) -> (Target<'a>, usize) {
-        if let Some(scope) = self.scopes.iter().rev().find(|scope| scope.dynamic.iterator == *root) {
-            return (Target::Iterator(root, scope.site), 0);
+    fn target(&self, text: &Text<'a, '_>, root: &'a Name, steps: &[Access<'a>]) -> (Target<'a>, usize) {
+        let dynamics = text.nested.iter().flat_map(|nested| &nested.dynamics);
+        if let Some(dynamic) = dynamics.rev().find(|dynamic| dynamic.iterator == *root) {
+            return (Target::Iterator(root, dynamic.site), 0);
         }
         let name =
             |index: usize| if index == 0 { Some(root) } else { steps.get(index - 1)?.static_attribute() };
@@ -285,7 +187,7 @@ impl<'a, 'v> Walker<'a, 'v> {
             "each" => Some(Target::Each),
             "path" => Some(Target::Path),
             "terraform" | "tofu" => Some(Target::Tool(root)),
-            "local" => match name(1).and_then(|local| self.scoped_local(local)) {
+            "local" => match name(1).and_then(|local| self.scoped_local(text, local)) {
                 Some(scoped) => return (scoped, 1),
                 None => None,
             },
@@ -299,45 +201,41 @@ impl<'a, 'v> Walker<'a, 'v> {
         }
     }
 
-    fn scoped_local(&self, name: &'a Name) -> Option<Target<'a>> {
-        let defines = |scope: &&Scope| {
-            scope.defining != Some(name)
-                && scope.dynamic.locals.binary_search_by(|(local, _)| local.cmp(name)).is_ok()
-        };
-        if let Some(scope) = self.scopes.iter().rev().find(defines) {
-            return Some(Target::ScopedLocal(name, Some(scope.site)));
+    /// A local does not see itself, so that it can build on an outer one of its name.
+    fn scoped_local(&self, text: &Text, name: &'a Name) -> Option<Target<'a>> {
+        let nested = text.nested;
+        for (levels_out, dynamic) in nested.iter().flat_map(|nested| nested.dynamics.iter().rev()).enumerate()
+        {
+            let position = dynamic.locals.binary_search_by(|(local, _)| local.cmp(name)).ok();
+            if position.is_some() && (levels_out > 0 || position != nested?.defines) {
+                return Some(Target::ScopedLocal(name, Some(dynamic.site)));
+            }
         }
         let local = &self.declaration.part(&PartName::Local(name.clone()))?.name;
-        let is_visible = self.sees_block_locals && self.part.is_none_or(|part| part.name != *local);
+        // A module's source is read before its block has any locals.
+        let is_visible = nested.map_or(text.region == Region::Body, |nested| nested.part.name != *local);
         is_visible.then_some(Target::ScopedLocal(name, None))
     }
 
     fn emit(
         &mut self,
-        text: &Text,
+        text: &Text<'a, '_>,
         target: Target<'a>,
         span: Span,
         steps: SmallVec<[Access<'a>; 3]>,
         guarded: bool,
     ) {
+        let nested = text.nested;
         (self.visit)(Reference {
             target,
             span,
             steps,
             region: text.region,
-            dormant: text.dormant,
-            part: self.part,
-            site: text.site,
+            dormant: nested.is_some_and(|nested| nested.dormant),
+            in_dynamic_local: nested.is_some_and(|nested| nested.defines.is_some()),
+            part: nested.map(|nested| nested.part),
+            site: nested.map_or(SiteId(0), |nested| nested.formula.site),
             guarded,
         });
-    }
-}
-
-/// Whether it is a tuple or object that is written out and not empty.
-fn has_items(expression: &Expression) -> bool {
-    match &expression[expression.unwrapped(expression.root())] {
-        Expr::Tuple(items) => !items.is_empty(),
-        Expr::Object(object) => !object.items.is_empty(),
-        _ => false,
     }
 }

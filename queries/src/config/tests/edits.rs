@@ -111,7 +111,7 @@ const OTHERS: &[(&str, &[&str])] = &[
     ),
     ("j.tf.json", &[r#"{"locals": {"@": "${local.@}"}}"#, r#"{"variable": {"@": {}}"#]),
     ("terraform.tfvars", &["@ = \"n\""]),
-    (".tflive.hcl", &["dialect = \"opentofu\""]),
+    (".tflive.hcl", &["workspace = \"other\""]),
 ];
 
 /// Everything that can be asked, with no ids in it.

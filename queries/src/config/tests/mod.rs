@@ -60,7 +60,7 @@ impl Fixture {
 
     fn supply_again(&mut self) -> Changes {
         self.supplied = Supplied::load(Path::new(ROOT), &self.settings, &self.files);
-        self.configuration.recheck(&Context::new(&self.files, &self.supplied))
+        self.configuration.resolve_again(&Context::new(&self.files, &self.supplied))
     }
 
     fn address(&self, module: ModuleId, symbol: &Symbol) -> String {

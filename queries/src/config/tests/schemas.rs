@@ -45,11 +45,8 @@ resource "box_script" "owns_these_names" {
 }
 
 #[test]
-fn a_new_schema_decides_what_locals_means() {
-    let mut fixture = Fixture::new("\nresource \"box_script\" \"a\" {\n  locals { a = 1 }\n}");
-    assert!(fixture.findings().contains("scoped-locals"));
-    fixture.edit(&[("schema.json", SCHEMA.strip_prefix("\n-- schema.json\n"))]);
-    fixture.settings.schemas.push(path("schema.json"));
-    assert_eq!(fixture.supply_again().declarations.len(), 1);
-    assert_eq!(fixture.findings(), "");
+fn a_schema_decides_what_locals_means() {
+    let text = "\nresource \"box_script\" \"a\" {\n  locals { a = 1 }\n}";
+    assert!(findings(text).contains("scoped-locals"));
+    assert_eq!(findings(&format!("{text}{SCHEMA}")), "");
 }

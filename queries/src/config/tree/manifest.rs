@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::config::{Context, version};
+use crate::files::Unreadable;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum SourceKind {
@@ -57,7 +58,7 @@ struct Records {
 pub(super) struct Manifest {
     pub path: Arc<Path>,
     /// Why it could not be read, although it exists.
-    pub failure: Option<String>,
+    pub failure: Option<Unreadable>,
     records: FxHashMap<String, Record>,
 }
 
@@ -76,7 +77,7 @@ impl Manifest {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
             Err(error) => Err(error.to_string()),
         };
-        let failure = records.as_ref().err().cloned();
+        let failure = records.as_ref().err().cloned().map(Unreadable::from);
         let records = records.into_iter().flatten().flatten().map(|record| (record.key.clone(), record));
         Self { path: path.into(), failure, records: records.collect() }
     }

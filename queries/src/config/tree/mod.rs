@@ -1,9 +1,9 @@
 //! The static module tree: which folder each chain of calls leads to.
 
-mod constant;
 mod manifest;
 mod providers;
 mod resolve;
+mod source_values;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,10 +12,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use tflive_syntax::Name;
 
-pub use self::constant::MAX_SOURCE_DEPTH;
 use self::manifest::Manifest;
+pub use self::source_values::MAX_SOURCE_DEPTH;
 use super::problem::Problem;
 use super::{FolderId, Module, ModuleId, Symbol};
+use crate::files::Unreadable;
 
 /// How long a chain of module calls may be.
 pub const MAX_MODULE_DEPTH: usize = 64;
@@ -120,7 +121,7 @@ impl Tree {
             .flat_map(|((folder, _), problems)| problems.iter().map(|problem| (*folder, problem)))
     }
 
-    pub fn unreadable(&self) -> Option<(&Arc<Path>, &String)> {
+    pub fn unreadable(&self) -> Option<(&Arc<Path>, &Unreadable)> {
         let manifest = self.manifest.as_ref()?;
         Some((&manifest.path, manifest.failure.as_ref()?))
     }

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_syntax::{Attribute, Expr, Name};
 
-use super::constant::{Constants, Memo};
 use super::manifest::{Manifest, SourceKind};
+use super::source_values::{Constants, Memo};
 use super::{Call, MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, Notes, Tree, providers};
 use crate::config::copies::Copies;
 use crate::config::decode::invalid_constraint;

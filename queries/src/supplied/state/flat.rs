@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::files::Unreadable;
 use tflive_engine::{Type, Value, convert};
 
 pub(super) type Attributes = BTreeMap<String, String>;
@@ -17,7 +18,7 @@ const MAX_DEPTH: usize = 64;
 /// What Terraform 0.11 wrote for a value that it did not know.
 const UNKNOWN: &str = "74D93920-ED26-11E3-AC10-0800200C9A66";
 
-pub(super) fn expand(attributes: &Attributes) -> Result<Value, String> {
+pub(super) fn expand(attributes: &Attributes) -> Result<Value, Unreadable> {
     let entries = attributes.iter().map(|(key, text)| (key.as_str(), text.as_str()));
     object(entries.filter(|&(key, _)| key != "%").collect(), 0)
 }
@@ -30,10 +31,12 @@ struct Member<'a> {
 }
 
 impl Member<'_> {
-    fn value(self, depth: usize) -> Result<Value, String> {
+    fn value(self, depth: usize) -> Result<Value, Unreadable> {
         let Self { text, mut below } = self;
         if depth > MAX_DEPTH {
-            return Err(format!("its flat attributes are past the limit of {MAX_DEPTH} levels of nesting"));
+            return Err(
+                format!("its flat attributes are past the limit of {MAX_DEPTH} levels of nesting").into()
+            );
         }
         if let (Some(text), true) = (text, below.is_empty()) {
             return Ok(if text == UNKNOWN { Value::dynamic() } else { Value::string(text) });
@@ -68,17 +71,17 @@ fn members<'a>(
     members
 }
 
-fn object_of(members: BTreeMap<&str, Member>, depth: usize) -> Result<Value, String> {
+fn object_of(members: BTreeMap<&str, Member>, depth: usize) -> Result<Value, Unreadable> {
     let entries = members.into_iter().map(|(name, member)| Ok((name.into(), member.value(depth + 1)?)));
-    entries.collect::<Result<Vec<_>, String>>().map(Value::object)
+    entries.collect::<Result<Vec<_>, Unreadable>>().map(Value::object)
 }
 
 /// The names of attributes hold no dots.
-fn object(entries: Entries, depth: usize) -> Result<Value, String> {
+fn object(entries: Entries, depth: usize) -> Result<Value, Unreadable> {
     object_of(members(&entries, |key| key.find('.')), depth)
 }
 
-fn map(entries: Entries, count: usize, depth: usize) -> Result<Value, String> {
+fn map(entries: Entries, count: usize, depth: usize) -> Result<Value, Unreadable> {
     if entries.len() == count {
         return object_of(members(&entries, |_| None), depth);
     }
@@ -92,7 +95,7 @@ fn map(entries: Entries, count: usize, depth: usize) -> Result<Value, String> {
 }
 
 /// A list is keyed by position, and a set by hashes that say nothing of its order.
-fn sequence(entries: Entries, count: usize, depth: usize) -> Result<Value, String> {
+fn sequence(entries: Entries, count: usize, depth: usize) -> Result<Value, Unreadable> {
     let mut members = members(&entries, |key| key.find('.'));
     let is_list = (0..count).all(|position| members.contains_key(position.to_string().as_str()));
     if is_list {

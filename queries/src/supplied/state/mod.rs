@@ -12,20 +12,22 @@ use serde::de::IgnoredAny;
 use tflive_engine::{Value, json_cause};
 use tflive_providers::BlockSchema;
 
-use super::address::without_keys;
+use crate::address::without_keys;
+use crate::files::Unreadable;
 
 const EXPECTED: &str = "a state or a plan";
 
 #[derive(Default, PartialEq, Eq)]
 pub struct State {
     /// By address.
-    instances: BTreeMap<String, Instance>,
+    instances: BTreeMap<String, Recorded>,
     /// The addresses, without keys, of the resources that have been created.
     resources: BTreeSet<String>,
 }
 
-#[derive(PartialEq, Eq)]
-enum Instance {
+/// One instance's attributes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Recorded {
     /// An object, with its marks.
     Plain(Value),
     /// As version 4 stores it: a value of no fixed type is wrapped, and the paths do not count the wrappers.
@@ -53,7 +55,7 @@ impl State {
     }
 
     /// Fails with the cause, which never quotes the content.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Unreadable> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         let heading: Heading = parse(&text)?;
         let format = heading.format_version.as_ref().and_then(|version| version.split('.').next());
@@ -64,17 +66,13 @@ impl State {
             (Some(4), _) => return stored::version_4(&text),
             (Some(3), _) => return stored::version_3(&text),
             (Some(version), _) => {
-                return Err(format!("state version {version} is not supported; 3 and 4 are"));
+                return Err(format!("state version {version} is not supported; 3 and 4 are").into());
             }
             (None, Some("0" | "1")) => return shown::read(&text),
             (None, Some(_)) => "its `format_version` is not supported; versions 0 and 1 are",
             (None, None) => "it has no `version` or `format_version`, so it is not a state or a plan",
         };
-        Err(cause.to_owned())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.instances.is_empty()
+        Err(cause.to_owned().into())
     }
 
     pub fn addresses(&self) -> impl Iterator<Item = &str> {
@@ -83,17 +81,14 @@ impl State {
 
     /// An object of the instance's attributes, with the sensitive parts marked.
     pub fn instance(&self, address: &str, schema: Option<&BlockSchema>) -> Option<Value> {
+        Some(self.recorded(address)?.attributes(schema))
+    }
+
+    pub(super) fn recorded(&self, address: &str) -> Option<&Recorded> {
         // Terraform keeps the object when `count` is added or removed, and version 3 wrote no index for one.
-        let moved = || match address.strip_suffix("[0]") {
+        self.instances.get(address).or_else(|| match address.strip_suffix("[0]") {
             Some(single) => self.instances.get(single),
             None => self.instances.get(&format!("{address}[0]")),
-        };
-        Some(match self.instances.get(address).or_else(moved)? {
-            Instance::Plain(attributes) => attributes.clone(),
-            Instance::Wrapped { attributes, sensitive } => {
-                let paths: Vec<_> = sensitive.iter().map(Vec::as_slice).collect();
-                values::marks_on_attributes(values::marked_at(&values::unwrapped(attributes, schema), &paths))
-            }
         })
     }
 
@@ -101,12 +96,24 @@ impl State {
         self.resources.contains(resource)
     }
 
-    fn insert(&mut self, address: String, instance: Instance) {
+    fn insert(&mut self, address: String, instance: Recorded) {
         self.resources.insert(without_keys(&address));
         self.instances.insert(address, instance);
     }
 }
 
-fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
-    serde_json::from_str(text).map_err(|error| json_cause(&error, text, EXPECTED))
+impl Recorded {
+    pub fn attributes(&self, schema: Option<&BlockSchema>) -> Value {
+        match self {
+            Self::Plain(attributes) => attributes.clone(),
+            Self::Wrapped { attributes, sensitive } => {
+                let paths: Vec<_> = sensitive.iter().map(Vec::as_slice).collect();
+                values::marks_on_attributes(values::marked_at(&values::unwrapped(attributes, schema), &paths))
+            }
+        }
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Unreadable> {
+    serde_json::from_str(text).map_err(|error| json_cause(&error, text, EXPECTED).into())
 }

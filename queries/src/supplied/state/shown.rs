@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tflive_engine::Value;
 
-use super::{Instance, State, parse, values};
+use super::{Recorded, State, parse, values};
+use crate::files::Unreadable;
 
 #[derive(Deserialize)]
 struct Shown<'a> {
@@ -59,7 +60,7 @@ struct Change<'a> {
     after_sensitive: Option<&'a RawValue>,
 }
 
-pub(super) fn read(text: &str) -> Result<State, String> {
+pub(super) fn read(text: &str) -> Result<State, Unreadable> {
     let shown: Shown = parse(text)?;
     let changes: Vec<_> =
         shown.resource_changes.into_iter().flatten().filter(|one| one.deposed.is_none()).collect();
@@ -76,13 +77,13 @@ pub(super) fn read(text: &str) -> Result<State, String> {
             attributes = values::with_sensitive(&attributes, &values::read(mask)?);
         }
         if pending.contains(&resource.address) {
-            state.instances.insert(resource.address, Instance::Plain(attributes));
+            state.instances.insert(resource.address, Recorded::Plain(attributes));
         } else {
-            state.insert(resource.address, Instance::Plain(attributes));
+            state.insert(resource.address, Recorded::Plain(attributes));
         }
     }
     for ResourceChange { address, change, .. } in &changes {
-        let Some(Instance::Plain(attributes)) = state.instances.get_mut(address) else { continue };
+        let Some(Recorded::Plain(attributes)) = state.instances.get_mut(address) else { continue };
         if let Some(mask) = change.after_unknown {
             *attributes = values::with_unknown(attributes, &values::read(mask)?);
         }

@@ -8,8 +8,9 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use tflive_engine::Value;
 
-use super::{Instance, State, flat, parse, values};
-use crate::supplied::address::key_text;
+use super::{Recorded, State, flat, parse, values};
+use crate::address::InstanceKey;
+use crate::files::Unreadable;
 
 #[derive(Deserialize)]
 struct Version4<'a> {
@@ -53,7 +54,7 @@ struct PathStep<'a> {
     value: &'a RawValue,
 }
 
-pub(super) fn version_4(text: &str) -> Result<State, String> {
+pub(super) fn version_4(text: &str) -> Result<State, Unreadable> {
     let mut state = State::default();
     for resource in parse::<Version4>(text)?.resources.unwrap_or_default() {
         let module = resource.module.filter(|module| !module.is_empty()).map(|module| module + ".");
@@ -65,12 +66,12 @@ pub(super) fn version_4(text: &str) -> Result<State, String> {
             {
                 continue;
             }
-            let key = object.index_key.and_then(|key| match key {
-                Key::Index(index) => key_text(&Value::from(i64::from(index))),
-                Key::Name(name) => key_text(&Value::string(name.as_str())),
+            let key = object.index_key.map(|key| match key {
+                Key::Index(index) => InstanceKey::Index(index),
+                Key::Name(name) => InstanceKey::Key(tflive_engine::normalized(name.as_str())),
             });
             let instance = match object.attributes {
-                Some(attributes) => Instance::Wrapped {
+                Some(attributes) => Recorded::Wrapped {
                     attributes: values::attributes(attributes)?,
                     sensitive: object
                         .sensitive_attributes
@@ -79,15 +80,15 @@ pub(super) fn version_4(text: &str) -> Result<State, String> {
                         .map(|steps| path(steps))
                         .collect::<Result<_, _>>()?,
                 },
-                None => Instance::Plain(flat::expand(&object.attributes_flat.unwrap_or_default())?),
+                None => Recorded::Plain(flat::expand(&object.attributes_flat.unwrap_or_default())?),
             };
-            state.insert(format!("{prefix}{}", key.unwrap_or_default()), instance);
+            state.insert(format!("{prefix}{}", key.unwrap_or(InstanceKey::None)), instance);
         }
     }
     Ok(state)
 }
 
-fn path(steps: &[PathStep]) -> Result<Vec<Value>, String> {
+fn path(steps: &[PathStep]) -> Result<Vec<Value>, Unreadable> {
     let key = |step: &PathStep| values::read(step.value).map(|key| key.get("value").unwrap_or(&key).clone());
     steps.iter().map(key).collect()
 }
@@ -118,7 +119,7 @@ struct OldObject {
     tainted: bool,
 }
 
-pub(super) fn version_3(text: &str) -> Result<State, String> {
+pub(super) fn version_3(text: &str) -> Result<State, Unreadable> {
     let mut state = State::default();
     let Version3 { modules, backend } = parse(text)?;
     for module in modules.unwrap_or_default() {
@@ -136,14 +137,14 @@ pub(super) fn version_3(text: &str) -> Result<State, String> {
             if let Some(id) = object.id {
                 attributes.entry("id".to_owned()).or_insert(id);
             }
-            state.insert(address, Instance::Plain(flat::expand(&attributes)?));
+            state.insert(address, Recorded::Plain(flat::expand(&attributes)?));
         }
     }
     // Terraform keeps its backend's settings in a file of this version, `.terraform/terraform.tfstate`.
-    if backend.is_some() && state.is_empty() {
-        return Err(
-            "it only says where the state is kept; `terraform state pull` fetches the state".to_owned()
-        );
+    if backend.is_some() && state.instances.is_empty() {
+        return Err("it only says where the state is kept; `terraform state pull` fetches the state"
+            .to_owned()
+            .into());
     }
     Ok(state)
 }

@@ -7,21 +7,23 @@ use tflive_engine::{JsonError, Marks, Type, Value, convert, from_json};
 use tflive_providers::{BlockSchema, Nesting};
 use tflive_syntax::Name;
 
-use crate::files::PAST_A_LIMIT;
+use crate::files::Unreadable;
 
-pub(super) fn read(json: &RawValue) -> Result<Value, String> {
+pub(super) fn read(json: &RawValue) -> Result<Value, Unreadable> {
     from_json(json.get()).map_err(|error| match error {
-        JsonError::Limit(limit) => format!("{PAST_A_LIMIT} a limit: {limit}"),
-        JsonError::Syntax(_) => format!("it holds a value that cannot be used: {error}"),
+        JsonError::Limit(limit) => {
+            Unreadable { cause: format!("it is past a limit: {limit}"), is_limit: true }
+        }
+        JsonError::Syntax(_) => format!("it holds a value that cannot be used: {error}").into(),
     })
 }
 
-pub(super) fn attributes(json: &RawValue) -> Result<Value, String> {
+pub(super) fn attributes(json: &RawValue) -> Result<Value, Unreadable> {
     let value = read(json)?;
     if value.entries().is_some() {
         Ok(value)
     } else {
-        Err("the attributes of an instance are not an object".to_owned())
+        Err("the attributes of an instance are not an object".to_owned().into())
     }
 }
 

@@ -1,13 +1,18 @@
 use super::*;
 use crate::config::Mode;
-use crate::supplied::GivenBy;
+use crate::supplied::{GivenBy, ResultKey};
 
 fn mocked(text: &str) -> Supplied {
     load(&[("a.tfmock.hcl", text)], &Settings { mocks: vec![path("a.tfmock.hcl")], ..Settings::default() })
 }
 
 fn given(supplied: &Supplied, mode: Mode, address: &str) -> String {
-    supplied.results.instance(mode, "t", address, None).map(|given| shown(&given.values)).unwrap_or_default()
+    supplied
+        .results
+        .get(&ResultKey::Instance(mode, "t".into(), address.into()))
+        .values(None)
+        .map(|it| shown(&it))
+        .unwrap_or_default()
 }
 
 #[test]
@@ -40,8 +45,9 @@ override_module {
     assert_eq!(given(&supplied, Mode::Managed, r#"module.m["]"].t.n[1]"#), "{id=1}");
     assert_eq!(given(&supplied, Mode::Managed, r#"module.m["a]\"."].t.n[0]"#), "{id=2}");
     assert_eq!(given(&supplied, Mode::Managed, r#"module.m["a]\"."].t.n[1]"#), "{id=3}");
-    assert_eq!(shown(&supplied.results.module("module.m[0].module.inner").unwrap().values), r#"{name="X"}"#);
-    assert_eq!(supplied.results.module("module.m"), None);
+    let outputs = |address: &str| supplied.results.get(&ResultKey::Module(address.into())).values(None);
+    assert_eq!(shown(&outputs("module.m[0].module.inner").unwrap()), r#"{name="X"}"#);
+    assert_eq!(outputs("module.m"), None);
 }
 
 #[test]
@@ -100,7 +106,9 @@ fn state_fills_in_what_a_mock_leaves_out() {
         ("state", state),
         ("mocks", "mock_resource \"t\" { defaults = { b = 2 } }"),
     ];
-    let given = load(&texts, &Settings::default()).results.instance(Mode::Managed, "t", "t.n", None).unwrap();
-    assert_eq!(shown(&given.values), "{a=1 b=2}");
-    assert!(matches!((given.origin_of("a"), given.origin_of("b")), (GivenBy::State(_), GivenBy::Mock(_))));
+    let supplied = load(&texts, &Settings::default());
+    assert_eq!(given(&supplied, Mode::Managed, "t.n"), "{a=1 b=2}");
+    let key = ResultKey::Instance(Mode::Managed, "t".into(), "t.n".into());
+    let origins = ["a", "b"].map(|name| supplied.results.origin(&key, Some(name)).unwrap());
+    assert!(matches!(origins, [GivenBy::State(_), GivenBy::Mock(_)]));
 }

@@ -17,7 +17,8 @@ fn version_4(instances: &str) -> String {
 /// Reads `key=text` pairs, separated by spaces, as flat attributes.
 fn flat(pairs: &str) -> Result<String, String> {
     let pairs: serde_json::Value = pairs.split(' ').filter_map(|pair| pair.split_once('=')).collect();
-    let state = State::from_bytes(version_4(&format!(r#"{{"attributes_flat": {pairs}}}"#)).as_bytes())?;
+    let state = State::from_bytes(version_4(&format!(r#"{{"attributes_flat": {pairs}}}"#)).as_bytes())
+        .map_err(|why| why.cause)?;
     Ok(recorded(&state, "t.n"))
 }
 
@@ -104,7 +105,7 @@ fn a_shown_state_has_masks() {
           {"address": "module.m.t.n", "mode": "managed", "deposed_key": "1", "values": {}}]}]}}}"#,
     );
     assert_eq!(recorded(&state, "module.m.t.n"), "{a=[1 !2] b=3}");
-    assert!(read(r#"{"format_version": "1.0"}"#).is_empty());
+    assert!(read(r#"{"format_version": "1.0"}"#).addresses().next().is_none());
 }
 
 #[test]
@@ -143,7 +144,7 @@ fn a_wrong_file_is_named_for_what_it_is() {
         (r#"{"encrypted_data": "hunter2"}"#, "encrypted"),
         (&version_4(r#"{"attributes": "hunter2"}"#), "not an object"),
     ] {
-        let message = State::from_bytes(text.as_bytes()).err().unwrap();
+        let message = State::from_bytes(text.as_bytes()).err().unwrap().cause;
         assert!(message.contains(cause) && !message.contains("hunter2"), "{message}");
     }
 }

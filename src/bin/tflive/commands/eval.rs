@@ -3,7 +3,7 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use tflive::{ErrorKind, Filter, Snapshot};
+use tflive::{Entry, ErrorKind, Filter, Snapshot, Value};
 
 use crate::arguments::Common;
 use crate::{Outcome, Verdict, render};
@@ -24,6 +24,7 @@ pub struct Arguments {
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let snapshot = super::snapshot(common, &arguments.dir)?;
     if arguments.json {
+        arguments.only.iter().try_for_each(|address| choose(&snapshot, address).map(drop))?;
         let mut out = render::json::stdout()?;
         snapshot.write_plan_json(&Filter::only(&arguments.only), &mut out)?;
         out.flush()?;
@@ -47,20 +48,35 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     Ok(Verdict::fail_if(snapshot.has_errors()))
 }
 
+/// What `--only` names: whole entries, or else a value inside one, which is absent after an error.
+enum Chosen {
+    Entries(Vec<Entry>),
+    Value(Option<Value>),
+}
+
+fn choose(snapshot: &Snapshot, address: &str) -> Result<Chosen, tflive::Error> {
+    let filter = Filter::only([address]);
+    let mut entries = snapshot.entries(&filter);
+    entries.retain(|entry| filter.covers(entry));
+    if !entries.is_empty() {
+        return Ok(Chosen::Entries(entries));
+    }
+    match snapshot.value_at(address) {
+        Err(error) if error.kind() != ErrorKind::Failed => Err(error),
+        found => Ok(Chosen::Value(found.ok())),
+    }
+}
+
 fn print_address(
     out: &mut impl Write,
     common: &Common,
     snapshot: &Snapshot,
     address: &str,
 ) -> Result<(), Box<dyn std::error::Error>> {
-    let mut entries = snapshot.entries(&Filter::only([address]));
-    entries.retain(|entry| entry.address().starts_with(address));
-    if !entries.is_empty() {
-        return Ok(render::values::entries(out, common, &entries)?);
-    }
-    let value = match snapshot.value_at(address) {
-        Err(error) if error.kind() != ErrorKind::Failed => return Err(error.into()),
-        found => found.ok().map(|value| common.shown(value)),
-    };
-    Ok(render::values::assignment(out, "", address, value.as_ref())?)
+    Ok(match choose(snapshot, address)? {
+        Chosen::Entries(entries) => render::values::entries(out, common, &entries),
+        Chosen::Value(value) => {
+            render::values::assignment(out, "", address, value.map(|it| common.shown(it)).as_ref())
+        }
+    }?)
 }

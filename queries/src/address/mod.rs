@@ -1,4 +1,7 @@
-//! Addresses of instances, printed as users write them.
+//! Addresses: of instances, as they are `written` in a file or on a command line, and as `printed` text.
+
+mod printed;
+mod written;
 
 use std::fmt::{self, Display};
 use std::sync::Arc;
@@ -6,6 +9,9 @@ use std::sync::Arc;
 use tflive_engine::{Number, Value, quote};
 use tflive_syntax::{Name, is_identifier};
 
+pub use self::printed::{leads_to, without_keys, without_last_key};
+pub(crate) use self::written::{Address, Segment, action};
+pub use self::written::{canonical, named_symbol};
 use crate::config::Symbol;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,10 +5,10 @@ use std::fmt;
 use tflive_engine::quote;
 use tflive_syntax::{Expr, ExprId, Expression, Name, parse_expression};
 
-use super::{Mode, ProviderName, Symbol};
+use crate::config::{Mode, ProviderName, Symbol};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Segment {
+pub(crate) enum Segment {
     Name(Name),
     /// A literal key, as it is written in an address.
     Key(String),
@@ -18,14 +18,30 @@ pub(super) enum Segment {
 
 /// A name and the steps after it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Address(pub Vec<Segment>);
+pub(crate) struct Address(pub Vec<Segment>);
 
 impl Address {
     /// Also reads an address in quotes, which JSON needs and old native files have.
     pub fn read(expression: &Expression, id: ExprId) -> Option<Self> {
         let Expr::String(text) = &expression[id] else { return Self::unquoted(expression, id, true) };
+        Self::parse(text)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
         let parsed = parse_expression(text).ok()?;
         Self::unquoted(&parsed.expression, parsed.expression.root(), false)
+    }
+
+    /// `resource.a.b` is another way to write `a.b`.
+    pub fn without_resource_keyword(mut self) -> Self {
+        let mut rest = &self.0[..];
+        while let Some((Symbol::Module(_), after)) = leading_symbol(rest) {
+            rest = after;
+        }
+        if matches!(rest, [Segment::Name(first), Segment::Name(_), ..] if first == "resource") {
+            self.0.remove(self.0.len() - rest.len());
+        }
+        self
     }
 
     fn unquoted(expression: &Expression, mut id: ExprId, keeps_nodes: bool) -> Option<Self> {
@@ -106,6 +122,15 @@ impl Address {
     }
 }
 
+/// An address as tflive prints it, however it was spelt. Any other text stays as it is.
+pub fn canonical(text: &str) -> String {
+    let parse =
+        |text: &str| Address::parse(text).map(|address| address.without_resource_keyword().to_string());
+    // A placeholder's `[*]` is read as a computed key, which is printed so again.
+    let with_placeholders = || parse(&text.replace("[*]", "[_]"));
+    parse(text).or_else(with_placeholders).unwrap_or_else(|| text.to_owned())
+}
+
 fn leading_symbol(segments: &[Segment]) -> Option<(Symbol, &[Segment])> {
     let name = |index: usize| match segments.get(index)? {
         Segment::Name(name) => Some(name),
@@ -123,7 +148,7 @@ fn leading_symbol(segments: &[Segment]) -> Option<(Symbol, &[Segment])> {
 }
 
 /// The declaration that a run of names starts with, and how many names that takes.
-pub(super) fn named_symbol<'a>(name: impl Fn(usize) -> Option<&'a Name>) -> Option<(Symbol, usize)> {
+pub fn named_symbol<'a>(name: impl Fn(usize) -> Option<&'a Name>) -> Option<(Symbol, usize)> {
     let resource = |mode, skipped: usize| {
         let (kind, name) = (name(skipped)?.clone(), name(skipped + 1)?.clone());
         Some((Symbol::Resource { mode, kind, name }, skipped + 2))
@@ -139,7 +164,7 @@ pub(super) fn named_symbol<'a>(name: impl Fn(usize) -> Option<&'a Name>) -> Opti
     }
 }
 
-pub(super) fn action(kind: &str, name: &str) -> Symbol {
+pub(crate) fn action(kind: &str, name: &str) -> Symbol {
     Symbol::Unnamed(Name::new_static("action"), format!("{kind}.{name}").into())
 }
 

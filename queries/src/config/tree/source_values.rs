@@ -1,19 +1,16 @@
 //! Evaluates what must be known before the module tree is: sources, versions and `const` variables.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
-use tflive_engine::{
-    Dialect, FileError, FileKind, Halt, Host, Step, StepKind, Type, Value, convert, evaluate, traverse,
-};
-use tflive_syntax::{Attribute, ExprId, Expression, Name, Span};
+use tflive_engine::{Dialect, Halt, Step, StepKind, Type, Value, convert, traverse};
+use tflive_syntax::{Attribute, Expression, Name, Span};
 
 use super::{Notes, Tree};
 use crate::config::problem::Problem;
-use crate::config::{Context, Declaration, Definition, Folders, ModuleId, Part, PartName, Source, Symbol};
+use crate::config::{
+    ConstantHost, Context, Declaration, Definition, Folders, ModuleId, Part, PartName, Source, Symbol,
+    path_value,
+};
 use crate::finding::Level;
-use crate::for_engine;
 
 /// How long a chain of locals and variables may lead to a module's source.
 pub const MAX_SOURCE_DEPTH: usize = 32;
@@ -40,16 +37,6 @@ pub(super) struct Constants<'a> {
     pub context: &'a Context<'a>,
     pub notes: &'a mut Notes,
     pub memo: &'a mut Memo,
-}
-
-/// The host of one expression.
-struct Scope<'s, 'a> {
-    constants: &'s mut Constants<'a>,
-    module: ModuleId,
-    /// The module call whose argument it is.
-    call: Option<&'a Declaration>,
-    depth: usize,
-    obstacle: Obstacle,
 }
 
 impl<'a> Constants<'a> {
@@ -144,8 +131,43 @@ impl<'a> Constants<'a> {
         if depth > MAX_SOURCE_DEPTH {
             return (Ok(Value::dynamic()), Obstacle::TooDeep);
         }
-        let mut scope = Scope { constants: self, module, call, depth, obstacle: Obstacle::None };
-        (evaluate(expression, expression.root(), &mut scope), scope.obstacle)
+        let (context, mut greatest) = (self.context, Obstacle::None);
+        let mut host = ConstantHost::new(context, |root: &Name, _, steps: &[Step]| {
+            let [Step { kind: StepKind::Attribute(name), .. }, rest @ ..] = steps else {
+                return Err(Halt::Failed);
+            };
+            let (value, obstacle) = self.reference(module, call, (root, name), depth);
+            greatest = obstacle.max(std::mem::take(&mut greatest));
+            Ok(traverse(&value.ok_or(Halt::Failed)?, rest)?)
+        });
+        host.block_name = call.map(|call| call.symbol.name().clone());
+        let (value, paths_read) = (host.evaluate(expression, expression.root()), host.paths_read);
+        self.notes.paths.extend(paths_read);
+        (value, greatest)
+    }
+
+    /// `call` is the module call whose argument holds the reference.
+    fn reference(
+        &mut self,
+        module: ModuleId,
+        call: Option<&Declaration>,
+        (root, name): (&str, &Name),
+        depth: usize,
+    ) -> Outcome {
+        let is_scoped = call.is_some_and(|call| call.part(&PartName::Local(name.clone())).is_some());
+        let known = match (root, self.tree.module(module).map(|module| &module.source)) {
+            ("var", _) => return self.named(module, &Symbol::Variable(name.clone()), depth),
+            ("local", _) if !is_scoped => return self.named(module, &Symbol::Local(name.clone()), depth),
+            ("path", Some(Source::Folder { path, .. })) => path_value(name, path, self.context.root),
+            ("terraform" | "tofu", _) if name == "workspace" && self.context.dialect == Dialect::OpenTofu => {
+                Some(Value::string(self.context.workspace))
+            }
+            _ => None,
+        };
+        match known {
+            Some(value) => (Some(value), Obstacle::None),
+            None => (Some(Value::dynamic()), Obstacle::NotConstant(format!("{root}.{name}"))),
+        }
     }
 
     fn part(
@@ -209,67 +231,5 @@ impl<'a> Constants<'a> {
             }
             _ => Outcome::default(),
         }
-    }
-}
-
-impl Scope<'_, '_> {
-    fn value(&mut self, root: &str, name: &Name) -> Outcome {
-        let (constants, module) = (&mut *self.constants, self.module);
-        let known = |text: &str| (Some(Value::string(text)), Obstacle::None);
-        let is_scoped = self.call.is_some_and(|call| call.part(&PartName::Local(name.clone())).is_some());
-        match (root, name.as_str(), constants.tree.module(module).map(|module| &module.source)) {
-            ("var", ..) => constants.named(module, &Symbol::Variable(name.clone()), self.depth),
-            ("local", ..) if !is_scoped => constants.named(module, &Symbol::Local(name.clone()), self.depth),
-            ("path", "module", Some(Source::Folder { path, .. })) => known(path),
-            ("path", "root", _) => known("."),
-            ("path", "cwd", _) => known(&constants.folders.paths[0].to_string_lossy()),
-            ("terraform" | "tofu", "workspace", _) if constants.context.dialect == Dialect::OpenTofu => {
-                (Some(Value::dynamic()), Obstacle::Unset(format!("{root}.{name}")))
-            }
-            _ => (Some(Value::dynamic()), Obstacle::NotConstant(format!("{root}.{name}"))),
-        }
-    }
-
-    fn consult(&mut self, path: &Path) -> &dyn crate::files::FileSystem {
-        self.constants.notes.paths.push(path.to_owned());
-        self.constants.context.files
-    }
-}
-
-impl Host for Scope<'_, '_> {
-    fn reference(&mut self, root: &Name, _: ExprId, steps: &[Step]) -> Result<Value, Halt> {
-        let [Step { kind: StepKind::Attribute(name), .. }, rest @ ..] = steps else {
-            return Err(Halt::Failed);
-        };
-        let (value, obstacle) = self.value(root, name);
-        self.obstacle = obstacle.max(std::mem::take(&mut self.obstacle));
-        Ok(traverse(&value.ok_or(Halt::Failed)?, rest)?)
-    }
-
-    fn block_name(&mut self) -> Option<Name> {
-        match &self.call?.symbol {
-            Symbol::Module(name) => Some(name.clone()),
-            _ => None,
-        }
-    }
-
-    fn dialect(&self) -> Dialect {
-        self.constants.context.dialect
-    }
-
-    fn working_folder(&self) -> &Path {
-        &self.constants.folders.paths[0]
-    }
-
-    fn read_file(&mut self, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
-        for_engine::contents(self.consult(path), path)
-    }
-
-    fn file_kind(&mut self, path: &Path) -> Option<FileKind> {
-        for_engine::kind(self.consult(path), path)
-    }
-
-    fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
-        for_engine::listing(self.consult(path), path)
     }
 }

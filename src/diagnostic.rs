@@ -1,7 +1,7 @@
 //! Errors, warnings and notices.
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use tflive_queries::finding::{Finding, Level};
+use tflive_config::finding::{Finding, Level};
 
 use crate::location::Locator;
 use crate::{Location, Snapshot};
@@ -39,7 +39,7 @@ impl Diagnostic {
                 Level::Warning => Severity::Warning,
                 Level::Notice | Level::Extension => Severity::Info,
             },
-            code: finding.code,
+            code: finding.code.as_str(),
             summary: finding.summary.clone(),
             detail: finding.detail.clone(),
             location: finding.place.as_ref().map(|place| locator.locate(place)),

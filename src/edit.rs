@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tflive_queries::files::{FileSystem, Overlay, normalized};
+use tflive_config::files::{FileSystem, Overlay, normalized};
 
 use crate::{Error, ErrorKind, Options};
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use tflive_queries::address::{self, canonical, leads_to};
-use tflive_queries::config::{Mode, PartName, Symbol};
-use tflive_queries::{Cover, InstanceValues, Secrets, Summary};
+use tflive_config::address::{self, canonical, leads_to};
+use tflive_config::{Mode, PartName, Symbol};
+use tflive_queries::{BlockSummary, Cover, InstanceValues, Secrets};
 
 use crate::Value;
 
@@ -52,7 +52,7 @@ impl<'a> InstanceKey<'a> {
 /// A variable, local or output of one module instance, or one instance of a resource or data source.
 #[derive(Clone)]
 pub struct Entry {
-    pub(crate) summary: Arc<Summary>,
+    pub(crate) summary: Arc<BlockSummary>,
     /// What any of these calls secret is hidden. A comparison has those of both its sides.
     secrets: Arc<[Secrets]>,
     index: usize,
@@ -72,7 +72,10 @@ pub(crate) fn kind_of(symbol: &Symbol) -> Option<EntryKind> {
 }
 
 impl Entry {
-    pub(crate) fn all_of(summary: &Arc<Summary>, secrets: &Arc<[Secrets]>) -> impl Iterator<Item = Self> {
+    pub(crate) fn all_of(
+        summary: &Arc<BlockSummary>,
+        secrets: &Arc<[Secrets]>,
+    ) -> impl Iterator<Item = Self> {
         kind_of(&summary.symbol).into_iter().flat_map(move |kind| {
             (0..summary.instances.len()).map(move |index| Self {
                 summary: Arc::clone(summary),
@@ -83,7 +86,7 @@ impl Entry {
         })
     }
 
-    pub(crate) fn planned_in(summary: &Arc<Summary>) -> usize {
+    pub(crate) fn planned_in(summary: &Arc<BlockSummary>) -> usize {
         let is_planned = kind_of(&summary.symbol) == Some(EntryKind::Resource)
             && summary.instances.first().is_some_and(|first| !summary.is_placeholder(first));
         if is_planned { summary.instances.len() } else { 0 }
@@ -98,7 +101,7 @@ impl Entry {
     }
 
     fn cover(&self, part: &PartName) -> Cover {
-        let Summary { module, symbol, .. } = &*self.summary;
+        let BlockSummary { module, symbol, .. } = &*self.summary;
         self.secrets
             .iter()
             .fold(Cover::default(), |all, secrets| all.or(&secrets.cover(module, symbol, part)))

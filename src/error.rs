@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use tflive_queries::supplied::InputError;
-use tflive_queries::{Cancelled, Refusal};
+use tflive_config::supplied::InputError;
+use tflive_queries::{Cancelled, NoAnswer};
 
 /// A request that could not be carried out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,11 +43,11 @@ impl Error {
         Self::new(ErrorKind::Cancelled, "the project has been edited since this snapshot was taken")
     }
 
-    pub(crate) fn refused(refusal: Refusal) -> Self {
+    pub(crate) fn refused(refusal: NoAnswer) -> Self {
         match refusal {
-            Refusal::Invalid(reason) => Self::new(ErrorKind::InvalidRequest, reason),
-            Refusal::Failed => Self::new(ErrorKind::Failed, "it depends on a value that has an error"),
-            Refusal::Cycle => Self::new(ErrorKind::Failed, "it depends on a cycle"),
+            NoAnswer::Invalid(reason) => Self::new(ErrorKind::InvalidRequest, reason),
+            NoAnswer::Failed => Self::new(ErrorKind::Failed, "it depends on a value that has an error"),
+            NoAnswer::Cycle => Self::new(ErrorKind::Failed, "it depends on a cycle"),
         }
     }
 

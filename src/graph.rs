@@ -1,7 +1,7 @@
 //! What depends on what, block by block.
 
-use tflive_queries::address::{canonical, leads_to, without_keys};
-use tflive_queries::config::Block as Drawn;
+use tflive_config::Block as Drawn;
+use tflive_config::address::{canonical, leads_to, without_keys};
 
 use crate::entry::kind_of;
 use crate::{EntryKind, Error, ErrorKind, Snapshot};

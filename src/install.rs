@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
 
+use tflive_config::files::{FileSystem, relative, rerooted};
 use tflive_engine::Dialect;
 use tflive_queries::View;
-use tflive_queries::files::{FileSystem, relative, rerooted};
 
-use crate::lower::{private_folder, skeleton};
 use crate::{Error, Project};
+use tflive_lower::{private_folder, skeleton};
 
 /// How [`Project::install`] runs.
 #[derive(Clone, Debug, Default)]

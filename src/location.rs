@@ -6,9 +6,9 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use tflive_queries::Reader;
-use tflive_queries::files::relative;
-use tflive_queries::finding::Place;
+use tflive_config::files::relative;
+use tflive_config::finding::Place;
+use tflive_queries::RevisionReader;
 
 use crate::Snapshot;
 
@@ -37,7 +37,7 @@ pub struct Position {
 struct Source {
     filename: String,
     line_starts: Vec<usize>,
-    reader: Reader,
+    reader: RevisionReader,
     /// For each line, whether it may hold a secret. Worked out when first asked for.
     secret_lines: OnceLock<Option<Vec<bool>>>,
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use tflive_queries::files::normalized;
-use tflive_queries::supplied::{Assignment, Settings};
+use tflive_config::files::normalized;
+use tflive_config::supplied::{Assignment, Settings};
 
 /// Whose version of the language to follow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use tflive_queries::files::{Disk, normalized};
-use tflive_queries::supplied::{self, Color};
+use tflive_config::files::{Disk, normalized};
+use tflive_config::supplied::{self, Color};
 
 /// How a root module's `.tflive.hcl` asks for values to be shown. A front end decides whether to follow it.
 #[derive(Clone, Copy, Debug, Default)]

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tflive_queries::files::{Disk, Overlay, normalized};
-use tflive_queries::supplied::Settings;
+use tflive_config::files::{Disk, Overlay, normalized};
+use tflive_config::supplied::Settings;
 use tflive_queries::{Purpose, Session, View, Work};
 
-use crate::lower::{judge_generated_files, orphan_warnings};
 use crate::{Edit, Error, ErrorKind, Options, Snapshot};
+use tflive_lower::{judge_generated_files, orphan_warnings};
 
 /// Where the files of an in-memory project seem to be.
 const MEMORY_ROOT: &str = "/project";

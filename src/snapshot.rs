@@ -4,9 +4,9 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use tflive_queries::config::{Declaration, PartName};
-use tflive_queries::finding::{Finding, Level};
-use tflive_queries::{Purpose, Reader, Results, Secrets, Session, View};
+use tflive_config::finding::{Finding, Level};
+use tflive_config::{Declaration, PartName};
+use tflive_queries::{BlockSummaries, Purpose, RevisionReader, Secrets, Session, View};
 use tflive_syntax::Span;
 
 use crate::location::Locator;
@@ -20,10 +20,10 @@ use crate::{Diagnostic, Entry, Error, ErrorKind, Filter, Location, Need, Options
 #[derive(Clone)]
 pub struct Snapshot {
     pub(crate) root: Arc<Path>,
-    pub(crate) results: Results,
+    pub(crate) results: BlockSummaries,
     pub(crate) secrets: Secrets,
     pub(crate) findings: Arc<[Finding]>,
-    pub(crate) reader: Reader,
+    pub(crate) reader: RevisionReader,
 }
 
 impl Snapshot {
@@ -33,7 +33,7 @@ impl Snapshot {
     /// # Errors
     /// If the folder, or a file that the options or `.tflive.hcl` name, cannot be read.
     pub fn open(folder: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
-        Ok(Project::on_disk(folder.as_ref(), &options, Purpose::Reading)?.snapshot())
+        Ok(Project::on_disk(folder.as_ref(), &options, Purpose::OneShot)?.snapshot())
     }
 
     pub(crate) fn of(session: &Session) -> Self {

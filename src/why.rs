@@ -1,6 +1,6 @@
 //! Why a value is what it is.
 
-use tflive_queries::Gap;
+use tflive_queries::UnknownCause;
 use tflive_queries::explain::{self, Origin};
 
 use crate::location::Locator;
@@ -75,9 +75,8 @@ impl Explanation {
             let step = &self.steps[position];
             let mut inputs = step.inputs.iter().filter(|input| passes(&self.steps[**input])).peekable();
             let is_cause = match step.origin {
-                Origin::Unknown(Gap::DeferredData | Gap::UnknownInstance) | Origin::Failed => {
-                    inputs.peek().is_none()
-                }
+                Origin::Unknown(UnknownCause::DeferredData | UnknownCause::UnknownInstance)
+                | Origin::Failed => inputs.peek().is_none(),
                 Origin::Unknown(_) | Origin::Error(_) => true,
                 _ => false,
             };
@@ -127,13 +126,13 @@ impl Step {
             Origin::Mock => "mock",
             Origin::State(_) => "state",
             Origin::File => "file",
-            Origin::Unknown(Gap::UnsetVariable) => "unset-variable",
-            Origin::Unknown(Gap::ModuleNotInstalled) => "module-not-installed",
-            Origin::Unknown(Gap::UnreadData) => "unread-data",
-            Origin::Unknown(Gap::DeferredData) => "deferred-data",
-            Origin::Unknown(Gap::AfterApply) => "after-apply",
-            Origin::Unknown(Gap::Function(_)) => "function",
-            Origin::Unknown(Gap::UnknownInstance) => "placeholder",
+            Origin::Unknown(UnknownCause::UnsetVariable) => "unset-variable",
+            Origin::Unknown(UnknownCause::ModuleNotInstalled) => "module-not-installed",
+            Origin::Unknown(UnknownCause::UnreadData) => "unread-data",
+            Origin::Unknown(UnknownCause::DeferredData) => "deferred-data",
+            Origin::Unknown(UnknownCause::AfterApply) => "after-apply",
+            Origin::Unknown(UnknownCause::Function(_)) => "function",
+            Origin::Unknown(UnknownCause::UnknownInstance) => "placeholder",
             Origin::Error(_) => "error",
             Origin::Failed => "failed",
             Origin::Cycle => "cycle",
@@ -149,13 +148,13 @@ impl Step {
             Origin::Flag => "set by --var".to_owned(),
             Origin::Environment => format!("set by TF_VAR_{}", self.address.trim_start_matches("var.")),
             Origin::State(file) => format!("from the state in {file}"),
-            Origin::Unknown(Gap::UnsetVariable) => "not set".to_owned(),
-            Origin::Unknown(Gap::ModuleNotInstalled) => "not installed".to_owned(),
-            Origin::Unknown(Gap::UnreadData) => "not read".to_owned(),
-            Origin::Unknown(Gap::DeferredData) => "read during apply".to_owned(),
-            Origin::Unknown(Gap::AfterApply) => "known after apply".to_owned(),
-            Origin::Unknown(Gap::Function(name)) => format!("calls {name}"),
-            Origin::Unknown(Gap::UnknownInstance) => "in a placeholder instance".to_owned(),
+            Origin::Unknown(UnknownCause::UnsetVariable) => "not set".to_owned(),
+            Origin::Unknown(UnknownCause::ModuleNotInstalled) => "not installed".to_owned(),
+            Origin::Unknown(UnknownCause::UnreadData) => "not read".to_owned(),
+            Origin::Unknown(UnknownCause::DeferredData) => "read during apply".to_owned(),
+            Origin::Unknown(UnknownCause::AfterApply) => "known after apply".to_owned(),
+            Origin::Unknown(UnknownCause::Function(name)) => format!("calls {name}"),
+            Origin::Unknown(UnknownCause::UnknownInstance) => "in a placeholder instance".to_owned(),
             Origin::Error(summary) => format!("error: {summary}"),
             Origin::Cycle => "needs a cycle".to_owned(),
         })
@@ -171,20 +170,24 @@ impl Step {
             _ => return None,
         };
         let remedy = match gap {
-            Gap::UnsetVariable => {
+            UnknownCause::UnsetVariable => {
                 format!(
                     "Pass --var {}=VALUE, or set it in a .tfvars file.",
                     address.trim_start_matches("var.")
                 )
             }
-            Gap::ModuleNotInstalled => "Run `terraform get`.".to_owned(),
-            Gap::UnreadData => "Pass --state, or --mocks with a `mock_data` block for it.".to_owned(),
-            Gap::DeferredData => {
+            UnknownCause::ModuleNotInstalled => "Run `terraform get`.".to_owned(),
+            UnknownCause::UnreadData => {
+                "Pass --state, or --mocks with a `mock_data` block for it.".to_owned()
+            }
+            UnknownCause::DeferredData => {
                 "Pass --state that holds the resources it waits for, or drop that dependency.".to_owned()
             }
-            Gap::AfterApply => "Pass --state, or --mocks with a `mock_resource` block for it.".to_owned(),
-            Gap::Function(_) => "Use a variable in its place to fix the value.".to_owned(),
-            Gap::UnknownInstance => "Make the block's `count` or `for_each` known.".to_owned(),
+            UnknownCause::AfterApply => {
+                "Pass --state, or --mocks with a `mock_resource` block for it.".to_owned()
+            }
+            UnknownCause::Function(_) => "Use a variable in its place to fix the value.".to_owned(),
+            UnknownCause::UnknownInstance => "Make the block's `count` or `for_each` known.".to_owned(),
         };
         Some(format!("{} {remedy}", gap.describe(address)))
     }

@@ -43,33 +43,3 @@ pub(crate) fn key(name: &str) -> Cow<'_, str> {
         && name != "for";
     if bare { name.into() } else { quote(name).into() }
 }
-
-/// The candidate that `name` is most likely a slip for. The order of the candidates does not matter.
-pub fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const LONGEST_NAME: usize = 128;
-    // Among more, as in a generated series, the closest says nothing and takes long to find.
-    const MOST_LOOKALIKES: usize = 100;
-    if name.len() > LONGEST_NAME {
-        return None;
-    }
-    let allowed = if name.len() < 5 { 1 } else { 2 };
-    // Each edit adds or removes at most two letters, which rules out most candidates cheaply.
-    let letters = |text: &str| text.bytes().fold(0u64, |seen, byte| seen | 1 << (byte % 64));
-    let wanted = letters(name);
-    let may_be_near = |candidate: &&str| {
-        *candidate != name
-            && candidate.len().abs_diff(name.len()) <= allowed
-            && (candidate.eq_ignore_ascii_case(name)
-                || (letters(candidate) ^ wanted).count_ones() as usize <= 2 * allowed)
-    };
-    let near: Vec<_> = candidates.into_iter().filter(may_be_near).take(MOST_LOOKALIKES + 1).collect();
-    let distance = |candidate: &str| match candidate.eq_ignore_ascii_case(name) {
-        true => 0,
-        false => strsim::osa_distance(name, candidate),
-    };
-    (Some(near).filter(|near| near.len() <= MOST_LOOKALIKES)?.into_iter())
-        .map(|candidate| (distance(candidate), candidate))
-        .filter(|(distance, _)| *distance <= allowed && *distance < name.len())
-        .min()
-        .map(|(_, candidate)| candidate)
-}

@@ -1,8 +1,8 @@
 //! Attributes, indexes and splats.
 
-use tflive_syntax::{ExprId, Name};
+use tflive_syntax::{Code, ExprId, Name};
 
-use crate::{Error, Marks, Step, StepKind, Type, Value, closest, code, convert, quote};
+use crate::{Error, Marks, Step, StepKind, Type, Value, closest, convert, quote};
 
 pub fn traverse(value: &Value, steps: &[Step]) -> Result<Value, Error> {
     walk(value, steps).map_err(|miss| miss.error())
@@ -203,7 +203,7 @@ impl Miss<'_> {
 
     pub fn error(&self) -> Error {
         let from = &self.from;
-        let null = |summary: String| Error::new(code::NULL_VALUE, self.at(), summary);
+        let null = |summary: String| Error::new(Code::NullValue, self.at(), summary);
         match &self.step.kind {
             StepKind::Splat(_) => null(format!("cannot splat {} that is null", from.ty().noun())),
             StepKind::Attribute(name) if from.is_null() => {
@@ -222,24 +222,22 @@ impl Miss<'_> {
             Some(Indexed::Map(_)) => ["the map has no key `", name, "`"].concat(),
             _ => format!("cannot read the attribute `{name}` of {}", self.from.noun()),
         };
-        let error = Error::new(code::UNSUPPORTED_ATTRIBUTE, self.at(), summary);
+        let error = Error::new(Code::UnsupportedAttribute, self.at(), summary);
         match self.from.items() {
             Some([first, ..]) if first.entries().is_some() => {
-                error.with_detail(format!("Write `[*].{name}` to read it from every element."))
+                error.detail(format!("Write `[*].{name}` to read it from every element."))
             }
             _ => error.suggesting(self.near(name)),
         }
     }
 
     fn no_element(&self, key: &Value) -> Error {
-        let error = |summary: String| Error::new(code::INVALID_INDEX, self.at(), summary);
+        let error = |summary: String| Error::new(Code::InvalidIndex, self.at(), summary);
         let noun = self.from.noun();
         let Some(indexed) = indexed(&self.from) else {
             let error = error(format!("cannot index {noun}"));
             return match self.from.ty() {
-                Type::Set(_) => {
-                    error.with_detail("A set's elements have no keys. Use `for`, or `tolist` first.")
-                }
+                Type::Set(_) => error.detail("A set's elements have no keys. Use `for`, or `tolist` first."),
                 _ => error,
             };
         };
@@ -249,14 +247,14 @@ impl Miss<'_> {
         };
         let kind = noun.split_once(' ').map_or(noun, |(_, kind)| kind);
         if let Some(name) = key.as_str() {
-            let missing = |summary: String| Error::new(code::MISSING_KEY, self.at(), summary);
+            let missing = |summary: String| Error::new(Code::MissingKey, self.at(), summary);
             let error = match key.has_marks() {
                 true => missing(format!("the {kind} has no such key")),
                 false => {
                     missing(["the ", kind, " has no key ", &quote(name)].concat()).suggesting(self.near(name))
                 }
             };
-            return if self.from.is_known() { error } else { error.with_detail(UNKNOWN_OBJECT) };
+            return if self.from.is_known() { error } else { error.detail(UNKNOWN_OBJECT) };
         }
         match key {
             Value::Number(index) if !self.from.marks().contains(Marks::SENSITIVE) => {

@@ -29,24 +29,25 @@ pub enum Type {
 
 /// The members of a tuple or object type, as a shared slice.
 #[derive(Clone)]
-pub struct Parts<T>(ThinArc<Shape, T>);
+pub struct Parts<T>(ThinArc<TypeFacts, T>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Shape {
+pub(crate) struct TypeFacts {
     pub size: u32,
     pub depth: u16,
     dynamic: bool,
 }
 
-impl Shape {
-    fn around<'a>(parts: impl IntoIterator<Item = &'a Type>) -> Shape {
-        parts.into_iter().map(Type::shape).fold(Shape { size: 1, depth: 1, dynamic: false }, |all, part| {
-            Shape {
+impl TypeFacts {
+    fn around<'a>(parts: impl IntoIterator<Item = &'a Type>) -> TypeFacts {
+        parts.into_iter().map(Type::shape).fold(
+            TypeFacts { size: 1, depth: 1, dynamic: false },
+            |all, part| TypeFacts {
                 size: all.size.saturating_add(part.size),
                 depth: all.depth.max(part.depth.saturating_add(1)),
                 dynamic: all.dynamic || part.dynamic,
-            }
-        })
+            },
+        )
     }
 }
 
@@ -65,13 +66,13 @@ impl Type {
 
     pub fn tuple(elements: impl IntoIterator<Item = Type>) -> Type {
         let elements: Vec<Type> = elements.into_iter().collect();
-        Type::Tuple(Parts(ThinArc::from_header_and_iter(Shape::around(&elements), elements.into_iter())))
+        Type::Tuple(Parts(ThinArc::from_header_and_iter(TypeFacts::around(&elements), elements.into_iter())))
     }
 
     pub fn object(attributes: impl IntoIterator<Item = (Name, Type)>) -> Type {
         let mut attributes: Vec<_> = attributes.into_iter().collect();
         sort_entries(&mut attributes);
-        let shape = Shape::around(attributes.iter().map(|(_, ty)| ty));
+        let shape = TypeFacts::around(attributes.iter().map(|(_, ty)| ty));
         Type::Object(Parts(ThinArc::from_header_and_iter(shape, attributes.into_iter())))
     }
 
@@ -113,12 +114,12 @@ impl Type {
         }
     }
 
-    pub(crate) fn shape(&self) -> Shape {
+    pub(crate) fn shape(&self) -> TypeFacts {
         match self {
-            Type::List(element) | Type::Set(element) | Type::Map(element) => Shape::around([&**element]),
+            Type::List(element) | Type::Set(element) | Type::Map(element) => TypeFacts::around([&**element]),
             Type::Tuple(parts) => parts.0.header.header,
             Type::Object(parts) => parts.0.header.header,
-            _ => Shape { size: 1, depth: 0, dynamic: matches!(self, Type::Dynamic) },
+            _ => TypeFacts { size: 1, depth: 0, dynamic: matches!(self, Type::Dynamic) },
         }
     }
 

@@ -26,7 +26,7 @@ fn check_standalone(text: &str, parsed: Result<Parsed, SyntaxError>) {
     let check = |span: Span| assert!(text.get(span.start as usize..span.end as usize).is_some(), "{span:?}");
     match parsed {
         Ok(parsed) => parsed.expression.nodes().for_each(|(id, _)| check(parsed.map.span(id))),
-        Err(error) => check(error.span),
+        Err(error) => check(error.place),
     }
 }
 
@@ -42,7 +42,7 @@ enum Fact<'a> {
 fn facts(file: &File) -> Vec<Fact<'_>> {
     let mut facts = Vec::new();
     file.chunks.iter().for_each(|placed| add_body(file, &placed.chunk.body, &mut facts));
-    facts.extend(file.errors().flat_map(|error| [Fact::Text(&error.message), range(file, error.span)]));
+    facts.extend(file.errors().flat_map(|error| [Fact::Text(&error.summary), range(file, error.place)]));
     facts
 }
 

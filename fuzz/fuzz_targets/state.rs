@@ -3,7 +3,7 @@
 #![no_main]
 
 use tflive_engine::{Style, render};
-use tflive_queries::supplied::State;
+use tflive_config::supplied::State;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match State::from_bytes(bytes) {

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use tflive_engine::{Dialect, Type};
 use tflive_syntax::Name;
 
-use crate::address::Key;
-use crate::config::{Configuration, Mode, Source, Symbol};
-use crate::db::{Database, Db, Sources};
+use crate::db::{Database, Db, Loaded};
 use crate::eval::resolved_provider;
-use crate::files::Overlay;
-use crate::finding::Finding;
 use crate::secrets::Secrets;
-use crate::store::{Results, Summary};
-use crate::supplied::Supplied;
+use crate::summaries::{BlockSummaries, BlockSummary};
+use tflive_config::address::Key;
+use tflive_config::files::Overlay;
+use tflive_config::finding::Finding;
+use tflive_config::supplied::Supplied;
+use tflive_config::{Configuration, Mode, ModuleSource, Symbol};
 
 #[derive(Clone)]
 pub struct View {
@@ -23,7 +23,7 @@ pub struct View {
     pub files: Overlay,
     pub config: Arc<Configuration>,
     pub supplied: Arc<Supplied>,
-    pub results: Results,
+    pub results: BlockSummaries,
     pub secrets: Secrets,
     /// Sorted by place. None has `Level::Extension` any more.
     pub findings: Arc<[Finding]>,
@@ -45,17 +45,17 @@ pub enum Need {
 }
 
 impl View {
-    pub(crate) fn sources(&self) -> Sources<'_> {
-        Sources { config: &self.config, supplied: &self.supplied }
+    pub(crate) fn sources(&self) -> Loaded<'_> {
+        Loaded { config: &self.config, supplied: &self.supplied }
     }
 
     /// The address of the provider configuration that a resource uses, unless that is unknown.
-    pub fn provider(&self, resource: &Summary) -> Option<String> {
+    pub fn provider(&self, resource: &BlockSummary) -> Option<String> {
         resolved_provider(&self.db, resource.unit.scope, resource.outline.provider.as_ref()?)
     }
 
     /// The full source address of a resource's provider.
-    pub fn provider_source(&self, resource: &Summary) -> String {
+    pub fn provider_source(&self, resource: &BlockSummary) -> String {
         let name = resource.outline.provider.as_ref().map_or("terraform", |provider| &provider.name);
         let mut required = self.config.required_providers(resource.folder);
         let registry = match self.supplied.dialect {
@@ -97,7 +97,7 @@ impl View {
         let modules = self
             .config
             .modules()
-            .filter(|(_, module)| module.source == Source::NotInstalled)
+            .filter(|(_, module)| module.source == ModuleSource::NotInstalled)
             .map(|(id, _)| Need::Module(self.config.prefix(id).trim_end_matches('.').to_owned()));
         let data = self.results.iter().flat_map(|summary| &summary.unread).filter_map(|node| {
             let key = node.key(db);

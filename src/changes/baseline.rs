@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tflive_queries::config::Symbol;
+use tflive_config::Symbol;
 
 use super::{Changes, Pair, Pairs, join};
 use crate::{Error, Snapshot};

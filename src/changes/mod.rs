@@ -6,11 +6,11 @@ mod values;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use tflive_queries::address::ModuleAddress;
-use tflive_queries::config::Symbol;
-use tflive_queries::files::relative;
-use tflive_queries::finding::Finding;
-use tflive_queries::{Secrets, Summary};
+use tflive_config::Symbol;
+use tflive_config::address::ModuleAddress;
+use tflive_config::files::relative;
+use tflive_config::finding::Finding;
+use tflive_queries::{BlockSummary, Secrets};
 
 pub use self::baseline::Baseline;
 use crate::{Diagnostic, Snapshot, Value};
@@ -79,8 +79,8 @@ impl Snapshot {
 
 /// The earlier and the later summary of a declaration.
 struct Pair {
-    old: Option<Arc<Summary>>,
-    new: Option<Arc<Summary>>,
+    old: Option<Arc<BlockSummary>>,
+    new: Option<Arc<BlockSummary>>,
     /// Of the revision that `old` is from.
     old_secrets: Secrets,
 }
@@ -89,7 +89,7 @@ type Pairs = BTreeMap<(ModuleAddress, Symbol), Pair>;
 
 /// Adds the summaries that may differ. A pair that is there already keeps its earlier side.
 fn join(pairs: &mut Pairs, earlier: &Snapshot, later: &Snapshot) {
-    let address = |summary: &Summary| (summary.module.clone(), summary.symbol.clone());
+    let address = |summary: &BlockSummary| (summary.module.clone(), summary.symbol.clone());
     let pair = |old| Pair { old, new: None, old_secrets: earlier.secrets.clone() };
     let [old, new] = earlier.results.diff(&later.results);
     for summary in old {

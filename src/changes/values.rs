@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 use std::fmt::Write;
 use std::sync::Arc;
 
+use tflive_config::address::Key;
 use tflive_engine::Value;
-use tflive_queries::address::Key;
-use tflive_queries::{Secrets, Summary};
+use tflive_queries::{BlockSummary, Secrets};
 
 use super::{Action, Change};
 use crate::entry::kind_of;
@@ -31,8 +31,8 @@ fn aligned<K: Ord, T>(
 }
 
 pub(super) fn compare_declaration(
-    old: Option<&Arc<Summary>>,
-    new: Option<&Arc<Summary>>,
+    old: Option<&Arc<BlockSummary>>,
+    new: Option<&Arc<BlockSummary>>,
     secrets: &Arc<[Secrets]>,
     changes: &mut Vec<Change>,
 ) {

@@ -7,8 +7,8 @@ use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use tflive_queries::files::{Disk, FileKind, FileSystem, Overlay};
-use tflive_queries::git;
+use tflive_config::files::{Disk, FileKind, FileSystem, Overlay};
+use tflive_config::git;
 
 use crate::{Error, ErrorKind, Options, Project};
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use tflive_config::{Mode, Symbol};
 use tflive_providers::{BlockSchema, Field, connection_schema, provisioner_schema};
-use tflive_queries::config::{Mode, Symbol};
 use tflive_syntax::{Block, BodyKind};
 
 use super::completion::{Completion, CompletionKind};

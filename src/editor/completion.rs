@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use tflive_config::{Declaration, Formula, Mode, Nested, Part, PartName, Symbol};
 use tflive_engine::{Marks, Type, Value, functions, quote};
-use tflive_queries::Standpoint;
-use tflive_queries::config::{Declaration, Formula, Mode, Nested, Part, PartName, Symbol};
+use tflive_queries::InstanceView;
 use tflive_syntax::{Expr, is_identifier, parse_expression};
 
 use super::Document;
@@ -90,7 +90,7 @@ struct Completer<'v, 't> {
     declaration: Option<&'v Declaration>,
     /// The argument that is being typed, where it could be salvaged.
     place: Option<Nested<'v>>,
-    at: Standpoint<'v>,
+    at: InstanceView<'v>,
 }
 
 impl<'v, 't> Completer<'v, 't> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tflive_queries::config::{Nested, Part, Symbol};
+use tflive_config::{Nested, Part, Symbol};
 use tflive_syntax::{Expr, ExprId, UnaryOperator};
 
 use super::Document;

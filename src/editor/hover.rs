@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use tflive_config::{Declaration, Definition, Nested, Symbol, Target};
 use tflive_engine::function;
-use tflive_queries::Refusal;
-use tflive_queries::config::{Declaration, Definition, Nested, Symbol, Target};
+use tflive_queries::NoAnswer;
 use tflive_syntax::{Expr, ExprId, Span};
 
 use super::Document;
@@ -78,14 +78,14 @@ impl<'v> Page<'v> {
             let traced = self.values(declaration, &subject, &at)?;
             let sentences = match &traced.values {
                 _ if causes.len() >= MAX_CAUSES => Vec::new(),
-                Err(Refusal::Invalid(_))
+                Err(NoAnswer::Invalid(_))
                     if !subject.decides_instances() && at.count(&declaration.symbol) == Some(0) =>
                 {
                     vec!["The block has no instances.".to_owned()]
                 }
-                Err(Refusal::Cycle) => vec!["It depends on a cycle.".to_owned()],
-                Err(Refusal::Invalid(reason)) => vec![format!("It fails: {reason}.")],
-                Err(Refusal::Failed) => vec!["It has an error, or depends on one.".to_owned()],
+                Err(NoAnswer::Cycle) => vec!["It depends on a cycle.".to_owned()],
+                Err(NoAnswer::Invalid(reason)) => vec![format!("It fails: {reason}.")],
+                Err(NoAnswer::Failed) => vec!["It has an error, or depends on one.".to_owned()],
                 Ok(values) if values.is_empty() => vec!["Evaluation does not reach it.".to_owned()],
                 Ok(_) => traced.causes(MAX_CAUSES - causes.len()),
             };

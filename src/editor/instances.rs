@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use tflive_queries::Standpoint;
-use tflive_queries::config::{Declaration, Symbol};
+use tflive_config::{Declaration, Symbol};
+use tflive_queries::InstanceView;
 
 use super::Document;
 use super::page::Page;
@@ -71,14 +71,14 @@ impl Document {
 }
 
 fn chosen_first<'v>(
-    chosen: Option<Standpoint<'v>>,
-    all: impl Iterator<Item = Standpoint<'v>>,
-) -> impl Iterator<Item = Standpoint<'v>> {
+    chosen: Option<InstanceView<'v>>,
+    all: impl Iterator<Item = InstanceView<'v>>,
+) -> impl Iterator<Item = InstanceView<'v>> {
     chosen.clone().into_iter().chain(all.filter(move |other| Some(other) != chosen.as_ref()))
 }
 
 impl<'v> Page<'v> {
-    pub fn modules(&self) -> impl Iterator<Item = Standpoint<'v>> + use<'v> {
+    pub fn modules(&self) -> impl Iterator<Item = InstanceView<'v>> + use<'v> {
         let chosen =
             self.choice.caller.as_ref().and_then(|address| self.view.module_instance(self.folder, address));
         chosen_first(chosen, self.view.module_instances(self.folder))
@@ -86,9 +86,9 @@ impl<'v> Page<'v> {
 
     pub fn instances(
         &self,
-        module: &Standpoint<'v>,
+        module: &InstanceView<'v>,
         symbol: &Symbol,
-    ) -> impl Iterator<Item = Standpoint<'v>> + use<'v> {
+    ) -> impl Iterator<Item = InstanceView<'v>> + use<'v> {
         let chosen = self.choice.instances.iter().rev().find_map(|address| module.instance(symbol, address));
         chosen_first(chosen, module.instances(symbol))
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tflive_queries::config::{
+use tflive_config::{
     Configuration, Declaration, FolderId, Mention, PartName, Reference, SiteId, Symbol, Target,
 };
 use tflive_syntax::{Name, Span};

@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use tflive_queries::View;
-use tflive_queries::config::{
-    Configuration, Declaration, Definition, FolderId, Formula, PartName, Source, Symbol, declared_in,
+use tflive_config::files::FileSystem;
+use tflive_config::finding::Place;
+use tflive_config::supplied::AssignedBy;
+use tflive_config::{
+    Configuration, Declaration, Definition, FolderId, Formula, ModuleSource, PartName, Symbol, declared_in,
 };
-use tflive_queries::files::FileSystem;
-use tflive_queries::finding::Place;
-use tflive_queries::supplied::Origin;
+use tflive_queries::View;
 use tflive_syntax::{Expr, JsonKind, Name, Span, is_identifier, parse_json, parse_native};
 
 use super::Document;
@@ -141,7 +141,7 @@ fn narrowed(naming: &Naming, place: &Place) -> Option<Place> {
 fn why_fixed(view: &View, item: &Item) -> Option<&'static str> {
     let config = &view.config;
     let mut modules = config.modules_in(item.folder()).filter_map(|id| config.module(id));
-    if modules.any(|module| matches!(module.source, Source::Folder { downloaded: true, .. })) {
+    if modules.any(|module| matches!(module.source, ModuleSource::Folder { downloaded: true, .. })) {
         return Some("it belongs to a downloaded module");
     }
     if let Item::Part(folder, owner @ Symbol::Resource { mode, kind, .. }, part @ PartName::Argument(_)) =
@@ -243,7 +243,7 @@ fn assignments(view: &View, name: &str) -> Vec<Place> {
     };
     let listing = view.files.list(&view.root).unwrap_or_default();
     let mut places: Vec<_> = listing.keys().filter_map(|entry| in_file(&view.root.join(entry))).collect();
-    if let Some(Origin::File(place)) = view.supplied.variables.origin(name) {
+    if let Some(AssignedBy::File(place)) = view.supplied.variables.origin(name) {
         places.push(place);
     }
     let narrow = |place: Place| {

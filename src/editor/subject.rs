@@ -1,8 +1,8 @@
 //! The things in a file that have values, and their values in one instance.
 
+use tflive_config::{Declaration, Definition, Nested, Part, PartName, Symbol};
 use tflive_engine::{Marks, Value};
-use tflive_queries::config::{Declaration, Definition, Nested, Part, PartName, Symbol};
-use tflive_queries::{Refusal, Standpoint, Traced};
+use tflive_queries::{InstanceView, NoAnswer, Traced};
 use tflive_syntax::{Expr, ExprId, Expression, For};
 
 use super::page::Page;
@@ -76,8 +76,8 @@ impl<'e> Surroundings<'e> {
 
 /// Turns that all give the same value count as one, and so do those whose values are hidden.
 fn marked(mut traced: Traced, marks: Marks) -> Traced {
-    if !marks.is_empty() && matches!(traced.values, Err(Refusal::Invalid(_))) {
-        traced.values = Err(Refusal::Failed);
+    if !marks.is_empty() && matches!(traced.values, Err(NoAnswer::Invalid(_))) {
+        traced.values = Err(NoAnswer::Failed);
     }
     if let Ok(values) = &mut traced.values {
         *values = values.drain(..).map(|value| value.with_marks(marks)).collect();
@@ -94,7 +94,7 @@ impl<'v> Page<'v> {
         &self,
         declaration: &Declaration,
         subject: &Subject,
-        at: &Standpoint<'v>,
+        at: &InstanceView<'v>,
     ) -> Option<Traced<'v>> {
         let (nested, around) = match subject {
             Subject::Whole => return at.whole(),

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use tflive_config::{self as config, FolderId, declared_in};
 use tflive_queries::View;
-use tflive_queries::config::{self, FolderId, declared_in};
 use tflive_syntax::{File, Span};
 
 use super::Document;

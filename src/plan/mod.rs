@@ -8,9 +8,9 @@ mod sections;
 use std::io::{self, BufWriter, Write};
 
 use rayon::prelude::*;
+use tflive_config::address::ModuleAddress;
 use tflive_engine::{Marks, Value};
 use tflive_queries::View;
-use tflive_queries::address::ModuleAddress;
 
 use self::masks::Masked;
 use self::resource::{Batch, Scratch};

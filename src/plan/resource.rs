@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use tflive_config::address::InstanceKey;
+use tflive_config::{Mode, PartName, Symbol};
 use tflive_engine::{Value, quote};
 use tflive_providers::UnknownTypes;
-use tflive_queries::address::InstanceKey;
-use tflive_queries::config::{Mode, PartName, Symbol};
-use tflive_queries::{Summary, View};
+use tflive_queries::{BlockSummary, View};
 use tflive_syntax::Name;
 
 use super::json;
@@ -28,7 +28,7 @@ struct Pieces {
 /// The JSON text that neighbouring instances share.
 #[derive(Default)]
 struct Shared<'a> {
-    block: Option<&'a Summary>,
+    block: Option<&'a BlockSummary>,
     /// Up to the block's name in the address.
     before_name: String,
     before_key: String,
@@ -39,7 +39,7 @@ struct Shared<'a> {
 }
 
 impl<'a> Shared<'a> {
-    fn enter(&mut self, view: &View, block: &'a Summary) {
+    fn enter(&mut self, view: &View, block: &'a BlockSummary) {
         let Symbol::Resource { mode, kind, name } = &block.symbol else {
             unreachable!("a batch holds instances")
         };
@@ -60,7 +60,7 @@ impl<'a> Shared<'a> {
         after_key.push_str(&self.provider_source);
     }
 
-    fn enter_module(&mut self, block: &Summary) {
+    fn enter_module(&mut self, block: &BlockSummary) {
         self.before_name.replace_range(.., "\"address\":\"");
         self.module.clear();
         if !block.module.is_root() {
@@ -71,7 +71,7 @@ impl<'a> Shared<'a> {
         }
     }
 
-    fn enter_provider(&mut self, view: &View, block: &Summary) {
+    fn enter_provider(&mut self, view: &View, block: &BlockSummary) {
         self.provider_source.clear();
         field(&mut self.provider_source, ",\"provider_name\":", &view.provider_source(block));
         self.provider.clear();

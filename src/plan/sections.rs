@@ -1,8 +1,8 @@
 //! Sorts what a filter takes into the sections of a plan.
 
+use tflive_config::PartName;
 use tflive_engine::Value;
-use tflive_queries::config::PartName;
-use tflive_queries::{InstanceValues, Results, Summary};
+use tflive_queries::{BlockSummaries, BlockSummary, InstanceValues};
 
 use crate::entry::kind_of;
 use crate::{EntryKind, Filter};
@@ -10,7 +10,7 @@ use crate::{EntryKind, Filter};
 /// An `Entry` that borrows its summary.
 #[derive(Clone, Copy)]
 pub(super) struct Item<'a> {
-    pub summary: &'a Summary,
+    pub summary: &'a BlockSummary,
     pub instance: &'a InstanceValues,
 }
 
@@ -35,8 +35,8 @@ pub(super) struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    pub fn of(results: &'a Results, filter: &Filter) -> Self {
-        let is_shown = |summary: &Summary| match kind_of(&summary.symbol) {
+    pub fn of(results: &'a BlockSummaries, filter: &Filter) -> Self {
+        let is_shown = |summary: &BlockSummary| match kind_of(&summary.symbol) {
             Some(EntryKind::Variable | EntryKind::Output) => summary.module.is_root(),
             _ => !summary.instances.is_empty(),
         };

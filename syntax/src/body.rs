@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
         (self.buffers.arena, self.buffers.mask) = (self.parser.arena, self.parser.mask);
         let mut errors = self.duplicates;
         errors.extend(self.first_failure);
-        errors.sort_by_key(|error| error.span.start);
+        errors.sort_by_key(|error| error.place.start);
         (Chunk { id: self.parser.chunk, body, errors }, self.unclosed)
     }
 

@@ -1,7 +1,7 @@
 //! Turns Terraform text into blocks of position-free expressions, with source maps beside them.
 //!
 //! `scan` splits a file into top-level items, and `body` walks one item, going on after errors.
-//! A new file with no errors needs no scan (`unbroken`).
+//! A new file with no errors needs no scan (`fast_path`).
 //! Each expression is masked (`mask`), parsed by hcl-edit and lowered (`lower`). What hcl-edit reads
 //! wrongly or slowly is kept from it: literals, templates, and the items of tuples and objects.
 //!
@@ -9,8 +9,11 @@
 
 mod arena;
 mod body;
+mod code;
 mod collection;
+mod diagnostic;
 mod expr;
+mod fast_path;
 mod json;
 mod language;
 mod lexer;
@@ -23,8 +26,9 @@ mod span;
 mod template;
 mod token;
 mod tree;
-mod unbroken;
 
+pub use code::Code;
+pub use diagnostic::{Diagnostic, Level, closest};
 pub use expr::*;
 pub use json::{JsonKind, parse_json};
 pub use language::{BodyKind, Dialect};

@@ -16,12 +16,12 @@ use crate::{Expr, ExprId};
 pub(crate) struct Mask {
     pub text: Vec<u8>,
     /// One for each byte of `text`.
-    pub origins: Vec<Origin>,
+    pub origins: Vec<MaskedFrom>,
 }
 
 /// The source that a byte of the mask stands for.
 #[derive(Clone, Copy)]
-pub(crate) struct Origin {
+pub(crate) struct MaskedFrom {
     pub start: u32,
     pub end: u32,
     /// Present if that source is already lowered.
@@ -34,7 +34,7 @@ impl Mask {
     fn push(&mut self, text: &str, source: Range<usize>, node: Option<ExprId>) {
         for byte in text.bytes() {
             self.text.push(byte);
-            self.origins.push(Origin { start: source.start as u32, end: source.end as u32, node });
+            self.origins.push(MaskedFrom { start: source.start as u32, end: source.end as u32, node });
         }
     }
 
@@ -236,7 +236,7 @@ impl Parser<'_> {
                         let (start, end) = (self.mask.origins[last].start, name.end);
                         let attribute = Expr::Attribute { base, name: self.name(name) };
                         let node = Some(self.arena.push(attribute, start as usize..end));
-                        self.mask.origins[last] = Origin { start, end: end as u32, node };
+                        self.mask.origins[last] = MaskedFrom { start, end: end as u32, node };
                     }
                     _ => self.mask.push(".a", name, None),
                 }

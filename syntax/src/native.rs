@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::body::{Buffers, parse_chunk};
+use crate::fast_path::parse_blocks;
 use crate::parser::{Newlines, Parser};
 use crate::scan::split;
 use crate::token::bom_length;
 use crate::tree::repeated;
-use crate::unbroken::parse_blocks;
 use crate::{Chunk, ChunkId, File, Parsed, PlacedChunk, SyntaxError};
 
 /// With less to parse than this, handing out the work costs more than it saves.
@@ -43,7 +43,7 @@ pub fn parse_native(text: Arc<str>, previous: Option<&File>) -> File {
     };
     let attributes = chunks.iter().flat_map(|placed| placed.chunk.body.attributes());
     let duplicates =
-        repeated(attributes.map(|attribute| &attribute.name)).map(SyntaxError::duplicate).collect();
+        repeated(attributes.map(|attribute| &attribute.name)).map(crate::tree::duplicate_argument).collect();
     File::new(text, chunks, duplicates)
 }
 

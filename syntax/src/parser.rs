@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use crate::Code;
 use crate::arena::Arena;
 use crate::mask::Mask;
 use crate::token::{comment_end, identifier_end, indentation, line_end, normalized};
@@ -146,11 +147,11 @@ impl<'a> Parser<'a> {
     }
 
     pub fn error(&self, message: impl Into<String>, range: Range<usize>) -> SyntaxError {
-        SyntaxError { code: "syntax", message: message.into(), span: self.span(range) }
+        SyntaxError::new(Code::Syntax, self.span(range), message)
     }
 
     pub fn limit(&self, message: String, range: Range<usize>) -> SyntaxError {
-        SyntaxError { code: "limit", message, span: self.span(range) }
+        SyntaxError::new(Code::Limit, self.span(range), message)
     }
 
     pub fn too_nested(&self, range: Range<usize>) -> SyntaxError {

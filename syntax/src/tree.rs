@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::Code;
+use crate::Diagnostic;
 use crate::{ChunkId, Expression, Name, SourceMap, Span};
 
 /// A configuration, variables or mocks file.
@@ -94,8 +96,8 @@ impl Body {
             Item::Attribute(attribute) => Some(&attribute.name),
             Item::Block(_) => None,
         });
-        errors.extend(repeated(names).map(SyntaxError::duplicate));
-        let mut spans = errors[reported..].iter().map(|error| error.span).peekable();
+        errors.extend(repeated(names).map(duplicate_argument));
+        let mut spans = errors[reported..].iter().map(|error| error.place).peekable();
         self.items.retain(|item| match item {
             Item::Attribute(attribute) => spans.next_if_eq(&attribute.name.span).is_none(),
             Item::Block(_) => true,
@@ -166,20 +168,15 @@ pub struct Parsed {
     pub map: SourceMap,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SyntaxError {
-    /// The stable diagnostic code: `syntax`, `duplicate-argument` or `limit`.
-    pub code: &'static str,
-    /// Never quotes a literal, which may be a secret.
-    pub message: String,
-    pub span: Span,
-}
+/// Text that does not parse, repeats an argument or is past a limit.
+pub type SyntaxError = Diagnostic<Span>;
 
-impl SyntaxError {
-    pub(crate) fn duplicate(name: &Word) -> Self {
-        let message = format!("the argument `{}` is already set", name.text.escape_debug());
-        Self { code: "duplicate-argument", message, span: name.span }
-    }
+pub(crate) fn duplicate_argument(name: &Word) -> SyntaxError {
+    SyntaxError::new(
+        Code::DuplicateArgument,
+        name.span,
+        format!("the argument `{}` is already set", name.text.escape_debug()),
+    )
 }
 
 /// The names that repeat an earlier one, in order.

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use tflive_syntax::{Call, Expr, ExprId, Expression, Name};
+use tflive_syntax::{Call, Code, Expr, ExprId, Expression, Name};
 
 use super::target::Target;
 use super::{ConvertError, convert_to, unify};
 use crate::value::sort_entries;
-use crate::{Error, Type, Value, closest, code, convert, evaluate_constant};
+use crate::{Error, Type, Value, closest, convert, evaluate_constant};
 
 /// A type whose object attributes may be optional and have defaults.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -139,7 +139,7 @@ impl Part {
 }
 
 fn invalid(at: ExprId, summary: impl Into<String>) -> Error {
-    Error::new(code::INVALID_TYPE, at, summary)
+    Error::new(Code::InvalidType, at, summary)
 }
 
 fn parse(expression: &Expression, id: ExprId) -> Result<Constraint, Error> {

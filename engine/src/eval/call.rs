@@ -1,14 +1,14 @@
 //! Function calls, and the functions that decide for themselves how their arguments are evaluated.
 
 use smallvec::SmallVec;
-use tflive_syntax::{Call, Expr, ExprId};
+use tflive_syntax::{Call, Code, Expr, ExprId};
 
 use super::{Evaluated, Evaluator, Stop, reference, within_limits};
 use crate::convert::conversion_work;
 use crate::functions::CallError;
 use crate::limits::CHEAP_STEPS;
 use crate::{
-    Builtin, Constraint, Error, Halt, Marks, Step, StepKind, Type, Value, closest, code, function, functions,
+    Builtin, Constraint, Error, Halt, Marks, Step, StepKind, Type, Value, closest, function, functions,
 };
 
 type Arguments = SmallVec<[Value; 4]>;
@@ -19,7 +19,7 @@ impl Evaluator<'_> {
         let name = call.name.as_str();
         if !self.host.allows_functions() {
             return Ok(self.report(
-                code::NOT_CONSTANT,
+                Code::NotConstant,
                 id,
                 format_args!("a constant is needed here, so `{name}` cannot be called"),
             ));
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
             }
             return Ok(self.report_with(id, || {
                 let error =
-                    Error::new(code::UNDECLARED_FUNCTION, id, format!("no function is named `{name}`"));
+                    Error::new(Code::UndeclaredFunction, id, format!("no function is named `{name}`"));
                 if name.starts_with("provider::") && (!is_available || !name.contains("::terraform::")) {
                     return Error {
                         detail: "Its provider must be in this module's `required_providers`.".into(),
@@ -60,7 +60,7 @@ impl Evaluator<'_> {
             {
                 let summary =
                     "`templatestring` takes its template from a reference, such as `local.greeting`";
-                return Ok(self.report(code::INVALID_ARGUMENT, *template, format_args!("{summary}")));
+                return Ok(self.report(Code::InvalidArgument, *template, format_args!("{summary}")));
             }
             ("lookup", [map, key, default], false) => {
                 if let Some(value) = self.look_up_member(id, call, builtin, [*map, *key, *default])? {
@@ -125,7 +125,7 @@ impl Evaluator<'_> {
             other => {
                 let noun = other.noun();
                 self.report(
-                    code::INVALID_ARGUMENT,
+                    Code::InvalidArgument,
                     at,
                     format_args!("`...` expands a list, set or tuple, not {noun}"),
                 );
@@ -136,7 +136,7 @@ impl Evaluator<'_> {
 
     fn apply(&mut self, id: ExprId, call: &Call, builtin: &Builtin, arguments: &mut [Value]) -> Evaluated {
         let name = builtin.name;
-        let outcome = builtin.call(arguments, self.host, self.budget);
+        let outcome = builtin.call(arguments, self.host, self.budget, super::evaluate_template);
         // A call that fails may have read all of its arguments first.
         let spent = self.spend(id, builtin.work(arguments, outcome.as_ref().unwrap_or(&Value::Bool(false))));
         match outcome {
@@ -144,13 +144,13 @@ impl Evaluator<'_> {
             Err(CallError::Limit(limit)) => Err(Stop::Limit(id, limit)),
             Err(_) if spent.is_err() => spent.map(|()| Value::dynamic()),
             Err(CallError::Failed(cause)) => {
-                Ok(self.report(code::FUNCTION_FAILED, id, format_args!("`{name}` failed: {cause}")))
+                Ok(self.report(Code::FunctionFailed, id, format_args!("`{name}` failed: {cause}")))
             }
             Err(CallError::Argument(index, cause)) => {
                 let param = builtin.param(index).map_or("", |param| param.name);
                 let at = argument_node(call, index).unwrap_or(id);
                 Ok(self.report(
-                    code::INVALID_ARGUMENT,
+                    Code::InvalidArgument,
                     at,
                     format_args!("invalid `{param}` for `{name}`: {cause}"),
                 ))
@@ -188,7 +188,7 @@ impl Evaluator<'_> {
             Some(expanded) => match expanded.items() {
                 Some([first, ..]) => first.clone().with_marks(expanded.marks()),
                 _ => self.report(
-                    code::FUNCTION_FAILED,
+                    Code::FunctionFailed,
                     id,
                     format_args!("no expression given to `try` succeeds"),
                 ),
@@ -230,7 +230,7 @@ impl Evaluator<'_> {
             Err(error) => match error.limit() {
                 Some(limit) => Err(Stop::Limit(id, limit)),
                 None => Ok(self.report(
-                    code::INVALID_ARGUMENT,
+                    Code::InvalidArgument,
                     at,
                     format_args!("invalid `value` for `convert`: {error}"),
                 )),
@@ -246,7 +246,7 @@ impl Evaluator<'_> {
                 self.apply(id, call, builtin, &mut [])
             }
             _ => Ok(self.report(
-                code::INVALID_ARGUMENT,
+                Code::InvalidArgument,
                 argument,
                 format_args!("`nameof` takes only a block's `self`"),
             )),
@@ -275,7 +275,7 @@ impl Evaluator<'_> {
                 let mut steps = self.steps(map)?;
                 // No step is at the call's own node, so an error there can only come from this one.
                 steps.push(Step { at: id, kind: StepKind::Index(key) });
-                let absent = |error: &Error| error.at == id && error.code == code::MISSING_KEY;
+                let absent = |error: &Error| error.place == id && error.code == Code::MissingKey;
                 match self.host.reference(name, root, &steps) {
                     Err(Halt::Errors(errors)) if !errors.is_empty() && errors.iter().all(absent) => default,
                     answer => self.accept(answer)?,
@@ -304,5 +304,5 @@ fn wrong_count(at: ExprId, builtin: &Builtin, given: usize) -> Error {
     let least = if builtin.variadic.is_some() { "at least " } else { "" };
     let plural = if needed == 1 { "" } else { "s" };
     let summary = format!("`{}` takes {least}{needed} argument{plural}, not {given}", builtin.name);
-    Error::new(code::ARGUMENT_COUNT, at, summary).with_detail(format!("Its signature is `{builtin}`."))
+    Error::new(Code::ArgumentCount, at, summary).detail(format!("Its signature is `{builtin}`."))
 }

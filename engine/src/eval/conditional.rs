@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 use std::ops::Bound;
 
-use tflive_syntax::ExprId;
+use tflive_syntax::{Code, ExprId};
 
 use super::{Evaluated, Evaluator, within_limits};
 use crate::convert::conversion_work;
 use crate::limits::CHEAP_STEPS;
-use crate::{Error, Number, Type, Value, code, convert, unify};
+use crate::{Error, Number, Type, Value, convert, unify};
 
 /// How the types of the two branches meet.
 enum Meeting {
@@ -67,7 +67,7 @@ impl Evaluator<'_> {
                 Err(_) if curable => hidden(),
                 Err(error) => {
                     self.report(
-                        code::TYPE_MISMATCH,
+                        Code::TypeMismatch,
                         at,
                         format_args!("this branch does not fit the other's type: {error}"),
                     );
@@ -129,12 +129,12 @@ fn outer(a: Bound<&Number>, b: Bound<&Number>, direction: Ordering) -> Bound<Num
 }
 
 fn mismatch(id: ExprId, a: &Value, b: &Value) -> Error {
-    let error = Error::new(code::TYPE_MISMATCH, id, "the two branches have no type in common");
+    let error = Error::new(Code::TypeMismatch, id, "the two branches have no type in common");
     // An object's type shows its keys.
     let describe = |value: &Value| {
         const LONGEST: usize = 12;
         let shown = !value.has_marks() && value.facts().type_size as usize <= LONGEST;
         if shown { format!("`{}`", value.ty()) } else { value.ty().noun().to_owned() }
     };
-    error.with_detail(format!("The first is {} and the second is {}.", describe(a), describe(b)))
+    error.detail(format!("The first is {} and the second is {}.", describe(a), describe(b)))
 }

@@ -2,10 +2,10 @@
 
 use std::cell::LazyCell;
 
-use tflive_syntax::{ExprId, Expression, Name};
+use tflive_syntax::{Code, ExprId, Expression, Name};
 
 use crate::limits::{BYTES_PER_WEIGHT, CONSTANT_STEPS_PER_PART};
-use crate::{Error, Halt, Host, Limit, Step, Value, code, evaluate};
+use crate::{Error, Halt, Host, Limit, Step, Value, evaluate};
 
 /// The errors are empty if the expression holds text that did not parse, which is reported with its file.
 pub fn evaluate_constant(expression: &Expression, id: ExprId) -> Result<Value, Vec<Error>> {
@@ -17,7 +17,7 @@ pub fn evaluate_constant(expression: &Expression, id: ExprId) -> Result<Value, V
     let mut host =
         Nothing { spent: 0, allows: |steps| steps <= CONSTANT_STEPS_PER_PART || steps <= *allowance };
     match evaluate(expression, id, &mut host) {
-        _ if !(host.allows)(host.spent) => Err(vec![Error::limit(id, Limit::ConstantWork)]),
+        _ if !(host.allows)(host.spent) => Err(vec![Limit::ConstantWork.error_at(id)]),
         Ok(value) => Ok(value),
         Err(Halt::Errors(errors)) => Err(errors),
         Err(Halt::Failed | Halt::Poison) => Err(Vec::new()),
@@ -32,7 +32,7 @@ struct Nothing<F> {
 impl<F: Fn(usize) -> bool> Host for Nothing<F> {
     fn reference(&mut self, root: &Name, at: ExprId, _: &[Step]) -> Result<Value, Halt> {
         let summary = format!("a constant is needed here, so `{root}` cannot be used");
-        Err(Error::new(code::NOT_CONSTANT, at, summary).into())
+        Err(Error::new(Code::NotConstant, at, summary).into())
     }
 
     fn allows_functions(&self) -> bool {

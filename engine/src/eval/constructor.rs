@@ -1,9 +1,9 @@
 //! Tuple and object constructors.
 
-use tflive_syntax::{Expr, ExprId, Name, Object};
+use tflive_syntax::{Code, Expr, ExprId, Name, Object};
 
 use super::{Evaluated, Evaluator, Scale, within_limits};
-use crate::{Error, Marks, Type, Value, code};
+use crate::{Error, Marks, Type, Value};
 
 impl Evaluator<'_> {
     #[inline(never)]
@@ -63,8 +63,8 @@ impl Evaluator<'_> {
     pub(super) fn key(&mut self, id: ExprId) -> Evaluated {
         if self.looks_like_a_name(id) {
             return Ok(self.report_with(id, || {
-                Error::new(code::AMBIGUOUS_KEY, id, "the key could be a reference or a name")
-                    .with_detail("Put it in parentheses to use its value, or in quotes to use it as written.")
+                Error::new(Code::AmbiguousKey, id, "the key could be a reference or a name")
+                    .detail("Put it in parentheses to use its value, or in quotes to use it as written.")
             }));
         }
         let errors = self.errors.len();

@@ -1,9 +1,9 @@
 //! `for` expressions.
 
-use tflive_syntax::{ExprId, For, Name};
+use tflive_syntax::{Code, ExprId, For, Name};
 
 use super::{Evaluated, Evaluator, Scale, within_limits};
-use crate::{Error, Marks, Type, Value, code, quote};
+use crate::{Error, Marks, Type, Value, quote};
 
 /// What the turns of a loop have given so far.
 #[derive(Default)]
@@ -23,7 +23,7 @@ impl<'a> Evaluator<'a> {
         match collection.unmarked() {
             Value::Null(_) => {
                 return Ok(self.report(
-                    code::NULL_VALUE,
+                    Code::NullValue,
                     each.collection,
                     format_args!("cannot iterate over null"),
                 ));
@@ -34,7 +34,7 @@ impl<'a> Evaluator<'a> {
             value if value.items().is_none() && value.entries().is_none() && value.ty().is_primitive() => {
                 let noun = value.noun();
                 return Ok(self.report(
-                    code::TYPE_MISMATCH,
+                    Code::TypeMismatch,
                     each.collection,
                     format_args!("cannot iterate over {noun}"),
                 ));
@@ -100,7 +100,8 @@ impl<'a> Evaluator<'a> {
             self.turn(id, each, &mut harvest)?;
             // A node that goes wrong in every turn is reported once.
             for position in (earlier..self.errors.len()).rev() {
-                if self.errors[start..earlier].iter().any(|error| error.at == self.errors[position].at) {
+                if self.errors[start..earlier].iter().any(|error| error.place == self.errors[position].place)
+                {
                     self.errors.remove(position);
                 }
             }
@@ -161,8 +162,8 @@ impl<'a> Evaluator<'a> {
             self.report_with(at, || {
                 let shown =
                     if marks.is_empty() { format!("the key `{}`", quote(key)) } else { "one key".into() };
-                Error::new(code::DUPLICATE_KEY, at, format!("more than one element gives {shown}"))
-                    .with_detail("Write `...` after the value to group the elements that share a key.")
+                Error::new(Code::DuplicateKey, at, format!("more than one element gives {shown}"))
+                    .detail("Write `...` after the value to group the elements that share a key.")
             });
             entries.dedup_by(|a, b| a.0 == b.0);
         }
@@ -180,9 +181,11 @@ impl<'a> Evaluator<'a> {
 
 /// The members of a marked collection are unmarked inside its loop, so any message there could show one.
 fn withhold_values(error: &mut Error) {
-    if matches!(error.code, code::UNDECLARED_FUNCTION | code::ARGUMENT_COUNT | code::NULL_VALUE | "") {
+    if matches!(error.code, Code::UndeclaredFunction | Code::ArgumentCount | Code::NullValue)
+        || error.summary.is_empty()
+    {
         return;
     }
-    error.summary = format!("{} in a loop over a sensitive value", error.code.replace('-', " "));
+    error.summary = format!("{} in a loop over a sensitive value", error.code.as_str().replace('-', " "));
     error.detail = "The details are hidden, since they could show that value.".into();
 }

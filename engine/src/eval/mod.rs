@@ -13,10 +13,10 @@ mod reference;
 mod template;
 
 pub use constant::evaluate_constant;
-use tflive_syntax::{Expr, ExprId, Expression, Name};
+use tflive_syntax::{Code, Expr, ExprId, Expression, Name};
 
 use crate::limits::{Budget, ERROR_STEPS, FLOAT_STEPS, MAX_WEIGHT};
-use crate::{Error, Halt, Host, Limit, Marks, Number, Step, Type, Value, code, convert};
+use crate::{Error, Halt, Host, Limit, Marks, Number, Step, Type, Value, convert};
 
 pub fn evaluate(expression: &Expression, id: ExprId, host: &mut dyn Host) -> Result<Value, Halt> {
     Evaluator::new(expression, host, &mut Budget::default()).run(|evaluator| evaluator.value(id))
@@ -107,7 +107,7 @@ impl<'a> Evaluator<'a> {
         self.budget.report(self.host);
         match result {
             Err(Stop::Poison) => Err(Halt::Poison),
-            Err(Stop::Limit(at, limit)) => Err(Error::limit(at, limit).into()),
+            Err(Stop::Limit(at, limit)) => Err(limit.error_at(at).into()),
             Ok(_) if self.errors.is_empty() && self.failed => Err(Halt::Failed),
             Ok(result) if self.errors.is_empty() => Ok(result),
             Ok(_) | Err(Stop::HostLimit) => Err(Halt::Errors(self.errors)),
@@ -184,11 +184,11 @@ impl<'a> Evaluator<'a> {
     /// Records an error, and gives the usual placeholder.
     fn report_with(&mut self, at: ExprId, error: impl FnOnce() -> Error) -> Value {
         self.budget.work += ERROR_STEPS;
-        self.errors.push(if self.quiet { Error::new("", at, "") } else { error() });
+        self.errors.push(if self.quiet { Error::new(Code::InvalidOperation, at, "") } else { error() });
         Value::dynamic()
     }
 
-    fn report(&mut self, code: &'static str, at: ExprId, summary: std::fmt::Arguments) -> Value {
+    fn report(&mut self, code: Code, at: ExprId, summary: std::fmt::Arguments) -> Value {
         self.report_with(at, || Error::new(code, at, summary.to_string()))
     }
 
@@ -199,7 +199,7 @@ impl<'a> Evaluator<'a> {
             Err(error) => match error.limit() {
                 Some(limit) => Err(Stop::Limit(at, limit)),
                 None => {
-                    self.report(code::TYPE_MISMATCH, at, format_args!("invalid {role}: {error}"));
+                    self.report(Code::TypeMismatch, at, format_args!("invalid {role}: {error}"));
                     Ok(None)
                 }
             },
@@ -209,7 +209,7 @@ impl<'a> Evaluator<'a> {
     /// As [`converted`](Self::converted), where null is an error too.
     fn required(&mut self, value: &Value, ty: &Type, at: ExprId, role: &str) -> Evaluated<Option<Value>> {
         if value.is_null() {
-            self.report(code::NULL_VALUE, at, format_args!("the {role} is null"));
+            self.report(Code::NullValue, at, format_args!("the {role} is null"));
             return Ok(None);
         }
         self.converted(value, ty, at, role)

@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 use std::ops::{Bound, Range};
 
 use smallvec::SmallVec;
-use tflive_syntax::{BinaryOperator, Expr, ExprId, UnaryOperator};
+use tflive_syntax::{BinaryOperator, Code, Expr, ExprId, UnaryOperator};
 
 use super::{Evaluated, Evaluator, Stop};
 use crate::limits::{CHEAP_STEPS, FLOAT_STEPS};
-use crate::{Limit, Number, NumberError, Type, Value, code};
+use crate::{Limit, Number, NumberError, Type, Value};
 
 struct Operand {
     at: ExprId,
@@ -97,7 +97,7 @@ impl Evaluator<'_> {
         if takes != Type::Dynamic
             && let Some(null) = [&left, &right].into_iter().find(|operand| operand.value.is_null())
         {
-            self.report(code::NULL_VALUE, null.at, format_args!("the operand is null"));
+            self.report(Code::NullValue, null.at, format_args!("the operand is null"));
             return Ok(Value::unknown(gives));
         }
 
@@ -154,7 +154,7 @@ impl Evaluator<'_> {
             }
             Some(Err(NumberError::OutOfRange)) => return Err(Stop::Limit(id, Limit::Exponent)),
             Some(Err(NumberError::NotANumber)) => {
-                self.report(code::INVALID_OPERATION, id, format_args!("the result is not a number"));
+                self.report(Code::InvalidOperation, id, format_args!("the result is not a number"));
                 return Ok(Value::unknown(Type::Number));
             }
         };

@@ -1,12 +1,12 @@
 //! Symbols, and the steps written after them.
 
 use smallvec::SmallVec;
-use tflive_syntax::{Expr, ExprId, Expression, Name};
+use tflive_syntax::{Code, Expr, ExprId, Expression, Name};
 
 use super::{Evaluated, Evaluator, Stop, within_limits};
 use crate::limits::{CHEAP_STEPS, ERROR_STEPS, REFERENCE_STEPS};
 use crate::traverse::{is_only_wrong_in_terraform, walk};
-use crate::{Dialect, Error, Halt, Step, StepKind, Value, closest, code};
+use crate::{Dialect, Error, Halt, Step, StepKind, Value, closest};
 
 pub(super) type Steps = SmallVec<[Step; 4]>;
 
@@ -76,7 +76,7 @@ impl<'a> Evaluator<'a> {
             (Ok(value), _) => self.take_steps(&value, &steps),
             (Err(name), Some(variables)) => self.report_with(root, || {
                 Error::new(
-                    code::UNDECLARED_SYMBOL,
+                    Code::UndeclaredSymbol,
                     root,
                     format!("the template has no variable named `{name}`"),
                 )
@@ -166,7 +166,7 @@ impl<'a> Evaluator<'a> {
         match answer {
             Ok(value) => return Ok(value),
             Err(Halt::Poison) => return Err(Stop::Poison),
-            Err(Halt::Errors(errors)) if errors.iter().any(|error| error.code == code::LIMIT) => {
+            Err(Halt::Errors(errors)) if errors.iter().any(|error| error.code == Code::Limit) => {
                 self.errors = errors;
                 return Err(Stop::HostLimit);
             }

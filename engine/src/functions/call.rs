@@ -9,6 +9,10 @@ use crate::{ConvertError, Dialect, Error, Host, Limit, Marks, Number, NumberErro
 
 pub(crate) type Outcome<T = Value> = Result<T, CallError>;
 
+/// Evaluates a template with some variables. The caller of a function lends it, so functions need not know it.
+type Interpreter =
+    fn(&Expression, &[(Name, Value)], &mut dyn Host, &mut Budget) -> Result<Result<Value, Vec<Error>>, Limit>;
+
 /// A message is one lower-case clause. It may quote arguments: it is withheld when any of them is marked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum CallError {
@@ -55,6 +59,7 @@ pub(crate) struct Call<'a> {
     pub host: &'a mut dyn Host,
     name: &'static str,
     budget: &'a mut Budget,
+    interpreter: Interpreter,
 }
 
 impl<'a> Call<'a> {
@@ -129,7 +134,7 @@ impl<'a> Call<'a> {
             return Err(Limit::TemplateDepth);
         }
         self.budget.template_depth += 1;
-        let result = crate::eval::evaluate_template(template, variables, self.host, self.budget);
+        let result = (self.interpreter)(template, variables, self.host, self.budget);
         self.budget.template_depth -= 1;
         result
     }
@@ -137,11 +142,17 @@ impl<'a> Call<'a> {
 
 impl Builtin {
     /// There is a parameter for each argument, and an argument for each of `params`.
-    pub(crate) fn call(&self, args: &mut [Value], host: &mut dyn Host, budget: &mut Budget) -> Outcome {
+    pub(crate) fn call(
+        &self,
+        args: &mut [Value],
+        host: &mut dyn Host,
+        budget: &mut Budget,
+        interpreter: Interpreter,
+    ) -> Outcome {
         let is_ready =
             |(index, argument)| self.param(index).is_some_and(|param| param.takes_as_it_is(argument));
         if args.iter().enumerate().all(is_ready) {
-            return self.run(args, false, host, budget).map(|value| self.promised(value));
+            return self.run(args, false, host, budget, interpreter).map(|value| self.promised(value));
         }
         let params = || self.params.iter().chain(self.variadic.iter().cycle());
         for (index, (argument, param)) in args.iter_mut().zip(params()).enumerate() {
@@ -170,7 +181,8 @@ impl Builtin {
             }
         }
 
-        let result = if dynamic { Ok(Value::dynamic()) } else { self.run(args, unknown, host, budget) };
+        let result =
+            if dynamic { Ok(Value::dynamic()) } else { self.run(args, unknown, host, budget, interpreter) };
         const WITHHELD: &str = "the reason is hidden, since it could show a sensitive value";
         match result {
             Ok(value) => Ok(self.promised(value).with_marks(marks)),
@@ -184,7 +196,14 @@ impl Builtin {
         if self.nullable || result.is_known() { result } else { result.not_null() }
     }
 
-    fn run(&self, args: &[Value], unknown: bool, host: &mut dyn Host, budget: &mut Budget) -> Outcome {
+    fn run(
+        &self,
+        args: &[Value],
+        unknown: bool,
+        host: &mut dyn Host,
+        budget: &mut Budget,
+        interpreter: Interpreter,
+    ) -> Outcome {
         let result = match self.returns {
             Returns::Fixed(kind) if unknown => kind.ty(),
             Returns::WhenUnknown(compute) if unknown => compute(args)?,
@@ -194,6 +213,6 @@ impl Builtin {
         if unknown {
             return Ok(Value::unknown(result));
         }
-        (self.body)(&mut Call { args, result, host, name: self.name, budget })
+        (self.body)(&mut Call { args, result, host, name: self.name, budget, interpreter })
     }
 }

@@ -1,7 +1,8 @@
 //! Conversion as the rest of the program relies on it.
 
 use super::*;
-use crate::{Constraint, code};
+use crate::Constraint;
+use tflive_syntax::Code;
 
 fn constraint(source: &str) -> Constraint {
     Constraint::parse(&parse(source)).expect(source)
@@ -54,7 +55,7 @@ fn a_bare_collection_is_a_type_only_on_its_own() {
         "object({ a = bool, a = bool })",
         "object({ a = optional(bool, []) })",
     ] {
-        assert_eq!(Constraint::parse(&parse(source)).unwrap_err().code, code::INVALID_TYPE, "{source}");
+        assert_eq!(Constraint::parse(&parse(source)).unwrap_err().code, Code::InvalidType, "{source}");
     }
 }
 

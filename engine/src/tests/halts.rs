@@ -1,9 +1,9 @@
 //! What the host is asked, and what its answers do.
 
-use tflive_syntax::Expr;
+use tflive_syntax::{Code, Expr};
 
 use super::*;
-use crate::{code, evaluate_constant, evaluate_steps};
+use crate::{evaluate_constant, evaluate_steps};
 
 const CATCHERS: [&str; 5] = ["try(@, 1)", "can(@)", "true ? 1 : @", "unknown ? 1 : @", "false && @"];
 
@@ -24,7 +24,7 @@ fn a_failure_is_never_caught() {
 #[test]
 fn a_failure_causes_no_error_but_hides_none() {
     assert_eq!(run(r#"[for x in failed.a : x][0] + length("${failed}")"#), Err(Halt::Failed));
-    assert_eq!(codes("[failed, map.z]"), [code::UNSUPPORTED_ATTRIBUTE]);
+    assert_eq!(codes("[failed, map.z]"), [Code::UnsupportedAttribute]);
 }
 
 #[test]
@@ -39,16 +39,16 @@ fn poison_stops_everything_at_once() {
 #[test]
 fn a_limit_is_never_caught() {
     for form in CATCHERS {
-        assert_eq!(codes(&form.replace('@', "beyond")), [code::LIMIT], "{form}");
-        assert_eq!(codes(&form.replace('@', "1e999999999 > 0")), [code::LIMIT], "{form}");
+        assert_eq!(codes(&form.replace('@', "beyond")), [Code::Limit], "{form}");
+        assert_eq!(codes(&form.replace('@', "1e999999999 > 0")), [Code::Limit], "{form}");
     }
 }
 
 #[test]
 fn independent_mistakes_are_each_reported_once() {
-    assert_eq!(codes(r#"[1 + "a", map.a.b[5]]"#), [code::TYPE_MISMATCH, code::INVALID_INDEX]);
-    assert_eq!(codes("[for x in range(100) : x.a]"), [code::UNSUPPORTED_ATTRIBUTE]);
-    assert_eq!(codes("upper(map.z)[0].b + 1"), [code::UNSUPPORTED_ATTRIBUTE]);
+    assert_eq!(codes(r#"[1 + "a", map.a.b[5]]"#), [Code::TypeMismatch, Code::InvalidIndex]);
+    assert_eq!(codes("[for x in range(100) : x.a]"), [Code::UnsupportedAttribute]);
+    assert_eq!(codes("upper(map.z)[0].b + 1"), [Code::UnsupportedAttribute]);
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn a_provider_function_is_deferred() {
     let result = host.run("provider::aws::arn_parse([secret]).account").unwrap();
     assert!(!result.is_known() && result.has_marks());
     assert_eq!(host.deferred, ["provider::aws::arn_parse"]);
-    assert_eq!(codes("provider::terraform::other(1)"), [code::UNDECLARED_FUNCTION]);
+    assert_eq!(codes("provider::terraform::other(1)"), [Code::UndeclaredFunction]);
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn nameof_asks_the_host_and_reads_nothing() {
     assert_eq!(host.run("nameof(self)"), Ok(Value::string("site")));
     assert!(host.run("nameof(map)").is_err() && host.run("[for self in [1] : nameof(self)]").is_err());
     assert!(host.reads.is_empty());
-    assert_eq!(codes("nameof(self)"), [code::FUNCTION_FAILED]);
+    assert_eq!(codes("nameof(self)"), [Code::FunctionFailed]);
 }
 
 #[test]
@@ -106,8 +106,8 @@ fn a_constant_has_no_references_or_calls() {
             .map_err(|errors| errors[0].code)
     };
     assert_eq!(constant("[for x in [1] : x + 1]"), Ok("[2]".into()));
-    assert_eq!(constant("var.a"), Err(code::NOT_CONSTANT));
-    assert_eq!(constant("abs(1)"), Err(code::NOT_CONSTANT));
+    assert_eq!(constant("var.a"), Err(Code::NotConstant));
+    assert_eq!(constant("abs(1)"), Err(Code::NotConstant));
 }
 
 fn observations(source: &str, is_wanted: fn(&Expr) -> bool) -> Vec<String> {

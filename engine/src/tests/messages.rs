@@ -32,7 +32,7 @@ fn an_error_names_its_cause() {
 #[test]
 fn a_bad_argument_is_blamed() {
     let expression = parse("max(1, true, 3)");
-    assert_eq!(expression[errors("max(1, true, 3)")[0].at], tflive_syntax::Expr::Bool(true));
+    assert_eq!(expression[errors("max(1, true, 3)")[0].place], tflive_syntax::Expr::Bool(true));
 }
 
 #[test]

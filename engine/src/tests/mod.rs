@@ -7,7 +7,7 @@ mod messages;
 mod open;
 mod printing;
 
-use tflive_syntax::{ExprId, Expression, Name, parse_expression};
+use tflive_syntax::{Code, ExprId, Expression, Name, parse_expression};
 
 use crate::{
     Error, Halt, Host, Limit, Marks, Step, StepKind, Style, Type, Value, evaluate, render, traverse,
@@ -41,7 +41,7 @@ impl Host for Fixture {
         let value = match root.as_str() {
             "failed" => return Err(Halt::Failed),
             "cycle" => return Err(Halt::Poison),
-            "beyond" => return Err(Error::limit(at, Limit::Weight).into()),
+            "beyond" => return Err(Limit::Weight.error_at(at).into()),
             "unknown" => Value::unknown(Type::Bool),
             "untyped" => Value::dynamic(),
             "secret" => Value::string("hush").with_marks(Marks::SENSITIVE),
@@ -121,6 +121,6 @@ fn errors(source: &str) -> Vec<Error> {
 }
 
 #[track_caller]
-fn codes(source: &str) -> Vec<&'static str> {
+fn codes(source: &str) -> Vec<Code> {
     errors(source).iter().map(|error| error.code).collect()
 }

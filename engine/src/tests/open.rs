@@ -1,7 +1,7 @@
 //! Open objects give neither a guess nor a false error.
 
 use super::*;
-use crate::code;
+use tflive_syntax::Code;
 
 #[test]
 fn only_written_attributes_are_known() {
@@ -80,7 +80,7 @@ fn an_error_that_a_schema_could_cure_is_unknown() {
 
 #[test]
 fn an_error_that_no_schema_could_cure_stays() {
-    assert_eq!(codes(r#""a${open}""#), [code::TYPE_MISMATCH]);
-    assert_eq!(codes("open + 1"), [code::TYPE_MISMATCH]);
-    assert_eq!(codes("upper(open)"), [code::INVALID_ARGUMENT]);
+    assert_eq!(codes(r#""a${open}""#), [Code::TypeMismatch]);
+    assert_eq!(codes("open + 1"), [Code::TypeMismatch]);
+    assert_eq!(codes("upper(open)"), [Code::InvalidArgument]);
 }

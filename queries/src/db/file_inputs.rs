@@ -9,7 +9,7 @@ use salsa::Setter;
 use tflive_engine::{FileError, FileKind};
 
 use super::{Database, Db, Tables};
-use crate::files::{FileSystem, Overlay};
+use tflive_config::files::{FileSystem, Overlay};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Aspect {

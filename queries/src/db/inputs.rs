@@ -9,8 +9,8 @@ use std::sync::Arc;
 use tflive_engine::{Type, Value};
 use tflive_syntax::Name;
 
-use super::Shape;
-use crate::config::{Definition, FolderId, PartName, ProviderName, Symbol};
+use super::Interface;
+use tflive_config::{Definition, FolderId, PartName, ProviderName, Symbol};
 
 /// One name in one module folder, declared or not.
 #[salsa::input(debug)]
@@ -18,7 +18,7 @@ pub(crate) struct Slot {
     #[returns(copy)]
     pub folder: FolderId,
     pub symbol: Symbol,
-    pub shape: Option<Shape>,
+    pub interface: Option<Interface>,
     pub assigned: Assigned,
 }
 
@@ -33,18 +33,18 @@ pub(crate) struct Def {
 }
 
 #[salsa::input]
-pub(crate) struct ListingInput {
-    pub value: Listing,
+pub(crate) struct FolderInterfaceInput {
+    pub value: FolderInterface,
 }
 
 /// The names that are needed for a module as a whole. All lists are sorted.
 #[derive(Default, PartialEq)]
-pub(crate) struct Listing {
+pub(crate) struct FolderInterface {
     pub outputs: Vec<Name>,
     /// The type of an instance, if every output declares its own in full.
     pub typed_outputs: Option<Type>,
     /// The resources and module calls that are in a cycle of Terraform's graph.
-    pub knotted: Vec<Symbol>,
+    pub in_graph_cycle: Vec<Symbol>,
     /// The aliased provider configurations that it has or is given.
     pub provider_aliases: Vec<ProviderName>,
     /// The names in `required_providers`.

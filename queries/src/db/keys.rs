@@ -8,8 +8,8 @@ use std::sync::Arc;
 use tflive_syntax::Name;
 
 use super::{Db, Def, Node, Slot};
-use crate::address::{InstanceKey, Key, ModuleAddress};
-use crate::config::{FolderId, ModuleId, PartName, Symbol};
+use tflive_config::address::{InstanceKey, Key, ModuleAddress};
+use tflive_config::{FolderId, ModuleId, PartName, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Phase {

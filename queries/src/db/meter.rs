@@ -2,7 +2,7 @@
 //!
 //! Each node is charged for its latest execution, so the total of a fresh evaluation does not depend on
 //! order or threads, and edits can only leave it higher than that. When it passes the limit, evaluation
-//! unwinds. If a fresh one does too, the project is evaluated under a `Ration`, which is local to each block.
+//! unwinds. If a fresh one does too, the project is evaluated under a `StepBudget`, which is local to each block.
 //!
 //! Long cycles end an evaluation in the same way, since salsa's time and memory grow with their square.
 
@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
-use super::{Regime, SharedCount};
+use super::{Fallback, SharedCount};
 
 /// The steps that a project may take. What it keeps in memory counts too, at about ten bytes a step.
 pub const MAX_PROJECT_STEPS: usize = 120_000_000;
@@ -37,14 +37,14 @@ pub(crate) enum Overrun {
 pub(crate) struct Meter {
     steps: SharedCount,
     cycle_work: AtomicUsize,
-    pub(super) regime: Regime,
+    pub(super) fallback: Fallback,
     is_enforced: AtomicBool,
     overrun: OnceLock<Overrun>,
 }
 
 impl Meter {
-    pub fn new(regime: Regime) -> Self {
-        Self { regime, ..Self::default() }
+    pub fn new(fallback: Fallback) -> Self {
+        Self { fallback, ..Self::default() }
     }
 
     /// After an overrun, the database is of no further use.
@@ -75,14 +75,16 @@ impl Meter {
 
     /// Stops now if steps that are sure to be charged would pass the limit.
     pub fn foresee(&self, steps: usize) {
-        if self.steps.total() + steps as isize > MAX_PROJECT_STEPS as isize && self.regime.ration.is_none() {
+        if self.steps.total() + steps as isize > MAX_PROJECT_STEPS as isize
+            && self.fallback.step_budget.is_none()
+        {
             self.give_up(Overrun::Steps);
         }
     }
 
     /// Salsa gives a member of a cycle all the reads on its trail, from itself to where the cycle closes.
     pub fn charge_trail(&self, reads: usize) {
-        if !self.regime.cuts_cycles && self.cycle_work.fetch_add(reads, Relaxed) > MAX_CYCLE_WORK {
+        if !self.fallback.cuts_cycles && self.cycle_work.fetch_add(reads, Relaxed) > MAX_CYCLE_WORK {
             self.give_up(Overrun::Cycles);
         }
     }

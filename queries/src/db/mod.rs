@@ -1,13 +1,13 @@
 //! The salsa database: its inputs, its keys, and the tables that find an input by name.
 
+mod fallback;
 mod file_inputs;
 mod inputs;
+mod interface;
 mod keys;
 mod meter;
 mod nodes;
-mod regime;
 mod result_inputs;
-mod shape;
 mod shared_count;
 mod slots;
 mod sync;
@@ -23,35 +23,35 @@ use salsa::{Database as _, Durability};
 use tflive_engine::Dialect;
 use tflive_syntax::Name;
 
+pub(crate) use self::fallback::{Fallback, StepBudget};
 pub(crate) use self::file_inputs::{Aspect, FileFact, FileInput};
 pub(crate) use self::inputs::*;
+pub(crate) use self::interface::*;
 pub(crate) use self::keys::*;
 pub(crate) use self::meter::*;
 pub(crate) use self::nodes::Node;
 use self::nodes::Nodes;
-pub(crate) use self::regime::{Ration, Regime};
 pub(crate) use self::result_inputs::ResultInput;
-pub(crate) use self::shape::*;
 use self::shared_count::SharedCount;
 use self::slots::Slots;
-pub(crate) use self::sync::{Sources, Touched};
-use crate::config::{FolderId, Symbol};
-use crate::files::Overlay;
-use crate::supplied::SuppliedResults;
+pub(crate) use self::sync::{Loaded, Touched};
+use tflive_config::files::Overlay;
+use tflive_config::supplied::SuppliedResults;
+use tflive_config::{FolderId, Symbol};
 
 /// What a database is kept for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Editing,
     /// No input will ever change, so neither salsa nor the reverse index notes what depends on what.
-    Reading,
+    OneShot,
 }
 
 #[salsa::db]
 pub(crate) trait Db: salsa::Database {
     fn tables(&self) -> &Tables;
 
-    /// The nodes that this handle is in the middle of. Kept only under `Regime::cuts_cycles`.
+    /// The nodes that this handle is in the middle of. Kept only under `Fallback::cuts_cycles`.
     fn executing(&self) -> &RefCell<FxHashSet<Node>>;
 }
 
@@ -79,7 +79,13 @@ impl Db for Database {
 }
 
 impl Database {
-    pub fn new(root: Arc<Path>, files: Overlay, dialect: Dialect, purpose: Purpose, regime: Regime) -> Self {
+    pub fn new(
+        root: Arc<Path>,
+        files: Overlay,
+        dialect: Dialect,
+        purpose: Purpose,
+        fallback: Fallback,
+    ) -> Self {
         let tables = Tables {
             root,
             files,
@@ -94,7 +100,7 @@ impl Database {
             edits: 0,
             executions: Executions::default(),
             nodes: Nodes::default(),
-            meter: Meter::new(regime),
+            meter: Meter::new(fallback),
             purpose,
         };
         Self { tables: Arc::new(tables), storage: salsa::Storage::default(), executing: RefCell::default() }
@@ -118,7 +124,7 @@ pub(crate) struct Tables {
     pub dialect: Dialect,
     environment: Option<EnvironmentInput>,
     folders: FxHashMap<FolderId, FolderTable>,
-    /// The declarations whose shapes have links.
+    /// The declarations whose interfaces have links.
     linked: Vec<(FolderId, Symbol)>,
     /// Names that were asked for but never declared. They are inputs too, so that declaring one is an edit.
     absent: Mutex<FxHashMap<(FolderId, Symbol), Slot>>,
@@ -134,7 +140,7 @@ pub(crate) struct Tables {
 }
 
 struct FolderTable {
-    listing: ListingInput,
+    listing: FolderInterfaceInput,
     slots: Slots,
 }
 
@@ -161,8 +167,14 @@ impl dyn Db + '_ {
             .or_insert_with_key(|(_, symbol)| self.new_slot(folder, symbol, None, None))
     }
 
-    fn new_slot(&self, folder: FolderId, symbol: &Symbol, shape: Option<Shape>, assigned: Assigned) -> Slot {
-        Slot::builder(folder, symbol.clone(), shape, assigned)
+    fn new_slot(
+        &self,
+        folder: FolderId,
+        symbol: &Symbol,
+        interface: Option<Interface>,
+        assigned: Assigned,
+    ) -> Slot {
+        Slot::builder(folder, symbol.clone(), interface, assigned)
             .durability(self.tables().durability())
             .folder_durability(Durability::NEVER_CHANGE)
             .symbol_durability(Durability::NEVER_CHANGE)
@@ -178,7 +190,7 @@ impl dyn Db + '_ {
         &self.tables().folders[&folder].slots.ordered
     }
 
-    pub fn listing(&self, folder: FolderId) -> &Listing {
+    pub fn listing(&self, folder: FolderId) -> &FolderInterface {
         self.tables().folders[&folder].listing.value(self)
     }
 }
@@ -196,12 +208,12 @@ impl Tables {
     fn durability(&self) -> Durability {
         match self.purpose {
             Purpose::Editing => Durability::LOW,
-            Purpose::Reading => Durability::NEVER_CHANGE,
+            Purpose::OneShot => Durability::NEVER_CHANGE,
         }
     }
 
-    pub fn regime(&self) -> Regime {
-        self.meter.regime
+    pub fn fallback(&self) -> Fallback {
+        self.meter.fallback
     }
 }
 

@@ -13,7 +13,7 @@ use salsa::Durability;
 use salsa::plumbing::AsId;
 
 use super::{Db, Instance, Kind, NodeKey, SharedCount, Tally};
-use crate::address::{InstanceKey, Key};
+use tflive_config::address::{InstanceKey, Key};
 
 const SHARDS: usize = 512;
 const SLOTS_PER_SHARD: u32 = 32;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use salsa::Setter;
 
 use super::{Database, Db};
-use crate::supplied::{ResultKey, SuppliedResult, SuppliedResults};
+use tflive_config::supplied::{ResultKey, SuppliedResult, SuppliedResults};
 
 #[salsa::input(debug)]
 pub(crate) struct ResultInput {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use tflive_syntax::Name;
 
 use super::Slot;
-use crate::config::Symbol;
+use tflive_config::Symbol;
 
 /// Every name that the folder has ever declared. Most references are to variables and locals, so those are
 /// found by their bare names.

@@ -9,14 +9,14 @@ use tflive_engine::Type;
 use tflive_syntax::Name;
 
 use super::{
-    Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderTable, Link, Listing,
-    ListingInput, PartShape, ResultInput, Shape, Slot, Slots,
+    Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderInterface,
+    FolderInterfaceInput, FolderTable, Interface, ModuleFacts, PartInterface, ResultInput, Slot, Slots,
 };
-use crate::config::{Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Symbol};
-use crate::supplied::Supplied;
+use tflive_config::supplied::Supplied;
+use tflive_config::{Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Symbol};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Sources<'a> {
+pub(crate) struct Loaded<'a> {
     pub config: &'a Configuration,
     pub supplied: &'a Supplied,
 }
@@ -26,8 +26,8 @@ pub(crate) struct Sources<'a> {
 pub(crate) struct Touched {
     /// Slots with another expression or assignment.
     pub edited: Vec<Slot>,
-    /// Slots with another shape, which their readers depend on as well.
-    pub reshaped: Vec<Slot>,
+    /// Slots with another interface, which their readers depend on as well.
+    pub with_new_interface: Vec<Slot>,
     pub listings: Vec<FolderId>,
     pub files: Vec<FileInput>,
     pub results: Vec<ResultInput>,
@@ -38,16 +38,16 @@ pub(crate) struct Touched {
 
 impl Touched {
     pub fn is_empty(&self) -> bool {
-        let Self { edited, reshaped, listings, files, results, environment, modules } = self;
-        edited.len() + reshaped.len() + listings.len() + files.len() + results.len() == 0
+        let Self { edited, with_new_interface, listings, files, results, environment, modules } = self;
+        edited.len() + with_new_interface.len() + listings.len() + files.len() + results.len() == 0
             && !environment
             && !modules
     }
 }
 
-type Links = FxHashMap<(FolderId, Symbol), FxHashMap<ModuleId, Link>>;
+type FactsByModule = FxHashMap<(FolderId, Symbol), FxHashMap<ModuleId, ModuleFacts>>;
 
-impl Sources<'_> {
+impl Loaded<'_> {
     pub fn folder_of(&self, module: ModuleId) -> Option<FolderId> {
         self.config.module(module)?.folder()
     }
@@ -61,20 +61,20 @@ impl Sources<'_> {
         calls
     }
 
-    fn links(&self) -> Links {
-        let mut links = Links::default();
+    fn links(&self) -> FactsByModule {
+        let mut links = FactsByModule::default();
         for (child, module) in self.config.modules() {
             let Some((caller, call)) = &module.caller else { continue };
             let Some(folder) = self.folder_of(*caller) else { continue };
             let of_call = links.entry((folder, Symbol::Module(call.clone()))).or_default();
             of_call.entry(*caller).or_default().child = Some((child, module.source.clone()));
         }
-        for (module, symbol, ties) in self.config.all_ties() {
+        for (module, symbol, graph_facts) in self.config.all_graph_facts() {
             let Some(folder) = self.folder_of(module) else { continue };
             let link = links.entry((folder, symbol.clone())).or_default().entry(module).or_default();
-            link.knot.clone_from(&ties.knot);
+            link.graph_cycle.clone_from(&graph_facts.graph_cycle);
             link.waits_for =
-                ties.waits_for.iter().map(|(at, name)| (self.calls_to(*at), name.clone())).collect();
+                graph_facts.waits_for.iter().map(|(at, name)| (self.calls_to(*at), name.clone())).collect();
         }
         links
     }
@@ -88,20 +88,20 @@ impl Sources<'_> {
         Some(value.map_err(drop))
     }
 
-    fn shape(
+    fn interface(
         &self,
         declaration: &Declaration,
         defs: impl Iterator<Item = Def>,
-        links: Option<FxHashMap<ModuleId, Link>>,
-    ) -> Shape {
+        links: Option<FxHashMap<ModuleId, ModuleFacts>>,
+    ) -> Interface {
         let has_locals = declaration.parts.iter().any(|part| matches!(part.name, PartName::Local(_)));
         let parts = declaration.parts.iter().zip(defs);
-        Shape {
+        Interface {
             outline: declaration.outline.clone(),
             has_locals,
             is_supplied: self.supplied.results.concern(&declaration.symbol),
             parts: parts
-                .map(|(part, def)| PartShape::new(part.name.clone(), def, &part.definition, has_locals))
+                .map(|(part, def)| PartInterface::new(part.name.clone(), def, &part.definition, has_locals))
                 .collect(),
             resource_type: match &declaration.symbol {
                 Symbol::Resource { mode, kind, .. } => self.supplied.schemas.resource_type(*mode, kind),
@@ -111,34 +111,34 @@ impl Sources<'_> {
         }
     }
 
-    fn listing(&self, folder: FolderId, links: &Links) -> Listing {
+    fn listing(&self, folder: FolderId, links: &FactsByModule) -> FolderInterface {
         let is_output = |declaration: &&Arc<Declaration>| matches!(declaration.symbol, Symbol::Output(_));
         let outputs: Vec<_> = self.config.declarations(folder).filter(is_output).collect();
         let types = outputs.iter().map(|output| {
             let ty = output.outline.constraint.as_ref()?.ty();
             (!ty.has_dynamic()).then(|| (output.symbol.name().clone(), ty.clone()))
         });
-        let knotted = links.iter().filter(|((at, symbol), links)| {
+        let in_graph_cycle = links.iter().filter(|((at, symbol), links)| {
             *at == folder
                 && matches!(symbol, Symbol::Resource { .. } | Symbol::Module(_))
-                && links.values().any(|link| link.knot.is_some())
+                && links.values().any(|link| link.graph_cycle.is_some())
         });
         let configured =
             self.config.declarations(folder).filter_map(|declaration| match &declaration.symbol {
                 Symbol::Provider(provider) => Some(provider),
                 _ => None,
             });
-        let mut listing = Listing {
+        let mut listing = FolderInterface {
             providers: self.config.required_providers(folder).map(|(name, _)| name.clone()).collect(),
             provider_aliases: configured.chain(self.config.provider_aliases(folder)).cloned().collect(),
             outputs: outputs.iter().map(|output| output.symbol.name().clone()).collect(),
             typed_outputs: types.collect::<Option<Vec<_>>>().map(Type::object),
-            knotted: knotted.map(|((_, symbol), _)| symbol.clone()).collect(),
+            in_graph_cycle: in_graph_cycle.map(|((_, symbol), _)| symbol.clone()).collect(),
         };
         listing.outputs.sort_unstable();
         listing.provider_aliases.sort_unstable();
         listing.providers.sort_unstable();
-        listing.knotted.sort_unstable();
+        listing.in_graph_cycle.sort_unstable();
         listing
     }
 
@@ -162,7 +162,7 @@ impl Sources<'_> {
 
 impl Database {
     /// Fills a new database.
-    pub fn load(&mut self, sources: Sources) {
+    pub fn load(&mut self, sources: Loaded) {
         let environment = EnvironmentInput::builder(sources.environment(sources.has_imports()));
         let environment = environment.durability(self.tables.durability()).new(self);
         self.tables_mut().environment = Some(environment);
@@ -176,16 +176,17 @@ impl Database {
         self.tables_mut().linked = links.into_keys().collect();
     }
 
-    fn new_folder(&self, sources: Sources, folder: FolderId, links: &Links) -> FolderTable {
+    fn new_folder(&self, sources: Loaded, folder: FolderId, links: &FactsByModule) -> FolderTable {
         let declarations = sources.config.in_dependency_order(folder);
         let slots = declarations.par_iter().with_min_len(256).map_with(self.clone(), |db, declaration| {
             let db: &dyn Db = db;
             let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));
             let symbol = &declaration.symbol;
-            let shape = sources.shape(declaration, defs, links.get(&(folder, symbol.clone())).cloned());
-            (symbol, db.new_slot(folder, symbol, Some(shape), sources.assigned(folder, declaration)))
+            let interface =
+                sources.interface(declaration, defs, links.get(&(folder, symbol.clone())).cloned());
+            (symbol, db.new_slot(folder, symbol, Some(interface), sources.assigned(folder, declaration)))
         });
-        let listing = ListingInput::builder(sources.listing(folder, links));
+        let listing = FolderInterfaceInput::builder(sources.listing(folder, links));
         FolderTable {
             listing: listing.durability(self.tables.durability()).new(self),
             slots: Slots::of(&slots.collect::<Vec<_>>()),
@@ -193,7 +194,7 @@ impl Database {
     }
 
     /// `changes` must also name every declaration whose schema or assignment may have changed.
-    pub fn sync(&mut self, sources: Sources, changes: Changes) -> Touched {
+    pub fn sync(&mut self, sources: Loaded, changes: Changes) -> Touched {
         let mut touched = Touched { modules: !changes.modules.is_empty(), ..Touched::default() };
         let imports =
             match changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Unnamed(..))) {
@@ -217,7 +218,7 @@ impl Database {
             }
         }
         let relinks = touched.modules
-            || !changes.ties.is_empty()
+            || !changes.graph_facts.is_empty()
             || !changes.requirements.is_empty()
             || names.iter().any(|(folder, symbol)| self.changes_listing(sources, *folder, symbol));
         let links = relinks.then(|| sources.links());
@@ -233,15 +234,15 @@ impl Database {
         touched
     }
 
-    fn changes_listing(&self, sources: Sources, folder: FolderId, symbol: &Symbol) -> bool {
-        let old = self.tables.declared(folder, symbol).and_then(|slot| slot.shape(self).as_ref());
+    fn changes_listing(&self, sources: Loaded, folder: FolderId, symbol: &Symbol) -> bool {
+        let old = self.tables.declared(folder, symbol).and_then(|slot| slot.interface(self).as_ref());
         match (old, sources.config.declaration(folder, symbol)) {
             (Some(old), Some(new)) => matches!(symbol, Symbol::Output(_)) && old.outline != new.outline,
             (old, new) => old.is_some() || new.is_some(),
         }
     }
 
-    fn sync_listings(&mut self, sources: Sources, links: &Links, touched: &mut Touched) {
+    fn sync_listings(&mut self, sources: Loaded, links: &FactsByModule, touched: &mut Touched) {
         for folder in sources.config.folders() {
             let listing = sources.listing(folder, links);
             match self.tables.folders.get(&folder).map(|table| table.listing) {
@@ -251,7 +252,7 @@ impl Database {
                     touched.listings.push(folder);
                 }
                 None => {
-                    let listing = ListingInput::new(self, listing);
+                    let listing = FolderInterfaceInput::new(self, listing);
                     let table = FolderTable { listing, slots: Slots::default() };
                     self.tables_mut().folders.insert(folder, table);
                 }
@@ -261,9 +262,9 @@ impl Database {
         let in_use: FxHashSet<_> = sources.config.folders().collect();
         let unused = self.tables.folders.iter().filter(|(folder, _)| !in_use.contains(folder));
         for slot in unused.flat_map(|(_, table)| table.slots.ordered.clone()).collect::<Vec<_>>() {
-            if slot.shape(self).is_some() {
-                slot.set_shape(self).to(None);
-                touched.reshaped.push(slot);
+            if slot.interface(self).is_some() {
+                slot.set_interface(self).to(None);
+                touched.with_new_interface.push(slot);
             }
         }
     }
@@ -271,19 +272,19 @@ impl Database {
     /// With no `links`, the slot keeps those it has.
     fn sync_slot(
         &mut self,
-        sources: Sources,
+        sources: Loaded,
         folder: FolderId,
         symbol: Symbol,
-        links: Option<&Links>,
+        links: Option<&FactsByModule>,
         touched: &mut Touched,
     ) {
         let slot = (self as &dyn Db).slot(folder, &symbol);
         let key = (folder, symbol);
-        let (mut shape, mut assigned, mut edited) = (None, None, false);
+        let (mut interface, mut assigned, mut edited) = (None, None, false);
         if let Some(declaration) = sources.config.declaration(folder, &key.1) {
             let mut defs = Vec::with_capacity(declaration.parts.len());
             for part in &declaration.parts {
-                let old = slot.shape(self).as_ref().and_then(|shape| shape.part(&part.name));
+                let old = slot.interface(self).as_ref().and_then(|interface| interface.part(&part.name));
                 let def = old.map_or_else(|| new_def(self, &part.name, &part.definition), |old| old.def);
                 if *def.definition(self) != part.definition {
                     def.set_definition(self).to(part.definition.clone());
@@ -293,9 +294,11 @@ impl Database {
             }
             let links = match links {
                 Some(links) => links.get(&key).cloned(),
-                None => slot.shape(self).as_ref().and_then(|shape| shape.links.as_deref().cloned()),
+                None => {
+                    slot.interface(self).as_ref().and_then(|interface| interface.links.as_deref().cloned())
+                }
             };
-            shape = Some(sources.shape(declaration, defs.into_iter(), links));
+            interface = Some(sources.interface(declaration, defs.into_iter(), links));
             assigned = sources.assigned(folder, declaration);
             let tables = self.tables_mut();
             tables.absent.get_mut().remove(&key);
@@ -306,9 +309,9 @@ impl Database {
             slot.set_assigned(self).to(assigned);
             edited = true;
         }
-        if *slot.shape(self) != shape {
-            slot.set_shape(self).to(shape);
-            touched.reshaped.push(slot);
+        if *slot.interface(self) != interface {
+            slot.set_interface(self).to(interface);
+            touched.with_new_interface.push(slot);
         } else if edited {
             touched.edited.push(slot);
         }

@@ -2,11 +2,11 @@
 
 use tflive_engine::{Halt, Limit, Marks, Type, Value, convert};
 use tflive_providers::Field;
-use tflive_syntax::Name;
+use tflive_syntax::{Code, Name};
 
 use super::Evaluator;
 use super::evaluator::all;
-use crate::config::{Definition, Dynamic, Formula, NestedBlock};
+use tflive_config::{Definition, Dynamic, Formula, NestedBlock};
 
 /// The most blocks that the `dynamic` blocks of one argument may make, at all depths together.
 pub const MAX_DYNAMIC_BLOCKS: usize = 200_000;
@@ -118,17 +118,17 @@ impl<'db> Evaluator<'db> {
         let site = dynamic.for_each.site;
         if collection.is_null() || matches!(collection.ty(), Type::Bool | Type::Number | Type::String) {
             let summary = "a `dynamic` block's `for_each` must be a collection, and not null";
-            return self.fail(self.problem(site, "invalid-for-each", summary));
+            return self.fail(self.problem(site, Code::InvalidForEach, summary));
         }
         let Some(elements) = elements_of(collection.unmarked()) else { return Ok(None) };
         self.dynamic_blocks += elements.len();
         if self.dynamic_blocks > MAX_DYNAMIC_BLOCKS {
             let summary =
                 format!("this is past the limit of {MAX_DYNAMIC_BLOCKS} dynamic blocks in one argument");
-            return self.fail(self.problem(site, "limit", summary));
+            return self.fail(self.problem(site, Code::Limit, summary));
         }
         if !self.charge(elements.len() * STEPS_PER_BLOCK) {
-            return self.fail(self.problem(site, "limit", Limit::Work.to_string()));
+            return self.fail(self.problem(site, Code::Limit, Limit::Work.to_string()));
         }
         let marks = collection.marks();
         let made = elements.into_iter().map(|element| self.iterate(block, dynamic, reading, element, marks));
@@ -159,7 +159,7 @@ impl<'db> Evaluator<'db> {
             None if self.is_checking() => Ok(None),
             None => {
                 let summary = "`labels` must be a list of known strings that are not sensitive";
-                self.fail(self.problem(formula.site, "invalid-argument-value", summary))
+                self.fail(self.problem(formula.site, Code::InvalidArgumentValue, summary))
             }
         }
     }
@@ -183,7 +183,7 @@ impl<'db> Evaluator<'db> {
 
     fn has_outer_local(&mut self, name: &Name) -> bool {
         let unit = self.unit_beside(self.db.local_slot(self.scope.folder, name));
-        self.shape_of(unit).is_ok() || self.shape.scoped_local(name).is_some()
+        self.interface_of(unit).is_ok() || self.interface.scoped_local(name).is_some()
     }
 
     pub(super) fn force(&mut self, level: usize, index: usize) -> Result<Value, Halt> {

@@ -1,13 +1,12 @@
 //! Validations, preconditions, postconditions and the assertions of `check` blocks.
 
 use tflive_engine::{Halt, Type, Value, convert};
+use tflive_syntax::Code;
 
 use super::evaluator::all;
-use super::{Evaluator, Problem};
-use crate::config::{Condition, ConditionKind};
-use crate::finding::Level;
-
-pub(crate) const FAILED_PRECONDITION: &str = "failed-precondition";
+use super::{Evaluator, NodeProblem};
+use tflive_config::finding::Level;
+use tflive_config::{Condition, ConditionKind};
 
 impl Evaluator<'_> {
     /// A tuple of each condition's result.
@@ -23,7 +22,7 @@ impl Evaluator<'_> {
         .expect("two formulas give two values");
         let Some(holds) = convert(&holds, &Type::Bool).ok().filter(|holds| !holds.is_null()) else {
             let summary = "a condition must be true or false";
-            return self.fail(self.problem(rule.condition.site, "invalid-condition", summary));
+            return self.fail(self.problem(rule.condition.site, Code::InvalidCondition, summary));
         };
         // A check only knows that the block might have an instance, but a variable is always set.
         let is_judged = !self.is_checking() || rule.kind == ConditionKind::Validation;
@@ -34,23 +33,23 @@ impl Evaluator<'_> {
         Ok(holds)
     }
 
-    fn failure(&mut self, rule: &Condition) -> Problem {
+    fn failure(&mut self, rule: &Condition) -> NodeProblem {
         let symbol = self.symbol;
         let at_rule = |code, summary: String| self.problem(rule.condition.site, code, summary);
         match rule.kind {
             ConditionKind::Validation => {
                 let summary = format!("the value of `{symbol}` fails its validation");
-                Problem::error("failed-validation", summary, self.assignment_spot())
-                    .because(self.spot(rule.condition.site, None))
+                NodeProblem::new(Code::FailedValidation, self.assignment_spot(), summary)
+                    .related(self.spot(rule.condition.site, None), "this condition does not hold")
             }
             ConditionKind::Precondition => {
-                at_rule(FAILED_PRECONDITION, format!("a precondition of `{symbol}` fails"))
+                at_rule(Code::FailedPrecondition, format!("a precondition of `{symbol}` fails"))
             }
             ConditionKind::Postcondition => {
-                at_rule("failed-postcondition", format!("a postcondition of `{symbol}` fails"))
+                at_rule(Code::FailedPostcondition, format!("a postcondition of `{symbol}` fails"))
             }
             ConditionKind::Assertion => {
-                at_rule("failed-check", format!("an assertion of `{symbol}` fails")).level(Level::Warning)
+                at_rule(Code::FailedCheck, format!("an assertion of `{symbol}` fails")).level(Level::Warning)
             }
         }
     }

@@ -4,18 +4,18 @@ use tflive_engine::{Halt, Type, Value, convert};
 use tflive_syntax::Name;
 
 use super::{Evaluator, child_scope, keys_of};
-use crate::address::InstanceKey;
-use crate::config::{KnotId, Mode, Symbol};
-use crate::db::{Db, Kind, Phase, Scope, ScopeKey, Shape, Unit};
-use crate::supplied::ResultKey;
+use crate::db::{Db, Interface, Kind, Phase, Scope, ScopeKey, Unit};
+use tflive_config::address::InstanceKey;
+use tflive_config::supplied::ResultKey;
+use tflive_config::{GraphCycleId, Mode, Symbol};
 
 /// Whether the instances of a block have a `Given` node.
-pub(crate) fn takes_results(db: &dyn Db, symbol: &Symbol, shape: &Shape, scope: &ScopeKey) -> bool {
+pub(crate) fn takes_results(db: &dyn Db, symbol: &Symbol, interface: &Interface, scope: &ScopeKey) -> bool {
     match symbol {
-        _ if scope.phase == Phase::Check || shape.outline.broken => false,
+        _ if scope.phase == Phase::Check || interface.outline.broken => false,
         Symbol::Resource { mode: Mode::Data, .. } => true,
-        _ if shape.keeps_imported_id() && db.environment().imports => true,
-        Symbol::Resource { .. } => shape.is_supplied,
+        _ if interface.keeps_imported_id() && db.environment().imports => true,
+        Symbol::Resource { .. } => interface.is_supplied,
         _ => false,
     }
 }
@@ -26,23 +26,23 @@ impl Evaluator<'_> {
         if *mode == Mode::Data && self.is_deferred()? {
             return Ok(Value::dynamic());
         }
-        if !self.shape.is_supplied {
+        if !self.interface.is_supplied {
             return self.imported();
         }
         let supplied =
             self.supplied(ResultKey::Instance(*mode, kind.clone(), self.instance.address(self.db)));
-        supplied.values(self.shape.schema()).map_or_else(|| self.imported(), Ok)
+        supplied.values(self.interface.schema()).map_or_else(|| self.imported(), Ok)
     }
 
     /// The id of an `import` block, for the few types that keep it as it is written.
     fn imported(&mut self) -> Result<Value, Halt> {
-        if !self.shape.keeps_imported_id() || !self.db.environment().imports {
+        if !self.interface.keeps_imported_id() || !self.db.environment().imports {
             return Ok(Value::null());
         }
         let import = Symbol::Unnamed("import".into(), self.instance.address(self.db).into());
         let unit = self.root_scope().unit(self.db, &import);
         let name = Name::from("id");
-        let Some(id) = self.shape_of(unit).ok().and_then(|shape| shape.argument(&name)) else {
+        let Some(id) = self.interface_of(unit).ok().and_then(|interface| interface.argument(&name)) else {
             return Ok(Value::null());
         };
         let id = self.read(unit.shared().node(self.db, Kind::Part(id.def)))?;
@@ -55,7 +55,8 @@ impl Evaluator<'_> {
     }
 
     fn is_deferred(&mut self) -> Result<bool, Halt> {
-        for (calls, symbol) in self.shape.link(self.scope.module).map_or(&[][..], |link| &link.waits_for) {
+        for (calls, symbol) in self.interface.link(self.scope.module).map_or(&[][..], |link| &link.waits_for)
+        {
             if self.is_pending(calls, symbol)? {
                 return Ok(true);
             }
@@ -90,37 +91,37 @@ impl Evaluator<'_> {
     }
 
     fn instance_keys(&mut self, unit: Unit) -> Result<Vec<InstanceKey>, Halt> {
-        let shape = self.shape_of(unit)?;
-        Ok(keys_of(&self.expansion_of(unit, shape)?))
+        let interface = self.interface_of(unit)?;
+        Ok(keys_of(&self.expansion_of(unit, interface)?))
     }
 
     fn children(&mut self, call: Unit) -> Result<Vec<Scope>, Halt> {
-        let shape = self.shape_of(call)?;
+        let interface = self.interface_of(call)?;
         let keys = self.instance_keys(call)?.into_iter();
-        Ok(keys.filter_map(|key| child_scope(self.db, call.instance(key), shape)).collect())
+        Ok(keys.filter_map(|key| child_scope(self.db, call.instance(key), interface)).collect())
     }
 
     pub(super) fn exists(&mut self) -> Result<Value, Halt> {
-        let knot = self.shape.knot(self.scope.module).ok_or(Halt::Failed)?;
+        let graph_cycle = self.interface.graph_cycle(self.scope.module).ok_or(Halt::Failed)?;
         self.arguments_as_written()?;
         let db = self.db;
         for dependent in
             std::iter::successors(Some(self.instance), |inner| inner.scope.key(db).caller.as_ref())
         {
-            let shape = self.shape_of(dependent.unit())?;
-            for symbol in &shape.outline.depends_on {
-                self.wait_for(dependent.scope, symbol, knot)?;
+            let interface = self.interface_of(dependent.unit())?;
+            for symbol in &interface.outline.depends_on {
+                self.wait_for(dependent.scope, symbol, graph_cycle)?;
             }
         }
         Ok(Value::from(true))
     }
 
-    /// Only members of the same knot can lead back here.
-    fn wait_for(&mut self, scope: Scope, symbol: &Symbol, knot: &KnotId) -> Result<(), Halt> {
+    /// Only members of the same graph cycle can lead back here.
+    fn wait_for(&mut self, scope: Scope, symbol: &Symbol, graph_cycle: &GraphCycleId) -> Result<(), Halt> {
         let unit = scope.unit(self.db, symbol);
-        let shape = self.shape_of(unit)?;
+        let interface = self.interface_of(unit)?;
         match symbol {
-            _ if shape.knot(scope.key(self.db).module) != Some(knot) => {}
+            _ if interface.graph_cycle(scope.key(self.db).module) != Some(graph_cycle) => {}
             Symbol::Resource { .. } => {
                 for key in self.instance_keys(unit)? {
                     self.read(unit.instance(key).node(self.db, Kind::Exists))?;
@@ -129,8 +130,8 @@ impl Evaluator<'_> {
             Symbol::Module(_) => {
                 for child in self.children(unit)? {
                     let folder = child.key(self.db).folder;
-                    for inner in &self.listing_of(folder).knotted {
-                        self.wait_for(child, inner, knot)?;
+                    for inner in &self.listing_of(folder).in_graph_cycle {
+                        self.wait_for(child, inner, graph_cycle)?;
                     }
                 }
             }

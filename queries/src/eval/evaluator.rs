@@ -4,27 +4,23 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value};
-use tflive_syntax::{ExprId, Name};
+use tflive_syntax::{Code, ExprId, Name};
 
 use super::blocks::Iteration;
 use super::reads::Reads;
-use super::{Evaluated, Found, Gap, Notes, Problem, Spot, Stop};
-use crate::config::{Definition, Formula, PartName, SiteId, Symbol};
-use crate::db::{Aspect, Db, Def, FileFact, Instance, Phase, ScopeKey, Shape};
+use super::{Evaluated, Found, NodeProblem, Notes, Spot, Stop, UnknownCause};
+use crate::db::{Aspect, Db, Def, FileFact, Instance, Interface, Phase, ScopeKey};
+use tflive_config::{Definition, Formula, PartName, SiteId, Symbol};
 
 /// The most problems that one node reports.
 const MAX_PROBLEMS: usize = 1_000;
-
-/// Marks a failed reference in the content of a `dynamic` block. A mistake there is only a warning until
-/// the block is expanded, since Terraform does not see it before.
-pub(crate) const REACHED: &str = "reached";
 
 pub(crate) struct Evaluator<'db> {
     pub(super) db: &'db dyn Db,
     pub(super) instance: &'db Instance,
     pub(super) scope: &'db ScopeKey,
     pub(super) symbol: &'db Symbol,
-    pub(super) shape: &'db Shape,
+    pub(super) interface: &'db Interface,
     /// The part, attribute and reference being evaluated.
     pub(super) part: Option<&'db PartName>,
     pub(super) site: SiteId,
@@ -45,13 +41,13 @@ pub(crate) struct Evaluator<'db> {
 }
 
 impl<'db> Evaluator<'db> {
-    pub fn new(db: &'db dyn Db, instance: &'db Instance, shape: &'db Shape) -> Self {
+    pub fn new(db: &'db dyn Db, instance: &'db Instance, interface: &'db Interface) -> Self {
         Self {
             db,
             instance,
             scope: instance.scope.key(db),
             symbol: instance.slot.symbol(db),
-            shape,
+            interface,
             part: None,
             site: SiteId::default(),
             reference: None,
@@ -72,8 +68,12 @@ impl<'db> Evaluator<'db> {
             _ => Stop::Failed,
         });
         let is_poisoned = matches!(outcome, Err(Stop::Poison));
-        let Notes { problems, gaps, reads_trouble, .. } = &self.notes;
-        let has_notes = !problems.is_empty() || !gaps.is_empty() || is_poisoned || *reads_trouble;
+        let Notes { problems, reached, unknown_causes, reads_trouble, .. } = &self.notes;
+        let has_notes = !problems.is_empty()
+            || !reached.is_empty()
+            || !unknown_causes.is_empty()
+            || is_poisoned
+            || *reads_trouble;
         self.notes.poisoned_in_edit = self.db.tables().edits;
         Evaluated {
             outcome,
@@ -114,8 +114,8 @@ impl<'db> Evaluator<'db> {
     fn absorb(&mut self, halt: Halt) -> Halt {
         let Halt::Errors(errors) = halt else { return halt };
         for error in errors {
-            let spot = self.spot(self.site, Some(error.at));
-            self.report(Problem::error(error.code, error.summary, spot).detail(error.detail));
+            let spot = self.spot(self.site, Some(error.place));
+            self.report(NodeProblem::new(error.code, spot, error.summary).detail(error.detail));
         }
         Halt::Failed
     }
@@ -127,25 +127,29 @@ impl<'db> Evaluator<'db> {
         }
     }
 
-    pub(super) fn problem(&self, site: SiteId, code: &'static str, summary: impl Into<String>) -> Problem {
-        Problem::error(code, summary, self.spot(site, None))
+    pub(super) fn problem(&self, site: SiteId, code: Code, summary: impl Into<String>) -> NodeProblem {
+        NodeProblem::new(code, self.spot(site, None), summary)
     }
 
-    pub(super) fn report(&mut self, problem: Problem) {
-        let has_room = self.notes.problems.len() < MAX_PROBLEMS || problem.code == "limit";
-        if has_room && !self.notes.problems.iter().any(|known| known.repeats(&problem)) {
+    pub(super) fn report(&mut self, problem: NodeProblem) {
+        let has_room = self.notes.problems.len() < MAX_PROBLEMS || problem.code == Code::Limit;
+        // A mistake that is met on another turn of a loop is the same one.
+        let is_same = |known: &NodeProblem| {
+            (known.code, &known.place, &known.related) == (problem.code, &problem.place, &problem.related)
+        };
+        if has_room && !self.notes.problems.iter().any(is_same) {
             self.notes.problems.push(problem);
         }
     }
 
-    pub(super) fn fail<T>(&mut self, problem: Problem) -> Result<T, Halt> {
+    pub(super) fn fail<T>(&mut self, problem: NodeProblem) -> Result<T, Halt> {
         self.report(problem);
         Err(Halt::Failed)
     }
 
-    pub(super) fn gap(&mut self, gap: Gap) {
-        if !self.notes.gaps.contains(&gap) {
-            self.notes.gaps.push(gap);
+    pub(super) fn unknown_cause(&mut self, unknown_cause: UnknownCause) {
+        if !self.notes.unknown_causes.contains(&unknown_cause) {
+            self.notes.unknown_causes.push(unknown_cause);
         }
     }
 }
@@ -168,7 +172,10 @@ impl Host for Evaluator<'_> {
         self.reference = Some(steps.last().map_or(at, |step| step.at));
         let result = self.resolve(root, at, steps);
         if matches!(result, Err(Halt::Failed)) && !self.iterations.is_empty() {
-            self.report(Problem::error(REACHED, "", self.spot(self.site, self.reference)));
+            let spot = self.spot(self.site, self.reference);
+            if !self.notes.reached.contains(&spot) {
+                self.notes.reached.push(spot);
+            }
         }
         self.reference = None;
         result
@@ -181,8 +188,8 @@ impl Host for Evaluator<'_> {
     /// Outside a cycle the whole value is there to be had, and with it Terraform's exact result.
     fn looks_up_by_member(&mut self, root: &Name) -> bool {
         root == "self"
-            || self.shape.knot(self.scope.module).is_some()
-            || root == "local" && self.shape.has_locals
+            || self.interface.graph_cycle(self.scope.module).is_some()
+            || root == "local" && self.interface.has_locals
     }
 
     fn block_name(&mut self) -> Option<Name> {
@@ -223,7 +230,7 @@ impl Host for Evaluator<'_> {
     }
 
     fn deferred_call(&mut self, name: &Name) {
-        self.gap(Gap::Function(name.clone()));
+        self.unknown_cause(UnknownCause::Function(name.clone()));
     }
 
     fn spend(&mut self, steps: usize) -> bool {

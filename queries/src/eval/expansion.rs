@@ -1,15 +1,15 @@
 //! `count`, `for_each` and `enabled`: which instances a block has, and references that pick among them.
 
 use tflive_engine::{Halt, Marks, Step, StepKind, Type, Value, convert};
-use tflive_syntax::Name;
+use tflive_syntax::{Code, Name};
 
 use super::evaluator::all;
 use super::reference::{MADE_UP, block_named, finish, key_of, like, path_of, step_of};
-use super::{Evaluator, Found, Problem, Spot};
-use crate::address::{InstanceKey, Key};
-use crate::config::{Formula, PartName, Symbol};
-use crate::db::{Kind, NodeKey, Phase, Shape, Unit};
-use crate::finding::Level;
+use super::{Evaluator, Found, NodeProblem, Spot};
+use crate::db::{Interface, Kind, NodeKey, Phase, Unit};
+use tflive_config::address::{InstanceKey, Key};
+use tflive_config::finding::Level;
+use tflive_config::{Formula, PartName, Symbol};
 
 /// The most instances of one block, counted over all instances of the modules around it.
 pub const MAX_INSTANCES: usize = 200_000;
@@ -52,7 +52,7 @@ impl Evaluator<'_> {
             },
         };
         let summary = format!("`count` must be a whole number, zero or more, but {reason}");
-        self.fail(self.problem(formula.site, "invalid-count", summary))
+        self.fail(self.problem(formula.site, Code::InvalidCount, summary))
     }
 
     pub(super) fn enabled(&mut self, formula: &Formula) -> Result<Value, Halt> {
@@ -62,7 +62,7 @@ impl Evaluator<'_> {
             Ok(Value::Unknown(..)) => Ok(self.unknown_expansion(formula, "enabled")),
             _ => {
                 let summary = "`enabled` must be true or false, and neither sensitive nor ephemeral";
-                self.fail(self.problem(formula.site, "invalid-count", summary))
+                self.fail(self.problem(formula.site, Code::InvalidCount, summary))
             }
         }
     }
@@ -94,26 +94,27 @@ impl Evaluator<'_> {
             },
             Value::List(..) | Value::Tuple(..) => {
                 // It may be a set attribute that was written in brackets, which the report can tell.
-                let problem = self.problem(formula.site, LIST_FOR_EACH, for_each_summary("it is a list"));
+                let problem =
+                    self.problem(formula.site, Code::ForEachOverList, for_each_summary("it is a list"));
                 self.report(problem.detail("Wrap it in `toset()`, or build a map with a `for` expression."));
                 return Ok(Value::dynamic());
             }
             _ => format!("it is of type {}", value.ty()),
         };
-        self.fail(self.problem(formula.site, "invalid-for-each", for_each_summary(&reason)))
+        self.fail(self.problem(formula.site, Code::InvalidForEach, for_each_summary(&reason)))
     }
 
     fn unknown_expansion(&mut self, formula: &Formula, argument: &str) -> Value {
         if self.scope.phase == Phase::Plan {
             let summary =
                 format!("`{argument}` is unknown, so `{}` has one placeholder instance", self.symbol);
-            self.report(self.problem(formula.site, UNKNOWN_INSTANCES, summary).level(Level::Notice));
+            self.report(self.problem(formula.site, Code::UnknownInstances, summary).level(Level::Notice));
         }
         Value::dynamic()
     }
 
     pub(super) fn expansion(&mut self) -> Result<Value, Halt> {
-        let part = self.shape.repetition().ok_or(Halt::Failed)?;
+        let part = self.interface.repetition().ok_or(Halt::Failed)?;
         let written = self.read(self.instance.node(self.db, Kind::Part(part.def)))?;
         if !written.is_known() || part.name == PartName::Enabled {
             return Ok(written);
@@ -125,12 +126,13 @@ impl Evaluator<'_> {
         let in_all = length.saturating_mul(self.enclosing_instances()?);
         if in_all > MAX_INSTANCES {
             let summary = format!("`{}` is past the limit of {MAX_INSTANCES} instances", self.symbol);
-            let problem = Problem::error("limit", summary, Spot::part(self.instance.slot, part.name.clone()));
+            let problem =
+                NodeProblem::new(Code::Limit, Spot::part(self.instance.slot, part.name.clone()), summary);
             return self.fail(problem.detail("The instances of the modules around it multiply its own."));
         }
-        if self.db.tables().regime().ration.is_some_and(|ration| in_all > ration.instances) {
+        if self.db.tables().fallback().step_budget.is_some_and(|step_budget| in_all > step_budget.instances) {
             let spot = Spot::part(self.instance.slot, part.name.clone());
-            return self.fail(Problem { spot, ..self.past_its_share("instances") });
+            return self.fail(NodeProblem { place: spot, ..self.past_its_share("instances") });
         }
         self.charge(length);
         let ty = self.instance_type();
@@ -156,7 +158,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn each_value(&mut self) -> Result<Value, Halt> {
-        let (Some(part), InstanceKey::Key(key)) = (self.shape.repetition(), &self.instance.key) else {
+        let (Some(part), InstanceKey::Key(key)) = (self.interface.repetition(), &self.instance.key) else {
             return Err(Halt::Failed);
         };
         match self.read(self.instance.unit().shared().node(self.db, Kind::Part(part.def)))? {
@@ -166,15 +168,20 @@ impl Evaluator<'_> {
     }
 
     /// The instances of a block, with no node read if it does not repeat.
-    pub(super) fn expansion_of(&mut self, unit: Unit, shape: &Shape) -> Result<Value, Halt> {
-        match shape.repetition() {
+    pub(super) fn expansion_of(&mut self, unit: Unit, interface: &Interface) -> Result<Value, Halt> {
+        match interface.repetition() {
             Some(_) => self.read(unit.shared().node(self.db, Kind::Expansion)),
             None => Ok(Value::from(true)),
         }
     }
 
-    pub(super) fn select(&mut self, unit: Unit, shape: &Shape, steps: &[Step]) -> Result<Selection, Halt> {
-        let expansion = self.expansion_of(unit, shape)?;
+    pub(super) fn select(
+        &mut self,
+        unit: Unit,
+        interface: &Interface,
+        steps: &[Step],
+    ) -> Result<Selection, Halt> {
+        let expansion = self.expansion_of(unit, interface)?;
         let keyed = |name: Name| expansion.get(&name).map(|_| InstanceKey::Key(name.clone()));
         let picked = match (&expansion, steps.first().and_then(key_of)) {
             (Value::Bool(true), _) => return Ok(Selection::Instance(InstanceKey::None, 0)),
@@ -195,7 +202,7 @@ impl Evaluator<'_> {
             return unavailable;
         }
         let unit = self.instance.unit();
-        let expansion = self.expansion_of(unit, self.shape)?;
+        let expansion = self.expansion_of(unit, self.interface)?;
         let objects = keys_of(&expansion)
             .into_iter()
             .map(|key| self.read(unit.instance(key).node(self.db, Kind::Object)));
@@ -223,9 +230,9 @@ impl Evaluator<'_> {
             return Ok(None);
         }
         let unit = self.instance.scope.unit(self.db, &symbol);
-        let shape = self.shape_of(unit)?;
+        let interface = self.interface_of(unit)?;
         // Inside a cycle, what an argument means depends on who reads it.
-        if shape.part(&PartName::Count).is_none() || shape.knot(self.scope.module).is_some() {
+        if interface.part(&PartName::Count).is_none() || interface.graph_cycle(self.scope.module).is_some() {
             return Ok(None);
         }
         path.insert(0, Key::Splat);
@@ -238,7 +245,7 @@ impl Evaluator<'_> {
     pub(super) fn splat_of_instances(&mut self, path: &[Key]) -> Result<Found, Halt> {
         let nothing = Ok(Found::whole(Value::null()));
         let unit = self.instance.unit();
-        let expansion = self.expansion_of(unit, self.shape)?;
+        let expansion = self.expansion_of(unit, self.interface)?;
         let length = expansion.items().map_or(0, <[_]>::len);
         if length == 0 {
             return nothing;
@@ -260,9 +267,6 @@ impl Evaluator<'_> {
         Ok(Found::whole(like(&expansion, elements)).below(path.len()))
     }
 }
-
-pub(crate) const UNKNOWN_INSTANCES: &str = "unknown-instances";
-pub(crate) const LIST_FOR_EACH: &str = "for-each-over-list";
 
 fn for_each_summary(reason: &str) -> String {
     format!("`for_each` must be a map or a set of strings, but {reason}")

@@ -9,9 +9,9 @@ use tflive_syntax::{Expr, ExprId, Name, Object};
 use super::blocks::Reading;
 use super::reference::{MADE_UP, finish, step_of};
 use super::{Evaluator, Found};
-use crate::address::Key;
-use crate::config::{Definition, Formula, NestedBlock, Symbol};
 use crate::db::{Def, NodeKey};
+use tflive_config::address::Key;
+use tflive_config::{Definition, Formula, NestedBlock, Symbol};
 
 /// The text that a prefix of the path leads to.
 #[derive(Clone, Copy)]
@@ -49,11 +49,12 @@ impl<'db> Evaluator<'db> {
             _ => self.walk(node, start),
         };
         self.notes.problems.clear();
+        self.notes.reached.clear();
         found
     }
 
     fn output_member(&mut self, node: &NodeKey, start: Cursor<'db>) -> Result<Found, Halt> {
-        let constraint = self.shape.outline.constraint.as_ref();
+        let constraint = self.interface.outline.constraint.as_ref();
         if let Some(wider) = convertible_instead(constraint, node.path()) {
             return self.find(node.member(self.db, &wider));
         }

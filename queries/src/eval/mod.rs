@@ -26,19 +26,18 @@ mod variable;
 
 use tflive_engine::{Halt, Value};
 
-pub(crate) use self::conditions::FAILED_PRECONDITION;
 pub(crate) use self::creation::takes_results;
-pub(crate) use self::evaluator::{Evaluator, REACHED};
+pub(crate) use self::evaluator::Evaluator;
 pub use self::expansion::MAX_INSTANCES;
-pub(crate) use self::expansion::{LIST_FOR_EACH, UNKNOWN_INSTANCES, keys_of};
+pub(crate) use self::expansion::keys_of;
 pub(crate) use self::module::child_scope;
 pub(crate) use self::providers::resolved_provider;
 pub(crate) use self::reference::{block_named, finish, key_of};
 pub(crate) use self::resource::{part_node, visit_attributes};
-pub use self::result::Gap;
+pub use self::result::UnknownCause;
 pub(crate) use self::result::*;
-use crate::config::{Definition, PartName, Symbol};
 use crate::db::{Db, Def, Kind, Node, NodeKey};
+use tflive_config::{Definition, PartName, Symbol};
 
 /// The stack that one node may need for its own expression, and the size of the next segment.
 const STACK_PER_NODE: usize = 8 << 20;
@@ -48,12 +47,12 @@ const STACK_SEGMENT: usize = 256 << 20;
 pub(crate) fn value(db: &dyn Db, node: Node) -> Evaluated {
     db.tables().executions.record(node);
     stacker::maybe_grow(STACK_PER_NODE, STACK_SEGMENT, || {
-        let (record, cuts_cycles) = (node.record(db), db.tables().regime().cuts_cycles);
+        let (record, cuts_cycles) = (node.record(db), db.tables().fallback().cuts_cycles);
         let key = &record.key;
         db.tables().meter.refund(record.tally.get());
         record.tally.set(0);
-        let Some(shape) = key.instance.slot.shape(db) else { return Evaluated::failed() };
-        let mut evaluator = Evaluator::new(db, &key.instance, shape);
+        let Some(interface) = key.instance.slot.interface(db) else { return Evaluated::failed() };
+        let mut evaluator = Evaluator::new(db, &key.instance, interface);
         if cuts_cycles {
             db.executing().borrow_mut().insert(node);
         }

@@ -1,10 +1,11 @@
 //! Which provider configuration a module's resources use.
 
 use tflive_engine::{Halt, Type, Value, convert};
+use tflive_syntax::Code;
 
 use super::{Evaluator, value};
-use crate::config::{Formula, PartName, ProviderName, Symbol};
 use crate::db::{Db, Kind, Scope};
+use tflive_config::{Formula, PartName, ProviderName, Symbol};
 
 fn parse(text: &str) -> Option<ProviderName> {
     let mut parts = text.split('.').map(|part| tflive_syntax::is_identifier(part).then(|| part.into()));
@@ -32,7 +33,7 @@ impl Evaluator<'_> {
             }
             _ => "`providers` must be a map of strings that are not sensitive".to_owned(),
         };
-        self.fail(self.problem(formula.site, "invalid-providers", summary))
+        self.fail(self.problem(formula.site, Code::InvalidProviders, summary))
     }
 
     fn mistake(&mut self, inner: &str, outer: &str) -> Option<String> {
@@ -51,10 +52,10 @@ impl Evaluator<'_> {
 
 /// The address of the configuration that a provider's name means in a module, unless that is unknown.
 pub(crate) fn resolved_provider(db: &dyn Db, scope: Scope, provider: &ProviderName) -> Option<String> {
-    let is_configured = scope.unit(db, &Symbol::Provider(provider.clone())).slot.shape(db).is_some();
+    let is_configured = scope.unit(db, &Symbol::Provider(provider.clone())).slot.interface(db).is_some();
     let Some(call) = &scope.key(db).caller else { return Some(provider.to_string()) };
-    let shape = call.slot.shape(db).as_ref()?;
-    let passed = match (shape.part(&PartName::Providers), &shape.outline.providers) {
+    let interface = call.slot.interface(db).as_ref()?;
+    let passed = match (interface.part(&PartName::Providers), &interface.outline.providers) {
         (Some(part), _) => {
             let map = value(db, call.unit().shared().node(db, Kind::Part(part.def))).value()?;
             map.entries()?;

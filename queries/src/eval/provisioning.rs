@@ -2,23 +2,23 @@
 
 use tflive_engine::{Halt, Step, Value, closest, evaluate_steps};
 use tflive_providers::{BlockSchema, Field, connection_schema, provisioner_schema};
-use tflive_syntax::Name;
+use tflive_syntax::{Code, Name};
 
 use super::Evaluator;
 use super::evaluator::all;
 use super::expansion::Selection;
 use super::reference::{block_named, key_of};
-use crate::address::Key;
-use crate::config::{Connection, Formula, Mode, PartName, Provisioner, SiteId, Symbol};
 use crate::db::{Kind, Phase};
-use crate::finding::Level;
+use tflive_config::address::Key;
+use tflive_config::finding::Level;
+use tflive_config::{Connection, Formula, Mode, PartName, Provisioner, SiteId, Symbol};
 
 type Arguments = Vec<(Name, Value)>;
 
 /// The code of a mistake in a value, and what the value stands for.
-type Subject = (&'static str, &'static str);
-const CONNECTION: Subject = ("invalid-connection", "a connection");
-const PROVISIONER: Subject = ("invalid-provisioner", "a provisioner");
+type Subject = (Code, &'static str);
+const CONNECTION: Subject = (Code::InvalidConnection, "a connection");
+const PROVISIONER: Subject = (Code::InvalidProvisioner, "a provisioner");
 
 impl Evaluator<'_> {
     /// An object of the arguments that are set, or null for no connection.
@@ -73,13 +73,13 @@ impl Evaluator<'_> {
             return Err(Halt::Failed);
         };
         let unit = self.instance.scope.unit(self.db, &symbol);
-        let shape = self.shape_of(unit)?;
+        let interface = self.interface_of(unit)?;
         if self.is_checking() {
             return Ok(Value::dynamic());
         }
         let steps = &steps[used..];
-        let summary = match (self.select(unit, shape, steps)?, shape.part(&PartName::Connection)) {
-            (_, None) if shape.outline.broken => return Err(Halt::Failed),
+        let summary = match (self.select(unit, interface, steps)?, interface.part(&PartName::Connection)) {
+            (_, None) if interface.outline.broken => return Err(Halt::Failed),
             (_, None) => format!("`{symbol}` has no connection to inherit"),
             (Selection::Instance(key, used), Some(part)) if used == steps.len() => {
                 (self.site, self.reference) = (source.site, Some(root));

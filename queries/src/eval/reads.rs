@@ -8,10 +8,10 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use tflive_engine::{Halt, Value};
 
-use super::{Evaluator, Found, Read, Stop, Target, value};
-use crate::config::FolderId;
-use crate::db::{Aspect, FileFact, Listing, Node, Purpose, Shape, Unit};
-use crate::supplied::{ResultKey, SuppliedResult};
+use super::{Evaluator, Found, Read, ReadTarget, Stop, value};
+use crate::db::{Aspect, FileFact, FolderInterface, Interface, Node, Purpose, Unit};
+use tflive_config::FolderId;
+use tflive_config::supplied::{ResultKey, SuppliedResult};
 
 /// Up to this many reads, a scan finds a repeated one sooner than a set does.
 const FEW_READS: usize = 24;
@@ -21,9 +21,9 @@ const FEW_READS: usize = 24;
 pub(super) struct Reads {
     list: SmallVec<[Read; 8]>,
     /// The same, once they are many.
-    set: FxHashSet<Target>,
-    /// The shape that was read last. A node of that unit usually follows, and then stands for it too.
-    pending_shape: Option<Unit>,
+    set: FxHashSet<ReadTarget>,
+    /// The interface that was read last. A node of that unit usually follows, and then stands for it too.
+    pending_interface: Option<Unit>,
 }
 
 impl Reads {
@@ -37,9 +37,10 @@ impl Reads {
     }
 
     fn set_pending(&mut self, unit: Option<Unit>) {
-        if let Some(earlier) = std::mem::replace(&mut self.pending_shape, unit).filter(|it| Some(*it) != unit)
+        if let Some(earlier) =
+            std::mem::replace(&mut self.pending_interface, unit).filter(|it| Some(*it) != unit)
         {
-            self.add(Read { target: Target::Shape(earlier), at: None });
+            self.add(Read { target: ReadTarget::Interface(earlier), at: None });
         }
     }
 
@@ -59,20 +60,20 @@ impl Reads {
 }
 
 impl<'db> Evaluator<'db> {
-    fn record(&mut self, target: Target) {
+    fn record(&mut self, target: ReadTarget) {
         self.reads.set_pending(None);
         self.reads.add(Read { target, at: self.reference.map(|expr| (self.site, expr)) });
     }
 
     /// The node's own result, which is not copied.
     pub(super) fn ask(&mut self, node: Node) -> Result<&'db Found, Stop> {
-        self.reads.pending_shape.take_if(|unit| *unit == node.key(self.db).instance.unit());
-        self.record(Target::Node(node));
-        if self.db.tables().regime().cuts_cycles && self.db.executing().borrow().contains(&node) {
+        self.reads.pending_interface.take_if(|unit| *unit == node.key(self.db).instance.unit());
+        self.record(ReadTarget::Node(node));
+        if self.db.tables().fallback().cuts_cycles && self.db.executing().borrow().contains(&node) {
             return Err(Stop::Poison);
         }
         let evaluated = value(self.db, node);
-        if evaluated.leads_to_trouble() && self.db.tables().purpose == Purpose::Reading {
+        if evaluated.leads_to_trouble() && self.db.tables().purpose == Purpose::OneShot {
             self.notes.reads_trouble = true;
         }
         if evaluated.is_poisoned() {
@@ -90,25 +91,25 @@ impl<'db> Evaluator<'db> {
     }
 
     /// Fails quietly for an undeclared name, which the static checks report.
-    pub(super) fn shape_of(&mut self, unit: Unit) -> Result<&'db Shape, Halt> {
+    pub(super) fn interface_of(&mut self, unit: Unit) -> Result<&'db Interface, Halt> {
         self.reads.set_pending(Some(unit));
-        unit.slot.shape(self.db).as_ref().ok_or(Halt::Failed)
+        unit.slot.interface(self.db).as_ref().ok_or(Halt::Failed)
     }
 
-    pub(super) fn listing_of(&mut self, folder: FolderId) -> &'db Listing {
-        self.record(Target::Listing(folder));
+    pub(super) fn listing_of(&mut self, folder: FolderId) -> &'db FolderInterface {
+        self.record(ReadTarget::FolderInterface(folder));
         self.db.listing(folder)
     }
 
     pub(super) fn file_fact(&mut self, path: &Path, aspect: Aspect) -> &'db FileFact {
         let input = self.db.file_input(path, aspect);
-        self.record(Target::File(input));
+        self.record(ReadTarget::File(input));
         input.fact(self.db)
     }
 
     pub(super) fn supplied(&mut self, key: ResultKey) -> &'db SuppliedResult {
         let input = self.db.result_input(key);
-        self.record(Target::Result(input));
+        self.record(ReadTarget::Result(input));
         input.value(self.db)
     }
 }

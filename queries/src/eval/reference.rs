@@ -4,10 +4,10 @@ use smallvec::SmallVec;
 use tflive_engine::{Dialect, Halt, Marks, Step, StepKind, Type, Value, traverse};
 use tflive_syntax::{ExprId, Name};
 
-use super::{Evaluator, Found, Gap};
-use crate::address::{InstanceKey, Key, named_symbol};
-use crate::config::{PartName, Symbol, path_value};
-use crate::db::{Instance, Kind, NodeKey, PartShape, Slot, Unit};
+use super::{Evaluator, Found, UnknownCause};
+use crate::db::{Instance, Kind, NodeKey, PartInterface, Slot, Unit};
+use tflive_config::address::{InstanceKey, Key, named_symbol};
+use tflive_config::{PartName, Symbol, path_value};
 
 pub(super) type Path = SmallVec<[Key; 4]>;
 
@@ -42,7 +42,7 @@ pub(super) fn step_of(key: &Key, at: ExprId) -> Step {
 }
 
 /// The node of a part, which all instances share if it cannot differ between them.
-pub(super) fn shared_if_possible(instance: &Instance, part: &PartShape, kind: Kind) -> NodeKey {
+pub(super) fn shared_if_possible(instance: &Instance, part: &PartInterface, kind: Kind) -> NodeKey {
     let instance = if part.varies { instance.clone() } else { instance.unit().shared() };
     NodeKey { instance, kind, path: None }
 }
@@ -173,9 +173,9 @@ impl Evaluator<'_> {
             return Ok(Found::whole(value).below(1));
         }
         let outer = |this: &Self| this.unit_beside(this.db.local_slot(this.scope.folder, name));
-        if let Some(part) = self.shape.scoped_local(name) {
+        if let Some(part) = self.interface.scoped_local(name) {
             let shadowed = (self.part == Some(&part.name)).then(|| outer(self));
-            if shadowed.is_none_or(|unit| self.shape_of(unit).is_err()) {
+            if shadowed.is_none_or(|unit| self.interface_of(unit).is_err()) {
                 let whole = shared_if_possible(self.instance, part, Kind::Part(part.def));
                 return self.narrow(&whole, part.splits, steps, 1);
             }
@@ -187,7 +187,7 @@ impl Evaluator<'_> {
     }
 
     fn repetition_value(&mut self, root: &Name, name: &Name) -> Result<Value, Halt> {
-        let repetition = self.shape.repetition().map(|part| &part.name);
+        let repetition = self.interface.repetition().map(|part| &part.name);
         let ty = match (repetition, root.as_str(), name.as_str()) {
             (Some(PartName::Count), "count", "index") => Type::Number,
             (Some(PartName::ForEach), "each", "key") => Type::String,
@@ -197,7 +197,7 @@ impl Evaluator<'_> {
         match &self.instance.key {
             InstanceKey::None => Err(Halt::Failed),
             InstanceKey::Placeholder => {
-                self.gap(Gap::UnknownInstance);
+                self.unknown_cause(UnknownCause::UnknownInstance);
                 Ok(Value::unknown(ty))
             }
             InstanceKey::Index(index) => Ok(Value::from(i64::from(*index))),
@@ -218,8 +218,8 @@ impl Evaluator<'_> {
 
 impl<'db> Evaluator<'db> {
     /// The expression of a local or an output.
-    pub(super) fn value_part(&mut self, unit: Unit) -> Result<&'db PartShape, Halt> {
-        self.shape_of(unit)?.part(&PartName::Value).ok_or(Halt::Failed)
+    pub(super) fn value_part(&mut self, unit: Unit) -> Result<&'db PartInterface, Halt> {
+        self.interface_of(unit)?.part(&PartName::Value).ok_or(Halt::Failed)
     }
 }
 

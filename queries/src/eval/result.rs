@@ -2,11 +2,10 @@
 
 use smallvec::SmallVec;
 use tflive_engine::{Halt, Value};
-use tflive_syntax::{ExprId, Name};
+use tflive_syntax::{Diagnostic, ExprId, Name};
 
-use crate::config::{FolderId, PartName, SiteId};
 use crate::db::{Db, FileInput, Node, ResultInput, Slot, Unit};
-use crate::finding::Level;
+use tflive_config::{FolderId, PartName, SiteId};
 
 #[derive(Debug)]
 pub(crate) struct Evaluated {
@@ -47,25 +46,35 @@ impl Evaluated {
         matches!(self.outcome, Err(Stop::Poison))
     }
 
-    pub fn problems(&self) -> &[Problem] {
+    pub fn problems(&self) -> &[NodeProblem] {
         self.notes.as_ref().map_or(&[], |notes| &notes.problems)
     }
 
-    pub fn gaps(&self) -> &[Gap] {
-        self.notes.as_ref().map_or(&[], |notes| &notes.gaps)
+    pub fn reached(&self) -> &[Spot] {
+        self.notes.as_ref().map_or(&[], |notes| &notes.reached)
     }
 
-    /// Whether it has a problem, poison or unread data, or under `Purpose::Reading`, anything upstream has.
+    /// Whether the report has anything to say of it.
+    pub fn has_problems(&self) -> bool {
+        !self.problems().is_empty() || !self.reached().is_empty()
+    }
+
+    pub fn unknown_causes(&self) -> &[UnknownCause] {
+        self.notes.as_ref().map_or(&[], |notes| &notes.unknown_causes)
+    }
+
+    /// Whether it has a problem, poison or unread data, or under `Purpose::OneShot`, anything upstream has.
     pub fn leads_to_trouble(&self) -> bool {
         self.is_poisoned()
+            || self.has_problems()
             || self.notes.as_ref().is_some_and(|notes| {
-                notes.reads_trouble || !notes.problems.is_empty() || notes.gaps.contains(&Gap::UnreadData)
+                notes.reads_trouble || notes.unknown_causes.contains(&UnknownCause::UnreadData)
             })
     }
 
     pub fn nodes_read(&self) -> impl Iterator<Item = Node> {
         self.reads.iter().filter_map(|read| match read.target {
-            Target::Node(node) => Some(node),
+            ReadTarget::Node(node) => Some(node),
             _ => None,
         })
     }
@@ -122,25 +131,28 @@ impl Found {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Read {
-    pub target: Target,
+    pub target: ReadTarget,
     /// The reference that led to it, within the reading node's part.
     pub at: Option<(SiteId, ExprId)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Target {
+pub(crate) enum ReadTarget {
     Node(Node),
-    /// The shape of a declaration, or its absence.
-    Shape(Unit),
-    Listing(FolderId),
+    /// The interface of a declaration, or its absence.
+    Interface(Unit),
+    FolderInterface(FolderId),
     File(FileInput),
     Result(ResultInput),
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
-    pub problems: Vec<Problem>,
-    pub gaps: SmallVec<[Gap; 1]>,
+    pub problems: Vec<NodeProblem>,
+    /// The references that failed in the content of a `dynamic` block. A mistake there is only a warning until
+    /// the block is expanded, since Terraform does not see it before.
+    pub reached: Vec<Spot>,
+    pub unknown_causes: SmallVec<[UnknownCause; 1]>,
     /// Of a poisoned node: its own reads, and those of the nodes that the poison came through.
     pub trail: usize,
     pub poisoned_in_edit: u32,
@@ -150,7 +162,7 @@ pub(crate) struct Notes {
 
 /// Why a node brings in an unknown that it did not read from elsewhere.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Gap {
+pub enum UnknownCause {
     UnsetVariable,
     ModuleNotInstalled,
     /// Terraform would read it while planning, and neither mocks nor state have it.
@@ -165,17 +177,10 @@ pub enum Gap {
 }
 
 /// A diagnostic with no position yet, so that moving its block changes no memo.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Problem {
-    pub level: Level,
-    pub code: &'static str,
-    pub summary: String,
-    pub detail: String,
-    pub spot: Spot,
-    /// The rule that the value at `spot` breaks.
-    pub rule: Option<Spot>,
-}
+/// Its related place, if it has one, is the rule that the value breaks.
+pub(crate) type NodeProblem = Diagnostic<Spot>;
 
+/// A place in a declaration, named without offsets.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Spot {
     Header(Slot),
@@ -193,28 +198,5 @@ pub(crate) enum Spot {
 impl Spot {
     pub fn part(slot: Slot, part: PartName) -> Self {
         Self::Site { slot, part, site: SiteId::default(), expr: None }
-    }
-}
-
-impl Problem {
-    /// Whether both are one mistake, met on another turn of a loop.
-    pub fn repeats(&self, other: &Self) -> bool {
-        (self.code, &self.spot, &self.rule) == (other.code, &other.spot, &other.rule)
-    }
-
-    pub fn error(code: &'static str, summary: impl Into<String>, spot: Spot) -> Self {
-        Self { level: Level::Error, code, summary: summary.into(), detail: String::new(), spot, rule: None }
-    }
-
-    pub fn detail(self, detail: impl Into<String>) -> Self {
-        Self { detail: detail.into(), ..self }
-    }
-
-    pub fn because(self, rule: Spot) -> Self {
-        Self { rule: Some(rule), ..self }
-    }
-
-    pub fn level(self, level: Level) -> Self {
-        Self { level, ..self }
     }
 }

@@ -5,7 +5,7 @@ use tflive_syntax::ExprId;
 
 use super::Evaluator;
 use super::blocks::{Iteration, elements_of};
-use crate::config::{Dynamic, Formula, Nested};
+use tflive_config::{Dynamic, Formula, Nested};
 
 /// Once this many values are seen, no further turn of a `dynamic` block is taken.
 const ENOUGH_VALUES: usize = 64;

@@ -1,14 +1,14 @@
 //! Input variables: where the value comes from, and its conversion.
 
 use tflive_engine::{Halt, Marks, Step, Type, Value};
-use tflive_syntax::Name;
+use tflive_syntax::{Code, Name};
 
 use super::member::{convert_member, convertible_instead};
 use super::reference::{name_at, shared_if_possible};
-use super::{Evaluator, Found, Gap, Problem, Spot};
-use crate::config::{Outline, PartName};
+use super::{Evaluator, Found, NodeProblem, Spot, UnknownCause};
 use crate::db::{Kind, NodeKey};
-use crate::finding::Level;
+use tflive_config::finding::Level;
+use tflive_config::{Outline, PartName};
 
 pub(super) fn declared_type(outline: &Outline) -> Type {
     outline.constraint.as_ref().map_or(Type::Dynamic, |constraint| constraint.ty().clone())
@@ -21,14 +21,14 @@ pub(super) fn declared_marks(outline: &Outline) -> Marks {
 
 impl Evaluator<'_> {
     pub(super) fn declared_marks(&self) -> Marks {
-        declared_marks(&self.shape.outline)
+        declared_marks(&self.interface.outline)
     }
 
     #[inline(never)]
     pub(super) fn locate_variable(&mut self, steps: &[Step]) -> Result<Found, Halt> {
         let name = name_at(steps, 0)?;
         let unit = self.unit_beside(self.db.variable_slot(self.scope.folder, name));
-        let outline = &self.shape_of(unit)?.outline;
+        let outline = &self.interface_of(unit)?.outline;
         // Even when checking, a variable's own validations see a constant that its caller passes.
         let validates_argument = unit == self.instance.unit() && self.scope.caller.is_some();
         if self.is_checking() && !validates_argument {
@@ -42,7 +42,7 @@ impl Evaluator<'_> {
     /// The caller's argument for a variable, and whether it splits.
     fn argument_for(&mut self, name: &Name) -> Option<(NodeKey, bool)> {
         let call = self.scope.caller.as_ref()?;
-        let part = self.shape_of(call.unit()).ok()?.argument(name)?;
+        let part = self.interface_of(call.unit()).ok()?.argument(name)?;
         Some((shared_if_possible(call, part, Kind::Part(part.def)), part.splits))
     }
 
@@ -57,7 +57,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn variable(&mut self) -> Result<Value, Halt> {
-        let outline = &*self.shape.outline;
+        let outline = &*self.interface.outline;
         let value = match (self.given_value()?, &outline.default) {
             _ if outline.broken => return Err(Halt::Failed),
             (Some(given), _) => self.converted(given)?,
@@ -65,9 +65,10 @@ impl Evaluator<'_> {
             // The static checks report the missing argument.
             (None, None) if self.scope.caller.is_some() => return Err(Halt::Failed),
             (None, None) => {
-                self.gap(Gap::UnsetVariable);
+                self.unknown_cause(UnknownCause::UnsetVariable);
                 let summary = format!("`{}` has no value", self.symbol);
-                let problem = Problem::error("unset-variable", summary, Spot::Header(self.instance.slot));
+                let problem =
+                    NodeProblem::new(Code::UnsetVariable, Spot::Header(self.instance.slot), summary);
                 let detail = "Set it with --var or in a .tfvars file, or give it a default.";
                 self.report(problem.detail(detail).level(Level::Extension));
                 Value::unknown(declared_type(outline))
@@ -83,25 +84,26 @@ impl Evaluator<'_> {
         match self.argument_for(self.symbol.name()) {
             Some((argument, _)) => self.read(argument.member(self.db, &[])).map(Some),
             None => {
-                let may_be_lost = self.shape_of(call.unit()).ok().is_none_or(|shape| shape.outline.broken);
+                let may_be_lost =
+                    self.interface_of(call.unit()).ok().is_none_or(|interface| interface.outline.broken);
                 if may_be_lost { Err(Halt::Failed) } else { Ok(None) }
             }
         }
     }
 
     fn converted(&mut self, given: Value) -> Result<Value, Halt> {
-        let (symbol, outline) = (self.symbol, &*self.shape.outline);
+        let (symbol, outline) = (self.symbol, &*self.interface.outline);
         // Marked first, so that an error names none of a secret's keys.
         let given = given.with_marks(self.declared_marks());
         if outline.constraint.as_ref().is_some_and(|constraint| !given.has_type(constraint.ty())) {
             self.charge(given.weight());
         }
         let refusal = if given.deep_marks().contains(Marks::EPHEMERAL) && !outline.ephemeral {
-            ("ephemeral-value", format!("`{symbol}` is not ephemeral, but its value is"), String::new())
+            (Code::EphemeralValue, format!("`{symbol}` is not ephemeral, but its value is"), String::new())
         } else if given.is_null() && outline.not_nullable {
             match &outline.default {
                 Some(default) => return Ok(default.clone()),
-                None => ("invalid-variable-value", format!("`{symbol}` must not be null"), String::new()),
+                None => (Code::InvalidVariableValue, format!("`{symbol}` must not be null"), String::new()),
             }
         } else {
             match outline.constraint.as_ref().map_or(Ok(given.clone()), |constraint| constraint.apply(&given))
@@ -109,17 +111,17 @@ impl Evaluator<'_> {
                 Ok(value) => return Ok(value),
                 Err(error) => {
                     let summary = format!("the value does not fit the type of `{symbol}`");
-                    ("invalid-variable-value", summary, super::sentence(error))
+                    (Code::InvalidVariableValue, summary, super::sentence(error))
                 }
             }
         };
         let (code, summary, detail) = refusal;
         let spot = self.assignment_spot();
-        self.fail(Problem::error(code, summary, spot).detail(detail))
+        self.fail(NodeProblem::new(code, spot, summary).detail(detail))
     }
 
     pub(super) fn variable_member(&mut self, node: &NodeKey) -> Result<Found, Halt> {
-        let (outline, path) = (&*self.shape.outline, node.path());
+        let (outline, path) = (&*self.interface.outline, node.path());
 
         let argument = self.argument_for(self.symbol.name()).filter(|(_, splits)| *splits && !outline.broken);
         let Some((argument, _)) = argument else { return self.find(node.member(self.db, &[])) };

@@ -3,13 +3,13 @@
 //! A cause can change while the value stays the same unknown, so it is never kept in a memo's value.
 
 use rustc_hash::FxHashSet;
-use tflive_engine::code;
 
 use super::Reporter;
-use crate::config::{Configuration, PartName, Symbol};
-use crate::db::{Db, Kind, Node, Phase, Sources};
-use crate::eval::{Gap, value};
-use crate::finding::{Finding, Level};
+use crate::db::{Db, Kind, Loaded, Node, Phase};
+use crate::eval::{UnknownCause, value};
+use tflive_config::finding::{Finding, Level};
+use tflive_config::{Configuration, PartName, Symbol};
+use tflive_syntax::Code;
 
 /// How many causes a diagnostic names.
 const CAUSES_SHOWN: usize = 3;
@@ -34,18 +34,24 @@ fn upstream(db: &dyn Db, start: Node, passes: impl Fn(Node) -> bool) -> Vec<Node
 }
 
 /// The nodes that bring in the unknowns of `node`, nearest first.
-pub(crate) fn causes(db: &dyn Db, node: Node) -> Vec<(Node, &Gap)> {
+pub(crate) fn causes(db: &dyn Db, node: Node) -> Vec<(Node, &UnknownCause)> {
     let has_unknown_argument = |node| {
         let mut given = value(db, node).nodes_read().filter(|read| read.key(db).kind == Kind::Given);
         given.any(|given| value(db, given).nodes_read().any(|argument| passes_unknowns(db, argument)))
     };
     let nodes = upstream(db, node, |read| passes_unknowns(db, read)).into_iter();
-    let gaps = nodes.flat_map(|node| value(db, node).gaps().iter().map(move |gap| (node, gap)));
+    let unknown_causes = nodes.flat_map(|node| {
+        value(db, node).unknown_causes().iter().map(move |unknown_cause| (node, unknown_cause))
+    });
     // A read that is deferred for want of an argument has that argument's cause.
-    gaps.filter(|(node, gap)| **gap != Gap::DeferredData || !has_unknown_argument(*node)).collect()
+    unknown_causes
+        .filter(|(node, unknown_cause)| {
+            **unknown_cause != UnknownCause::DeferredData || !has_unknown_argument(*node)
+        })
+        .collect()
 }
 
-impl Gap {
+impl UnknownCause {
     /// Says why the value at `address` is unknown, as a sentence.
     pub fn describe(&self, address: &str) -> String {
         match self {
@@ -77,13 +83,13 @@ impl Reporter<'_> {
     pub(super) fn explain_unknown(&self, node: Node, finding: &mut Finding) {
         let causes = causes(self.db, node);
         // An unset variable has an error of its own, and setting it may settle the rest.
-        if causes.iter().any(|(_, gap)| gap.stops_terraform())
-            && causes.iter().all(|(_, gap)| **gap != Gap::UnsetVariable)
+        if causes.iter().any(|(_, unknown_cause)| unknown_cause.stops_terraform())
+            && causes.iter().all(|(_, unknown_cause)| **unknown_cause != UnknownCause::UnsetVariable)
         {
             finding.level = Level::Extension;
         }
         let mut lines: Vec<_> = (causes.iter().take(CAUSES_SHOWN))
-            .map(|(node, gap)| gap.describe(&node.key(self.db).address(self.db)))
+            .map(|(node, unknown_cause)| unknown_cause.describe(&node.key(self.db).address(self.db)))
             .collect();
         if causes.len() > CAUSES_SHOWN {
             lines.push(format!("Other causes: {}.", causes.len() - CAUSES_SHOWN));
@@ -98,7 +104,12 @@ impl Reporter<'_> {
             let key = node.key(db);
             matches!(key.instance.slot.symbol(db), Symbol::Resource { .. })
                 && (key.kind == Kind::Unwritten || matches!(key.part(db), Some(PartName::Argument(_))))
-                && key.instance.slot.shape(db).as_ref().is_some_and(|shape| shape.schema().is_none())
+                && key
+                    .instance
+                    .slot
+                    .interface(db)
+                    .as_ref()
+                    .is_some_and(|interface| interface.schema().is_none())
         };
         if let Some(source) = upstream(db, node, |_| true).into_iter().find(is_unconverted) {
             finding.level = Level::Notice;
@@ -114,7 +125,7 @@ impl Reporter<'_> {
         let db = self.db;
         let is_planned = node.key(db).instance.scope.key(db).phase == Phase::Plan;
         if finding.level != Level::Error
-            || finding.code == code::LIMIT
+            || finding.code == Code::Limit
             || !is_planned
             || !self.awaits_a_caller()
         {
@@ -124,7 +135,12 @@ impl Reporter<'_> {
             let key = node.key(db);
             key.kind == Kind::Variable
                 && key.instance.scope.key(db).caller.is_none()
-                && key.instance.slot.shape(db).as_ref().is_some_and(|shape| shape.outline.default.is_some())
+                && key
+                    .instance
+                    .slot
+                    .interface(db)
+                    .as_ref()
+                    .is_some_and(|interface| interface.outline.default.is_some())
         };
         if upstream(db, node, |_| true).iter().any(is_default) {
             let reason = "This is with the variables' defaults. The module configures no provider, so a caller \
@@ -136,7 +152,7 @@ impl Reporter<'_> {
 
     /// Whether the root module requires a provider that it does not configure, and is given no variable.
     fn awaits_a_caller(&self) -> bool {
-        let Sources { config, supplied } = self.sources;
+        let Loaded { config, supplied } = self.sources;
         let Some(root) = self.sources.folder_of(Configuration::ROOT) else { return false };
         let listing = self.db.listing(root);
         !supplied.strict

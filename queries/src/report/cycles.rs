@@ -1,14 +1,14 @@
 //! Finds the cycles behind poisoned nodes, and tells real ones from those that only Terraform sees.
 
 use rustc_hash::FxHashSet;
-use tflive_syntax::{Expr, ExprId, Expression};
+use tflive_syntax::{Code, Expr, ExprId, Expression};
 
 use super::Reporter;
-use crate::address::Key;
-use crate::config::{Definition, Knot, KnotId};
 use crate::db::{Kind, Node, NodeKey, Phase};
-use crate::eval::{Spot, Target, value};
-use crate::finding::{Finding, Level};
+use crate::eval::{ReadTarget, Spot, value};
+use tflive_config::address::Key;
+use tflive_config::finding::{Finding, Level};
+use tflive_config::{Definition, GraphCycle, GraphCycleId};
 
 /// A member of a cycle, and the reference by which it needs the next.
 struct Step {
@@ -48,14 +48,19 @@ impl Reporter<'_> {
     pub(super) fn cycles(&self, troubled: impl Iterator<Item = Node>) -> Vec<Finding> {
         let db = self.db;
         let (mut visited, mut reported) = (FxHashSet::default(), FxHashSet::default());
-        let (mut findings, mut real_knots) = (Vec::new(), FxHashSet::<&KnotId>::default());
+        let (mut findings, mut real_graph_cycles) = (Vec::new(), FxHashSet::<&GraphCycleId>::default());
         for start in troubled.filter(|node| value(db, *node).is_poisoned()) {
             let Some(members) = self.cycle_behind(start, &mut visited) else { continue };
             let steps = self.steps(members);
-            real_knots.extend(steps.iter().filter_map(|step| {
+            real_graph_cycles.extend(steps.iter().filter_map(|step| {
                 let instance = &step.node.key(db).instance;
                 let scope = instance.scope.key(db);
-                instance.slot.shape(db).as_ref()?.knot(scope.module).filter(|_| scope.phase != Phase::Check)
+                instance
+                    .slot
+                    .interface(db)
+                    .as_ref()?
+                    .graph_cycle(scope.module)
+                    .filter(|_| scope.phase != Phase::Check)
             }));
             // The instances of a block, and of its module, go round the same references.
             let spots: Vec<_> = steps.iter().map(|step| self.spot_of(step)).collect();
@@ -64,9 +69,10 @@ impl Reporter<'_> {
                 reported.extend(spots);
             }
         }
-        let mut knots = self.sources.config.knots();
-        knots.retain(|knot| !knot.own_address && !real_knots.contains(&knot.id));
-        findings.extend(knots.iter().map(|knot| self.knot_finding(knot)));
+        let mut graph_cycles = self.sources.config.graph_cycles();
+        graph_cycles
+            .retain(|graph_cycle| !graph_cycle.own_address && !real_graph_cycles.contains(&graph_cycle.id));
+        findings.extend(graph_cycles.iter().map(|graph_cycle| self.graph_cycle_finding(graph_cycle)));
         findings
     }
 
@@ -83,7 +89,7 @@ impl Reporter<'_> {
 
     fn poisoned_read(&self, node: Node) -> Option<(Node, Option<Spot>)> {
         let read = value(self.db, node).reads.last()?;
-        let Target::Node(next) = read.target else { return None };
+        let ReadTarget::Node(next) = read.target else { return None };
         let key = node.key(self.db);
         let spot = key.part(self.db).zip(read.at).map(|(part, (site, expr))| Spot::Site {
             slot: key.instance.slot,
@@ -129,7 +135,7 @@ impl Reporter<'_> {
         let lines: Vec<_> = (steps.iter().zip(next))
             .map(|(step, next)| format!("`{}` needs `{}`", step.holder, next.address))
             .collect();
-        let mut finding = Finding::error("cycle", format!("`{}` depends on itself", steps[0].holder))
+        let mut finding = Finding::error(Code::Cycle, format!("`{}` depends on itself", steps[0].holder))
             .detail(lines.join(".\n") + ".")
             .at(self.place(&self.spot_of(&steps[0])));
         let references =
@@ -138,14 +144,14 @@ impl Reporter<'_> {
         finding
     }
 
-    fn knot_finding(&self, knot: &Knot) -> Finding {
-        let addresses: Vec<_> = (knot.path.iter())
+    fn graph_cycle_finding(&self, graph_cycle: &GraphCycle) -> Finding {
+        let addresses: Vec<_> = (graph_cycle.path.iter())
             .map(|(module, symbol, _)| format!("{}{symbol}", self.sources.config.prefix(*module)))
             .collect();
         let next = addresses.iter().cycle().skip(1);
         let lines: Vec<_> =
             addresses.iter().zip(next).map(|(from, to)| format!("`{from}` refers to `{to}`")).collect();
-        let related = knot
+        let related = graph_cycle
             .path
             .iter()
             .zip(&lines)
@@ -155,6 +161,9 @@ impl Reporter<'_> {
             format!("Terraform sees a cycle through `{}`, though no value needs itself", addresses[0]);
         let detail = format!("{}.\n`tflive lower` writes this without the cycle.", lines.join(".\n"));
         let place = related.first().map(|(place, _)| place.clone());
-        Finding { related, ..Finding::new(Level::Extension, "false-cycle", summary).detail(detail).at(place) }
+        Finding {
+            related,
+            ..Finding::error(Code::FalseCycle, summary).level(Level::Extension).detail(detail).at(place)
+        }
     }
 }

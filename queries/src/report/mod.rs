@@ -9,34 +9,41 @@ mod order;
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflive_syntax::Span;
+use tflive_syntax::{Code, Span};
 
 pub(crate) use self::causes::{causes, passes_unknowns};
 pub(crate) use self::order::sorted;
-use crate::config::is_extended;
-use crate::db::{Db, Instance, Node, Phase, Slot, Sources};
-use crate::eval::{LIST_FOR_EACH, Problem, REACHED, Spot, UNKNOWN_INSTANCES, value};
-use crate::finding::{Finding, Level, Place};
-use crate::store::{Store, Summary};
-use crate::supplied::Origin;
-use crate::view::View;
+use crate::db::{Db, Instance, Loaded, Node, Phase, Slot};
+use crate::eval::{NodeProblem, Spot, value};
+use crate::summaries::{BlockSummary, SummaryStore};
+use tflive_config::finding::{Finding, Level, Place};
+use tflive_config::is_extended;
+use tflive_config::supplied::AssignedBy;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reporter<'a> {
     pub db: &'a dyn Db,
-    pub sources: Sources<'a>,
+    pub sources: Loaded<'a>,
 }
+
+/// Words an instance's problem so that it gives no secret away.
+type Rewording<'a> = &'a dyn Fn(&Instance, &NodeProblem) -> NodeProblem;
 
 /// One mistake, however many instances meet it.
 struct Mistake<'a> {
-    problem: &'a Problem,
+    problem: &'a NodeProblem,
     node: Node,
     others: usize,
 }
 
 impl Reporter<'_> {
     /// `findings` are those found without evaluating. The result is sorted by place.
-    pub fn report(self, view: &View, store: &Store, mut findings: Vec<Finding>) -> Vec<Finding> {
+    pub fn report(
+        self,
+        discreet: Rewording,
+        store: &SummaryStore,
+        mut findings: Vec<Finding>,
+    ) -> Vec<Finding> {
         let mut summaries: Vec<_> =
             store.troubled.iter().filter_map(|unit| store.results.get(*unit)).collect();
         summaries.sort_by(|a, b| (a.order(), self.folder_path(a)).cmp(&(b.order(), self.folder_path(b))));
@@ -45,15 +52,19 @@ impl Reporter<'_> {
         let end_of =
             |finding: &Finding| finding.place.as_ref().map(|place| (place.path.clone(), place.range.end));
         let explained: FxHashSet<_> =
-            findings.iter().filter(|known| known.code == "undeclared-output").map(end_of).collect();
-        let (reached, met): (Vec<_>, Vec<_>) =
-            self.mistakes(troubled()).into_iter().partition(|mistake| mistake.problem.code == REACHED);
-        for error in reached.iter().filter_map(|mistake| self.latent_error(&mistake.problem.spot)) {
+            findings.iter().filter(|known| known.code == Code::UndeclaredOutput).map(end_of).collect();
+        let met = self.mistakes(troubled());
+        let is_real = |node: &Node| node.key(self.db).instance.scope.key(self.db).phase != Phase::Speculative;
+        let reached: FxHashSet<_> =
+            troubled().filter(is_real).flat_map(|node| value(self.db, node).reached()).collect();
+        for error in reached.into_iter().filter_map(|spot| self.latent_error(spot)) {
             findings.retain(|warning| (warning.code, &warning.place) != (error.code, &error.place));
             findings.push(error);
         }
-        let met =
-            met.iter().filter(|mistake| !self.is_ignored(mistake)).map(|mistake| self.finding(view, mistake));
+        let met = met
+            .iter()
+            .filter(|mistake| !self.is_ignored(mistake))
+            .map(|mistake| self.finding(discreet, mistake));
         findings.extend(met.filter(|finding| !explained.contains(&end_of(finding))));
         findings.extend(self.cycles(troubled()));
         findings.retain(|finding| finding.level != Level::Extension || !is_in_extended_file(finding));
@@ -63,7 +74,7 @@ impl Reporter<'_> {
         sorted(findings)
     }
 
-    fn folder_path(&self, summary: &Summary) -> &Path {
+    fn folder_path(&self, summary: &BlockSummary) -> &Path {
         self.sources.config.folder_path(summary.folder)
     }
 
@@ -73,8 +84,9 @@ impl Reporter<'_> {
         for node in troubled.filter(|node| seen.insert(*node)) {
             let phase = node.key(self.db).instance.scope.key(self.db).phase;
             for problem in value(self.db, node).problems().iter().filter(|_| phase != Phase::Speculative) {
-                let index =
-                    *by_spot.entry((problem.code, &problem.spot, &problem.rule)).or_insert(mistakes.len());
+                let index = *by_spot
+                    .entry((problem.code, &problem.place, &problem.related))
+                    .or_insert(mistakes.len());
                 match mistakes.get_mut(index) {
                     None => mistakes.push(Mistake { problem, node, others: 0 }),
                     Some(first) if problem.level < first.problem.level => {
@@ -87,16 +99,12 @@ impl Reporter<'_> {
         mistakes
     }
 
-    fn finding(&self, view: &View, &Mistake { problem, node, others }: &Mistake) -> Finding {
-        let problem = view.discreet(&node.key(self.db).instance, problem);
-        let mut finding = Finding::new(problem.level, problem.code, &problem.summary)
-            .detail(&problem.detail)
-            .at(self.place(&problem.spot));
-        let rule = problem.rule.as_ref().and_then(|rule| self.place(rule));
-        finding.related.extend(rule.map(|place| (place, "this condition does not hold".to_owned())));
+    fn finding(&self, discreet: Rewording, &Mistake { problem, node, others }: &Mistake) -> Finding {
+        let problem = discreet(&node.key(self.db).instance, problem);
+        let mut finding = problem.placed(self.place(&problem.place), |rule| self.place(rule));
         match problem.code {
-            UNKNOWN_INSTANCES => self.explain_unknown(node, &mut finding),
-            LIST_FOR_EACH => self.excuse_list(node, &mut finding),
+            Code::UnknownInstances => self.explain_unknown(node, &mut finding),
+            Code::ForEachOverList => self.excuse_list(node, &mut finding),
             _ => {}
         }
         self.excuse_defaults(node, &mut finding);
@@ -120,9 +128,12 @@ impl Reporter<'_> {
         let mut calls =
             std::iter::successors(scope.caller.as_ref(), |call| call.scope.key(db).caller.as_ref());
         let silences = |call: &Instance| {
-            call.slot.shape(db).as_ref().is_some_and(|shape| shape.outline.ignores_nested_deprecations)
+            call.slot
+                .interface(db)
+                .as_ref()
+                .is_some_and(|interface| interface.outline.ignores_nested_deprecations)
         };
-        mistake.problem.code == "deprecated-output" && calls.any(silences)
+        mistake.problem.code == Code::DeprecatedOutput && calls.any(silences)
     }
 
     fn latent_error(&self, spot: &Spot) -> Option<Finding> {
@@ -132,7 +143,7 @@ impl Reporter<'_> {
 
     pub fn place(&self, spot: &Spot) -> Option<Place> {
         if let Spot::Assignment(slot) = spot
-            && let Some(Origin::File(place)) =
+            && let Some(AssignedBy::File(place)) =
                 self.sources.supplied.variables.origin(slot.symbol(self.db).name())
         {
             return Some(place);

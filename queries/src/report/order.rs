@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::finding::Finding;
+use tflive_config::finding::Finding;
 
 /// By file and position, with no repeats.
 pub(crate) fn sorted(findings: Vec<Finding>) -> Vec<Finding> {

@@ -7,15 +7,15 @@ use tflive_engine::{Marks, StepKind, Value};
 use tflive_syntax::{Expr, ExprId, Expression, Name};
 
 use super::names::is_secret_name;
-use crate::address::Key;
 use crate::eval::key_of;
+use tflive_config::address::Key;
 
 /// A secret that lies deeper hides all of the member at this depth. This bounds a cover in a cycle.
 const MAX_DEPTH: usize = 8;
 
 /// One step into a value, which may stand for several members.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Step {
+pub(crate) enum Step {
     /// Any member of any collection.
     Any,
     /// Any element of a sequence. As in a splat, another value counts as its own one element.
@@ -48,7 +48,7 @@ impl Step {
 
 /// How sure it is that a value is secret.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Secrecy {
+pub(crate) enum Secrecy {
     #[default]
     None,
     /// A guess, which spares a bool such as `manage_password`.
@@ -59,22 +59,22 @@ pub(super) enum Secrecy {
 /// The parts of a value that are hidden, as a tree of steps into it. The default hides nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Cover {
-    pub(super) whole: Secrecy,
+    pub(crate) whole: Secrecy,
     /// Members at any depth are hidden if they are named like a secret.
-    pub(super) by_name: bool,
-    pub(super) members: BTreeMap<Step, Arc<Cover>>,
+    pub(crate) by_name: bool,
+    pub(crate) members: BTreeMap<Step, Arc<Cover>>,
 }
 
 impl Cover {
-    pub(super) fn all(whole: Secrecy) -> Self {
+    pub(crate) fn all(whole: Secrecy) -> Self {
         Self { whole, ..Self::default() }
     }
 
-    pub(super) fn by_name() -> Self {
+    pub(crate) fn by_name() -> Self {
         Self { by_name: true, ..Self::default() }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         !self.by_name && !self.is_whole() && self.members.is_empty()
     }
 
@@ -95,7 +95,7 @@ impl Cover {
     }
 
     /// Adds what another hides, and says whether that was anything new.
-    pub(super) fn absorb(&mut self, other: &Self) -> bool {
+    pub(crate) fn absorb(&mut self, other: &Self) -> bool {
         self.absorb_within(other, MAX_DEPTH)
     }
 
@@ -113,7 +113,7 @@ impl Cover {
     }
 
     /// The same, but judging by name everywhere if it does so anywhere. That keeps it small.
-    pub(super) fn simplified(&self) -> Self {
+    pub(crate) fn simplified(&self) -> Self {
         let mut simple = Self { members: BTreeMap::new(), ..*self };
         for (step, member) in &self.members {
             let mut member = member.simplified();
@@ -124,7 +124,7 @@ impl Cover {
     }
 
     /// The cover of one member.
-    pub(super) fn step(&self, step: &Step) -> Self {
+    pub(crate) fn step(&self, step: &Step) -> Self {
         let is_named = self.by_name && matches!(step, Step::Name(name) if is_secret_name(name));
         let whole = self.whole.max(if is_named { Secrecy::Likely } else { Secrecy::None });
         let mut inner = Self { whole, by_name: self.by_name, members: BTreeMap::new() };
@@ -148,7 +148,7 @@ impl Cover {
         inner
     }
 
-    pub(super) fn at(&self, path: &[Step]) -> Self {
+    pub(crate) fn at(&self, path: &[Step]) -> Self {
         let [first, rest @ ..] = path else { return self.clone() };
         rest.iter().fold(self.step(first), |cover, step| cover.step(step))
     }
@@ -159,7 +159,7 @@ impl Cover {
     }
 
     /// The cover of a value that holds this one at the end of a path.
-    pub(super) fn below(self, path: &[Step]) -> Self {
+    pub(crate) fn below(self, path: &[Step]) -> Self {
         let wrap = |inner: Self, step: &Step| Self {
             members: [(step.clone(), Arc::new(inner))].into(),
             ..Self::default()
@@ -168,7 +168,7 @@ impl Cover {
     }
 
     /// The cover of what the path of a node leads to.
-    pub(super) fn along_keys(self, keys: &[Key]) -> Self {
+    pub(crate) fn along_keys(self, keys: &[Key]) -> Self {
         match keys {
             [] | [Key::Outline, ..] => self,
             [Key::Name(name), rest @ ..] => self.member(name).along_keys(rest),
@@ -187,7 +187,7 @@ impl Cover {
     }
 
     /// The cover of one node, where this is the cover of its whole expression.
-    pub(super) fn within(self, expression: &Expression, id: ExprId) -> Self {
+    pub(crate) fn within(self, expression: &Expression, id: ExprId) -> Self {
         if self.is_empty() {
             return self;
         }
@@ -240,7 +240,7 @@ impl Cover {
     }
 
     /// The names under which text would spell out the hidden parts of a value that is itself named `own`.
-    pub(super) fn telling_names(&self, own: &Name) -> Vec<Name> {
+    pub(crate) fn telling_names(&self, own: &Name) -> Vec<Name> {
         let inner = self.members.iter().flat_map(|(step, member)| match step {
             Step::Name(name) => member.telling_names(name),
             _ => member.telling_names(own),

@@ -4,21 +4,21 @@ use tflive_syntax::{Call, Expr, ExprId, Expression, Name};
 
 use super::cover::Step;
 use super::names::is_secret_name;
-use crate::config::{Configuration, Declaration, FolderId, Mode, Nested, PartName, SiteId, Symbol};
+use tflive_config::{Configuration, Declaration, FolderId, Mode, Nested, PartName, SiteId, Symbol};
 
 /// A loop's symbol that stands for more flows than this counts as computed from them, so nested loops stay cheap.
 const MAX_BOUND_FLOWS: usize = 256;
 
 /// Something in a module that has a value. All instances of a block count as one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Holder {
+pub(crate) struct Holder {
     pub symbol: Symbol,
     pub piece: Piece,
 }
 
 /// Which of a declaration's values a [`Holder`] is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Piece {
+pub(crate) enum Piece {
     /// What a reference to one instance gives: a resource's attributes, or a module's outputs.
     Value,
     Part(PartName),
@@ -59,7 +59,7 @@ impl Holder {
 
 /// Says that what a holder has at `path` ends up at `to` in an expression's value.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Flow {
+pub(crate) struct Flow {
     pub from: Holder,
     pub path: Vec<Step>,
     pub to: Vec<Step>,
@@ -89,7 +89,7 @@ fn nest(mut flows: Flows, step: &Step) -> Flows {
 }
 
 /// The flows into a list of the innermost elements of a value.
-pub(super) fn flatten(mut flows: Flows) -> Flows {
+pub(crate) fn flatten(mut flows: Flows) -> Flows {
     for flow in &mut flows {
         flow.to.drain(
             ..flow.to.iter().take_while(|step| matches!(step, Step::Element | Step::Index(_))).count(),
@@ -110,7 +110,7 @@ fn computed(flows: Flows) -> Flows {
 
 /// Where an expression stands, which decides what its names mean.
 #[derive(Clone, Copy)]
-pub(super) struct Setting<'a> {
+pub(crate) struct Setting<'a> {
     pub config: &'a Configuration,
     pub folder: FolderId,
     pub declaration: Option<&'a Declaration>,
@@ -118,7 +118,7 @@ pub(super) struct Setting<'a> {
 }
 
 /// Finds the flows of one expression.
-pub(super) struct Tracer<'a> {
+pub(crate) struct Tracer<'a> {
     setting: Setting<'a>,
     expression: &'a Expression,
     /// The symbols of the loops around the current node.
@@ -344,7 +344,7 @@ impl Flow {
 }
 
 /// The step from a block with `count` or `for_each` to one of its instances.
-pub(super) fn instance_step(config: &Configuration, folder: FolderId, symbol: &Symbol) -> Option<Step> {
+pub(crate) fn instance_step(config: &Configuration, folder: FolderId, symbol: &Symbol) -> Option<Step> {
     match config.declaration(folder, symbol)?.parts.first()?.name {
         PartName::Count => Some(Step::Element),
         PartName::ForEach => Some(Step::Any),

@@ -12,11 +12,11 @@ use tflive_syntax::Name;
 use super::cover::{Cover, Secrecy, Step};
 use super::flows::{Flow, Holder, Piece, Setting, Tracer, flatten};
 use super::rules::{Rule, Rules};
-use crate::config::{Changes, Configuration, Declaration, FolderId, ModuleId, PartName, Symbol};
+use tflive_config::{Changes, Configuration, Declaration, FolderId, ModuleId, PartName, Symbol};
 
 /// What is secret about one holder in one module.
 #[derive(Default)]
-pub(super) struct Ruling {
+pub(crate) struct Ruling {
     pub marked: Cover,
     /// What is secret by rule, or is passed whole to a secret place. The text that gives it is secret too.
     pub given: Cover,
@@ -40,7 +40,7 @@ impl Ruling {
 
 /// The rulings on a configuration. It holds nothing else of the configuration, so it outlives edits.
 #[derive(Default)]
-pub(super) struct Verdict {
+pub(crate) struct Verdict {
     positions: FxHashMap<(ModuleId, Holder), usize>,
     rulings: Vec<Ruling>,
     children: FxHashMap<(ModuleId, Name), ModuleId>,

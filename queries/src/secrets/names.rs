@@ -11,9 +11,9 @@ const FORMS: &str = "b64 base64 binary content contents data hash hex json opens
     raw string text value wo";
 
 /// What holds the secret of a resource type that is named for one, as `random_password` is.
-pub(super) const PAYLOADS: &str =
+pub(crate) const PAYLOADS: &str =
     "bcrypt_hash binary_data data data_json payload plaintext plaintext_value result string_data value";
-pub(super) const CONNECTION_CREDENTIALS: &str = "password private_key certificate proxy_user_password \
+pub(crate) const CONNECTION_CREDENTIALS: &str = "password private_key certificate proxy_user_password \
     bastion_password bastion_private_key bastion_certificate";
 
 fn is_in(list: &str, word: &str) -> bool {
@@ -36,7 +36,7 @@ fn words_backwards(name: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-pub(super) fn is_secret_name(name: &str) -> bool {
+pub(crate) fn is_secret_name(name: &str) -> bool {
     let mut words = words_backwards(name)
         .filter(|word| !is_in(FORMS, word))
         .map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_ascii_lowercase())
@@ -49,6 +49,6 @@ pub(super) fn is_secret_name(name: &str) -> bool {
     }
 }
 
-pub(super) fn is_secret_type(kind: &str) -> bool {
+pub(crate) fn is_secret_type(kind: &str) -> bool {
     words_backwards(kind).any(|word| is_in(SECRETS, word))
 }

@@ -8,11 +8,11 @@ use tflive_syntax::Name;
 use super::cover::{Cover, Secrecy, Step};
 use super::flows::{Holder, Piece};
 use super::names::{CONNECTION_CREDENTIALS, PAYLOADS, is_secret_type};
-use crate::config::{Configuration, FolderId, Mode, PartName, Symbol};
+use tflive_config::{Configuration, FolderId, Mode, PartName, Symbol};
 
 /// What a holder is known or guessed to keep secret.
 #[derive(Clone, Default)]
-pub(super) struct Rule {
+pub(crate) struct Rule {
     /// What a declaration or a schema calls sensitive. Evaluation marks it, and so all that is made from it.
     pub marked: Cover,
     /// What only the judge hides.
@@ -20,7 +20,7 @@ pub(super) struct Rule {
 }
 
 /// Gives each holder its rule, and reads the schema of each type once.
-pub(super) struct Rules<'a> {
+pub(crate) struct Rules<'a> {
     config: &'a Configuration,
     schemas: &'a Schemas,
     by_type: FxHashMap<(Mode, Name), Rule>,

@@ -5,6 +5,7 @@ use std::mem;
 use rustc_hash::FxHashSet;
 
 use super::value::{Kind, Member, Text, Value};
+use crate::Code;
 use crate::language::Strings;
 use crate::parser::{Parser, Result};
 use crate::token::normalized;
@@ -37,7 +38,7 @@ fn check_keys(parser: &Parser, members: &[Member], strings: Strings) -> Result<(
     let keys = members.iter().map(|member| &member.key);
     match keys.filter(|key| !is_template(key, strings)).find(|key| !seen.insert(normalized(&key.decoded))) {
         Some(key) => Err(SyntaxError {
-            code: "duplicate-argument",
+            code: Code::DuplicateArgument,
             ..parser.error("this object already has this key", key.range.clone())
         }),
         None => Ok(()),
@@ -74,8 +75,8 @@ fn string(parser: &mut Parser, text: &Text, strings: Strings) -> Result<ExprId> 
         (*start, *end) = (text.source_offset(*start), text.source_offset(*end));
     }
     let root = result.map_err(|mut error| {
-        (error.span.start, error.span.end) =
-            (text.source_offset(error.span.start), text.source_offset(error.span.end));
+        (error.place.start, error.place.end) =
+            (text.source_offset(error.place.start), text.source_offset(error.place.end));
         error
     })?;
     if strings == Strings::Template {

@@ -40,7 +40,7 @@ pub fn parse_json(text: Arc<str>, kind: JsonKind) -> File {
         }
     };
     let mut errors: Vec<_> = reader.errors.into_iter().chain(reader.duplicates).chain(failure).collect();
-    errors.sort_by_key(|error| error.span.start);
+    errors.sort_by_key(|error| error.place.start);
     let chunk = PlacedChunk { range: 0..text.len(), chunk: Arc::new(Chunk { id, body, errors }) };
     File::new(text, vec![chunk], Vec::new())
 }

@@ -1,14 +1,15 @@
 //! Input that is huge, deep or mangled. Work that is quadratic or exponential would not finish here.
 
 use tflive_syntax::{
-    Body, Expr, File, Item, JsonKind, MAX_DEPTH, MAX_NESTING, parse_expression, parse_json, parse_native,
+    Body, Code, Expr, File, Item, JsonKind, MAX_DEPTH, MAX_NESTING, parse_expression, parse_json,
+    parse_native,
 };
 
 use crate::print::value;
 
 const MANY: usize = 100_000;
 
-fn codes(file: &File) -> Vec<&str> {
+fn codes(file: &File) -> Vec<Code> {
     file.errors().map(|error| error.code).collect()
 }
 
@@ -33,15 +34,18 @@ fn nesting_stops_at_the_limit() {
         let code = |depth| parse_expression(&nest(open, "a", close, depth)).err().map(|error| error.code);
         assert_eq!(
             [MAX_NESTING, MAX_NESTING + 1, MANY].map(code),
-            [None, Some("limit"), Some("limit")],
+            [None, Some(Code::Limit), Some(Code::Limit)],
             "{open}"
         );
     }
     let directives = format!("a = \"{}\"", nest("%{if a}", "", "%{endif}", MANY));
     for text in [directives, nest("a {\n", "", "}\n", MANY)] {
-        assert_eq!(codes(&parse_native(text.into(), None)), ["limit"]);
+        assert_eq!(codes(&parse_native(text.into(), None)), [Code::Limit]);
     }
-    assert_eq!(codes(&parse_json(nest("{\"a\":", "1", "}", MANY).into(), JsonKind::Variables)), ["limit"]);
+    assert_eq!(
+        codes(&parse_json(nest("{\"a\":", "1", "}", MANY).into(), JsonKind::Variables)),
+        [Code::Limit]
+    );
 }
 
 #[test]
@@ -50,7 +54,7 @@ fn chains_stop_at_the_limit() {
         let code = |steps| parse_expression(&nest("", "a", step, steps)).err().map(|error| error.code);
         assert_eq!(
             [MAX_DEPTH - 1, MAX_DEPTH, MANY].map(code),
-            [None, Some("limit"), Some("limit")],
+            [None, Some(Code::Limit), Some(Code::Limit)],
             "{step}"
         );
     }
@@ -61,7 +65,7 @@ fn the_deepest_mixtures_fit_on_a_default_stack() {
     let inner = format!("{}a{}", "!".repeat(MAX_NESTING), " + a".repeat(100));
     for (open, close) in [("{a=", "}"), ("\"${", "}\""), ("1 + f(", ")"), ("{for a in b : a => ", "}")] {
         let result = parse_expression(&nest(open, &inner, close, MAX_NESTING));
-        assert!(result.err().is_none_or(|error| error.code == "limit"), "{open}");
+        assert!(result.err().is_none_or(|error| error.code == Code::Limit), "{open}");
     }
 }
 
@@ -75,7 +79,11 @@ fn long_chains_keep_their_precedence() {
 #[test]
 fn invalid_nesting_is_rejected_at_once() {
     for inner in ["\"x", "1 & 2", "1 | 2", "1 ! 2", "1 = 2", "1, 2", "", "a[]", "a...", "[for a in b]"] {
-        assert_eq!(parse_expression(&nest("1+1+(", inner, ")", 40)).unwrap_err().code, "syntax", "{inner}");
+        assert_eq!(
+            parse_expression(&nest("1+1+(", inner, ")", 40)).unwrap_err().code,
+            Code::Syntax,
+            "{inner}"
+        );
     }
 }
 
@@ -88,7 +96,7 @@ fn wide_objects_and_blocks_parse() {
 
     let file = parse_native(format!("locals {{\n  broken = [\n{items}}}").into(), None);
     assert_eq!(file.chunks[0].chunk.body.blocks().next().unwrap().body.items.len(), MANY + 1);
-    assert_eq!(codes(&file), ["syntax"]);
+    assert_eq!(codes(&file), [Code::Syntax]);
 }
 
 #[test]
@@ -113,7 +121,7 @@ fn check_spans(file: &File, body: &Body) {
             }
         }
     }
-    file.errors().for_each(|error| check(error.span));
+    file.errors().for_each(|error| check(error.place));
 }
 
 #[test]

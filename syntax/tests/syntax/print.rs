@@ -51,7 +51,7 @@ pub fn standalone(text: &str, result: Result<Parsed, SyntaxError>) -> String {
     match result {
         Ok(parsed) => node(&parsed.expression, parsed.expression.root()),
         Err(error) => {
-            format!("{} at `{}`", error.code, &text[error.span.start as usize..error.span.end as usize])
+            format!("{} at `{}`", error.code, &text[error.place.start as usize..error.place.end as usize])
         }
     }
 }
@@ -78,7 +78,7 @@ fn body(items: &Body) -> String {
 pub fn file(file: &File) -> String {
     let items = file.chunks.iter().map(|placed| body(&placed.chunk.body)).filter(|text| !text.is_empty());
     let errors = file.errors().map(|error| {
-        let before = &file.text[..file.range(error.span).unwrap().start];
+        let before = &file.text[..file.range(error.place).unwrap().start];
         let column = before.rsplit('\n').next().unwrap().chars().count() + 1;
         format!("| {} {}:{column}", error.code, before.matches('\n').count() + 1)
     });
@@ -93,7 +93,7 @@ pub fn native(text: &str) -> String {
 pub fn value(text: &str) -> String {
     let file = tflive_syntax::parse_native(format!("x = {text}\n").into(), None);
     match file.errors().next() {
-        Some(error) => error.message.clone(),
+        Some(error) => error.summary.clone(),
         None => self::file(&file)[2..].into(),
     }
 }

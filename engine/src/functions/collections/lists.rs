@@ -6,7 +6,7 @@ use super::{
     ANY_LIST, Builtin, Call, CallError, Kind, LIST_OR_TUPLE, Outcome, Param, Returns, SEQUENCE, STRINGS,
     expected, has_known_length, ordered, whole_number,
 };
-use crate::functions::strings::graphemes;
+use crate::functions::graphemes;
 use crate::{Type, Value};
 
 const LIST: Param = Param::any("list").allow_marked();

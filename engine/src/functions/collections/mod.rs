@@ -1,51 +1,30 @@
-//! Functions on collections, types, marks and numbers.
+//! Functions on collections.
 //!
 //! An open object passes through a function that only moves it. Where the answer, or whether there is one,
 //! depends on what the object lacks, the result is unknown.
 
 mod choice;
-mod float;
 mod joining;
 mod lists;
 mod maps;
-mod marks;
 mod merge;
-mod numbers;
 mod search;
 mod sets;
 #[cfg(test)]
 mod tests;
-mod types;
 
-pub(super) use types::REMOVED;
-
-use super::{Builtin, Call, CallError, Kind, Outcome, Param, Returns};
+use super::{ANY_LIST, Builtin, Call, CallError, Kind, Outcome, Param, Returns, expected};
 use crate::limits::MAX_WEIGHT;
 use crate::{Limit, Value};
 
-pub(super) static ALL: &[&[Builtin]] = &[
-    choice::ALL,
-    joining::ALL,
-    lists::ALL,
-    maps::ALL,
-    marks::ALL,
-    merge::ALL,
-    numbers::ALL,
-    search::ALL,
-    sets::ALL,
-    types::ALL,
-];
+pub(super) static ALL: &[&[Builtin]] =
+    &[choice::ALL, joining::ALL, lists::ALL, maps::ALL, merge::ALL, search::ALL, sets::ALL];
 
-const ANY_LIST: Kind = Kind::List(&Kind::Any);
 const STRINGS: Kind = Kind::List(&Kind::String);
 
 const LIST_OR_TUPLE: &str = "a list or tuple";
 const SEQUENCE: &str = "a list, set or tuple";
 const MAP_OR_OBJECT: &str = "a map or object";
-
-fn expected(wanted: &str, args: &[Value], index: usize) -> CallError {
-    CallError::argument(index, format!("expected {wanted}, found {}", args[index].ty().noun()))
-}
 
 /// The members of an argument that must have an order.
 fn ordered(args: &[Value], index: usize) -> Outcome<&[Value]> {

@@ -1,12 +1,10 @@
 //! What recordings of Terraform cannot show: open objects, limits and the words of errors.
 
-use tflive_syntax::{ExprId, Name, parse_expression};
+use tflive_syntax::{Code, ExprId, Name, parse_expression};
 
 use crate::functions::CallError;
 use crate::limits::{Budget, MAX_WORK};
-use crate::{
-    Dialect, Error, Halt, Host, Limit, Step, Type, Value, code, evaluate, function, functions, traverse,
-};
+use crate::{Dialect, Error, Halt, Host, Limit, Step, Type, Value, evaluate, function, functions, traverse};
 
 /// Two resources without a schema, `a` and `b`, and some large values.
 struct Symbols;
@@ -128,7 +126,7 @@ fn a_type_error_that_a_schema_could_cure_gives_unknown() {
         assert!(!value(text).is_known(), "{text}");
     }
     for text in ["keys([a, b])", "sum([a])", "concat([a], 1)", "one([a, b])"] {
-        assert_eq!(error(text).code, code::INVALID_ARGUMENT, "{text}");
+        assert_eq!(error(text).code, Code::InvalidArgument, "{text}");
     }
 }
 
@@ -147,7 +145,7 @@ fn runaway_results_end_at_a_limit_that_try_does_not_catch() {
         ("parseint(join(\"\", many), 10)", Limit::Exponent),
     ] {
         let error = error(&format!("try({text}, null)"));
-        assert_eq!((error.code, error.summary), (code::LIMIT, limit.to_string()), "{text}");
+        assert_eq!((error.code, error.summary), (Code::Limit, limit.to_string()), "{text}");
     }
 }
 
@@ -157,7 +155,8 @@ fn work_deep_inside_an_argument_counts() {
         let mut budget = Budget::default();
         budget.spend(MAX_WORK - 100, &mut Symbols).unwrap();
         let builtin = function(name, Dialect::Terraform).unwrap();
-        let result = builtin.call(&mut [value("hollow")], &mut Symbols, &mut budget);
+        let result =
+            builtin.call(&mut [value("hollow")], &mut Symbols, &mut budget, crate::eval::evaluate_template);
         assert_eq!(result.err(), Some(CallError::Limit(Limit::Work)), "{name}");
     }
 }

@@ -1,0 +1,204 @@
+//! Meta-arguments: repetition, dependencies, providers and `lifecycle`.
+
+use tflive_syntax::{Attribute, Block, BodyKind, Code, Expr, ExprId, Name};
+
+use super::Decoder;
+use super::body::blocks_of;
+use crate::address::{Address, Segment};
+use crate::configuration::problem::Problem;
+use crate::configuration::{ConditionKind, Mention, MentionKind, Mode, PartName, ProviderName, Symbol};
+
+const EVENTS: &[&str] = &["before_create", "after_create", "before_update", "after_update"];
+
+impl Decoder<'_> {
+    pub(super) fn repetition(&mut self, block: &Block) {
+        match (block.body.attribute("count"), block.body.attribute("for_each")) {
+            (Some(count), None) => self.formula_part(PartName::Count, count),
+            (None, Some(for_each)) => self.formula_part(PartName::ForEach, for_each),
+            (Some(count), Some(for_each)) => {
+                self.formula_part(PartName::Count, count);
+                let summary = "`count` and `for_each` cannot both be set";
+                let problem = Problem::new(Code::ConflictingArguments, for_each.name.span, summary);
+                self.fail(problem.related(count.name.span, "`count` is set here"));
+            }
+            (None, None) => {}
+        }
+    }
+
+    pub(super) fn enabled(&mut self, lifecycle: &Block) {
+        let Some(enabled) = lifecycle.body.attribute("enabled") else { return };
+        if self.parts.iter().any(|part| matches!(part.name, PartName::Count | PartName::ForEach)) {
+            let summary = "`enabled` cannot be set together with `count` or `for_each`";
+            return self.fail(Problem::new(Code::ConflictingArguments, enabled.name.span, summary));
+        }
+        self.formula_part(PartName::Enabled, enabled);
+    }
+
+    /// An address whose instance keys may be computed.
+    pub(super) fn keyed_address(&mut self, attribute: &Attribute, id: ExprId) -> Option<Address> {
+        let address = self.reader.address(attribute, id)?;
+        for key in address.computed_keys() {
+            self.meta().keys.push((attribute.clone(), key));
+        }
+        Some(address)
+    }
+
+    pub(super) fn depends_on(&mut self, block: &Block) {
+        let Some(attribute) = block.body.attribute("depends_on") else { return };
+        for &item in self.reader.list(attribute) {
+            let span = attribute.map.span(item);
+            let address = self.reader.address(attribute, item).filter(Address::is_literal);
+            if address.as_ref().is_some_and(|to| matches!(to.root(), "path" | "terraform" | "count" | "each"))
+            {
+                continue;
+            }
+            let (symbol, output) = match address.as_ref().and_then(Address::symbol) {
+                Some((symbol, [])) => (symbol, None),
+                Some((symbol @ Symbol::Module(_), [Segment::Name(output)])) => (symbol, Some(output.clone())),
+                Some((symbol, _)) => {
+                    let summary = format!("`depends_on` takes the whole of `{symbol}`, not a part of it");
+                    self.reader.error(Code::InvalidAddress, span, summary);
+                    continue;
+                }
+                None => {
+                    self.reader.error(
+                        Code::InvalidAddress,
+                        span,
+                        "`depends_on` takes addresses, not expressions",
+                    );
+                    continue;
+                }
+            };
+            self.outline.depends_on.push(symbol.clone());
+            self.meta().mentions.push(Mention { kind: MentionKind::DependsOn, symbol, output, span });
+        }
+    }
+
+    fn provider_name(&mut self, attribute: &Attribute, id: ExprId) -> Option<ProviderName> {
+        let keyed = self.reader.is_tofu();
+        let name = self.keyed_address(attribute, id).and_then(|address| address.provider(keyed));
+        if name.is_none() {
+            let summary = "a provider configuration is written as `name` or `name.alias`";
+            self.reader.error(Code::InvalidAddress, attribute.map.span(id), summary);
+        }
+        name
+    }
+
+    pub(super) fn provider_argument(&mut self, block: &Block) {
+        let Some(attribute) = block.body.attribute("provider") else { return };
+        self.outline.provider = self.provider_name(attribute, attribute.expression.root());
+        self.meta().provider = Some(attribute.map.whole());
+    }
+
+    pub(super) fn providers_argument(&mut self, attribute: &Attribute) {
+        let expression = &attribute.expression;
+        let literal = |key, value| {
+            let child = Address::read(expression, key)?.provider(false)?;
+            let given = Address::read(expression, value)?;
+            // `local` is also the name of a provider.
+            let is_value = matches!(given.root(), "var" | "local" | "each" | "module" | "data");
+            let is_provider = !is_value || given.root() == child.name;
+            (is_provider && given.provider(self.reader.is_tofu()).is_some()).then_some((child, key, value))
+        };
+        let entries = match &expression[expression.root()] {
+            Expr::Object(object) => object.items.iter().map(|item| literal(item.key, item.value)).collect(),
+            _ => None,
+        };
+        let Some(entries): Option<Vec<_>> = entries else {
+            let what = "`providers` from a value";
+            self.reader.report(Problem::extension(Code::ProvidersFromValue, attribute.name.span, what));
+            return self.formula_part(PartName::Providers, attribute);
+        };
+        let mut passed: Vec<(ProviderName, ProviderName)> = Vec::new();
+        for (child, key, value) in entries {
+            let spans = (attribute.map.span(key), attribute.map.span(value));
+            if passed.iter().any(|(earlier, _)| *earlier == child) {
+                self.reader.error(
+                    Code::DuplicateArgument,
+                    spans.0,
+                    format!("the provider `{child}` is passed twice"),
+                );
+            } else if let Some(given) = self.provider_name(attribute, value) {
+                passed.push((child, given));
+                self.meta().providers.push(spans);
+            }
+        }
+        self.outline.providers = Some(passed);
+    }
+
+    pub(super) fn lifecycle(&mut self, mode: Mode, block: &Block) {
+        if self.reader.is_tofu() {
+            self.enabled(block);
+        }
+        if mode == Mode::Managed {
+            self.reader.flag(block, "create_before_destroy");
+            self.reader.flag(block, "prevent_destroy");
+            if let Some(attribute) = block.body.attribute("ignore_changes") {
+                self.ignore_changes(attribute);
+            }
+            if let Some(attribute) = block.body.attribute("replace_triggered_by") {
+                self.mentions(attribute, MentionKind::Trigger);
+            }
+            if !self.reader.is_tofu() {
+                blocks_of(block, "action_trigger").for_each(|trigger| self.action_trigger(trigger));
+            }
+        }
+        self.reader.only(
+            block,
+            if mode == Mode::Managed { BodyKind::ResourceLifecycle } else { BodyKind::DataLifecycle },
+        );
+        let kinds =
+            [("precondition", ConditionKind::Precondition), ("postcondition", ConditionKind::Postcondition)];
+        self.conditions(block, &kinds);
+    }
+
+    fn ignore_changes(&mut self, attribute: &Attribute) {
+        let root = attribute.expression.root();
+        if Address::read(&attribute.expression, root).is_some_and(|word| word.to_string() == "all") {
+            return;
+        }
+        for &item in self.reader.list(attribute) {
+            let span = attribute.map.span(item);
+            match self.reader.address(attribute, item).filter(Address::is_literal) {
+                Some(path) => self.meta().ignored.push((Name::new(path.root()), span)),
+                None => self.reader.report(
+                    Problem::new(Code::InvalidAddress, span, "`ignore_changes` takes the names of arguments")
+                        .detail("To ignore every change, write `ignore_changes = all`."),
+                ),
+            }
+        }
+    }
+
+    fn action_trigger(&mut self, block: &Block) {
+        self.reader.only(block, BodyKind::ActionTrigger);
+        if let Some(events) = self.reader.required(block, "events") {
+            for &event in self.reader.list(events) {
+                self.reader.keyword(events, event, EVENTS);
+            }
+        }
+        if let Some(actions) = self.reader.required(block, "actions") {
+            self.mentions(actions, MentionKind::Action);
+        }
+    }
+
+    /// A list of managed resources, or of actions.
+    fn mentions(&mut self, attribute: &Attribute, kind: MentionKind) {
+        for &item in self.reader.list(attribute) {
+            let span = attribute.map.span(item);
+            let address = self.keyed_address(attribute, attribute.expression.unwrapped(item));
+            match (kind, address.as_ref().and_then(Address::symbol)) {
+                (MentionKind::Trigger, Some((symbol @ Symbol::Resource { mode: Mode::Managed, .. }, _)))
+                | (MentionKind::Action, Some((symbol @ Symbol::Unnamed(..), []))) => {
+                    self.meta().mentions.push(Mention { kind, symbol, output: None, span });
+                }
+                (MentionKind::Action, _) => {
+                    self.reader.error(Code::InvalidAddress, span, "`actions` takes the addresses of actions");
+                }
+                _ => {
+                    let summary = "`replace_triggered_by` takes managed resources and their attributes";
+                    self.reader.error(Code::InvalidAddress, span, summary);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Resources, module calls, provider configurations, imports and actions.
+
+use tflive_syntax::{Block, BodyKind, Code, Item, Level, Name, is_identifier};
+
+use super::Decoder;
+use super::body::blocks_of;
+use super::shape::unknown_field;
+use crate::configuration::declared_names::invalid_name;
+use crate::configuration::problem::Problem;
+use crate::configuration::{Mention, MentionKind, Mode, PartName, ProviderName, Symbol};
+
+impl Decoder<'_> {
+    pub(super) fn resource(&mut self, mode: Mode, kind: &str, block: &Block) {
+        // Where a provider has a field with the name of an extension, the provider's is meant.
+        let schema = self.schema;
+        let extends = |name: &str| schema.is_none_or(|schema| schema.field(name).is_none());
+        let is_managed = mode == Mode::Managed;
+        let (body, dialect) =
+            (if is_managed { BodyKind::Resource } else { BodyKind::Data }, self.reader.dialect);
+        let is_meta = |item: &Item| {
+            let member = body.member(dialect, &item.name().text, item.is_block());
+            member.is_some_and(|member| !member.is_extension || extends(member.name))
+        };
+        let items = self.own_items(block, is_meta);
+        self.arguments(items);
+        self.repetition(block);
+        self.depends_on(block);
+        self.provider_argument(block);
+        let implied =
+            || ProviderName { name: Name::new(kind.split('_').next().unwrap_or(kind)), alias: None };
+        self.outline.provider.get_or_insert_with(implied);
+        if extends("locals") {
+            self.local_parts(block);
+        }
+        if is_managed {
+            self.provisioning(block, is_meta);
+        }
+        if let Some(lifecycle) = self.reader.single(block, "lifecycle") {
+            self.lifecycle(mode, lifecycle);
+        }
+        let repetition = block.body.attribute("count").or(block.body.attribute("for_each"));
+        if let Some(repetition) = repetition.filter(|_| self.outline.in_check) {
+            let summary = format!("a data source in a `check` block cannot have `{}`", repetition.name.text);
+            self.fail(Problem::new(Code::UnknownArgument, repetition.name.span, summary));
+        }
+    }
+
+    fn local_parts(&mut self, block: &Block) {
+        for local in self.scoped_locals(block) {
+            self.formula_part(PartName::Local(local.name.text.clone()), local);
+        }
+    }
+
+    pub(super) fn module(&mut self, block: &Block) {
+        let is_tofu = self.reader.is_tofu();
+        let dialect = self.reader.dialect;
+        let is_meta = |item: &Item| BodyKind::Module.takes(dialect, item);
+        let mut items = self.own_items(block, is_meta);
+        items.retain(|item| {
+            let Item::Block(nested) = item else { return true };
+            let problem = unknown_field("a `module` block", &nested.kind.text, nested.kind.span, true);
+            self.fail(problem.detail(format!("To set a variable, write `{} = ...`.", nested.kind.text)));
+            false
+        });
+        self.arguments(items);
+        self.repetition(block);
+        self.depends_on(block);
+        self.local_parts(block);
+        self.meta().source = self.reader.required(block, "source").cloned();
+        self.meta().version = block.body.attribute("version").cloned();
+        self.outline.broken |= self.meta().source.is_none();
+        if let Some(providers) = block.body.attribute("providers") {
+            self.providers_argument(providers);
+        }
+        if !is_tofu {
+            self.outline.ignores_nested_deprecations =
+                self.reader.flag(block, "ignore_nested_deprecations") == Some(true);
+        } else if let Some(lifecycle) = self.reader.single(block, "lifecycle") {
+            self.reader.only(lifecycle, BodyKind::ModuleLifecycle);
+            self.enabled(lifecycle);
+        }
+    }
+
+    pub(super) fn provider(&mut self, name: &ProviderName, block: &Block) {
+        const RESERVED: &[&str] = &["count", "for_each", "depends_on", "source"];
+        let dialect = self.reader.dialect;
+        let items = self.own_items(block, |item| match item {
+            Item::Attribute(attribute) => {
+                let name = attribute.name.text.as_str();
+                BodyKind::Provider.member(dialect, name, false).is_some() || RESERVED.contains(&name)
+            }
+            Item::Block(block) => matches!(block.kind.text.as_str(), "lifecycle" | "locals"),
+        });
+        self.arguments(items);
+        for attribute in block.body.attributes() {
+            let (word, span) = (attribute.name.text.as_str(), attribute.name.span);
+            match word {
+                "for_each" if self.reader.is_tofu() && name.alias.is_some() => {
+                    self.formula_part(PartName::ForEach, attribute);
+                }
+                "for_each" if self.reader.is_tofu() => {
+                    self.fail(Problem::new(
+                        Code::MissingArgument,
+                        span,
+                        "a provider with `for_each` needs an `alias`",
+                    ));
+                }
+                "version" => self.reader.report(
+                    Problem::new(
+                        Code::DeprecatedSyntax,
+                        span,
+                        "`version` in a `provider` block is deprecated",
+                    )
+                    .level(Level::Warning)
+                    .detail("Give the constraint in `required_providers`."),
+                ),
+                "alias" => {
+                    let alias = self.reader.text(block, "alias").filter(|alias| !is_identifier(alias));
+                    self.reader
+                        .problems
+                        .extend(alias.map(|alias| invalid_name(&alias, attribute.map.whole())));
+                }
+                _ if RESERVED.contains(&word) => {
+                    self.fail(unknown_field("a `provider` block", word, span, false))
+                }
+                _ => {}
+            }
+        }
+        for nested in blocks_of(block, "lifecycle").chain(blocks_of(block, "locals")) {
+            self.fail(unknown_field("a `provider` block", &nested.kind.text, nested.kind.span, true));
+        }
+    }
+
+    pub(super) fn import(&mut self, block: &Block) {
+        self.reader.only(block, BodyKind::Import);
+        if let Some(for_each) = block.body.attribute("for_each") {
+            self.formula_part(PartName::ForEach, for_each);
+        }
+        self.provider_argument(block);
+        match (block.body.attribute("id"), block.body.attribute("identity")) {
+            (Some(given), None) | (None, Some(given)) => {
+                self.formula_part(PartName::Argument(given.name.text.clone()), given);
+            }
+            (Some(_), Some(identity)) => {
+                self.reader.error(
+                    Code::ConflictingArguments,
+                    identity.name.span,
+                    "`id` and `identity` cannot both be set",
+                );
+            }
+            (None, None) => {
+                self.reader.error(
+                    Code::MissingArgument,
+                    block.header(),
+                    "this `import` block needs `id` or `identity`",
+                );
+            }
+        }
+        let Some(to) = self.reader.required(block, "to") else { return };
+        let address = self.keyed_address(to, to.expression.root());
+        let address =
+            address.filter(|to| matches!(to.endpoint(), Some(Symbol::Resource { mode: Mode::Managed, .. })));
+        let span = to.map.whole();
+        match address.as_ref().and_then(|address| address.symbol()) {
+            Some((symbol, _)) => {
+                self.meta().mentions.push(Mention {
+                    kind: MentionKind::ImportTarget,
+                    symbol,
+                    output: None,
+                    span,
+                });
+            }
+            None => self.reader.error(
+                Code::InvalidAddress,
+                span,
+                "`to` must be the address of a managed resource",
+            ),
+        }
+    }
+
+    pub(super) fn action(&mut self, block: &Block) {
+        self.reader.only(block, BodyKind::Action);
+        self.repetition(block);
+        self.provider_argument(block);
+        if let Some(config) = self.reader.single(block, "config") {
+            self.arguments(config.body.items.iter().collect());
+        }
+    }
+}

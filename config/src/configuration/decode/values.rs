@@ -1,0 +1,154 @@
+//! Variables, outputs, `check` blocks, and the conditions in all of them.
+
+use tflive_engine::Constraint;
+use tflive_syntax::{Attribute, Block, BodyKind, Code, Expr};
+
+use super::Decoder;
+use super::body::{Sites, blocks_of};
+use crate::configuration::problem::Problem;
+use crate::configuration::{Condition, ConditionKind, Definition, PartName};
+
+/// These have a meaning of their own in a `module` block.
+const RESERVED_VARIABLES: &[&str] = &[
+    "source",
+    "version",
+    "providers",
+    "count",
+    "for_each",
+    "depends_on",
+    "lifecycle",
+    "locals",
+    "provider",
+    "_",
+];
+
+impl Decoder<'_> {
+    pub(super) fn variable(&mut self, block: &Block) {
+        self.reader.only(block, BodyKind::Variable);
+        let name = &block.labels[0];
+        if RESERVED_VARIABLES.contains(&name.text.as_str()) {
+            let problem = Problem::new(
+                Code::InvalidName,
+                name.span,
+                format!("a variable cannot be named `{}`", name.text),
+            );
+            self.fail(problem.detail("That name has a meaning of its own in a `module` block."));
+        }
+        self.description_of_value(block);
+        self.outline.not_nullable = self.reader.flag(block, "nullable") == Some(false);
+        self.outline.constant = self.reader.flag(block, "const") == Some(true);
+        if self.outline.constant && (self.outline.sensitive || self.outline.ephemeral) {
+            let summary = "a `const` variable cannot be sensitive or ephemeral";
+            self.reader.error(Code::ConflictingArguments, block.header(), summary);
+        }
+        if let Some(default) = block.body.attribute("default") {
+            self.default(default);
+        }
+        self.conditions(block, &[("validation", ConditionKind::Validation)]);
+    }
+
+    fn default(&mut self, default: &Attribute) {
+        self.formula_part(PartName::Value, default);
+        let Some(value) = self.reader.constant(default, default.expression.root()) else {
+            self.outline.broken = true;
+            return;
+        };
+        let invalid = |summary| Problem::new(Code::InvalidDefault, default.map.whole(), summary);
+        let converted = self.outline.constraint.as_ref().map(|constraint| constraint.apply(&value));
+        match converted.unwrap_or(Ok(value)) {
+            Ok(value) if value.is_null() && self.outline.not_nullable => {
+                self.fail(invalid("the default is null, but `nullable` is false"));
+            }
+            Ok(value) => self.outline.default = Some(value),
+            // The cause may name a key of the value.
+            Err(_) if self.outline.sensitive => {
+                self.fail(invalid("the default does not fit the variable's type"))
+            }
+            Err(cause) => {
+                self.fail(
+                    invalid("the default does not fit the variable's type")
+                        .detail(format!("The cause: {cause}.")),
+                );
+            }
+        }
+    }
+
+    pub(super) fn output(&mut self, block: &Block) {
+        self.reader.only(block, BodyKind::Output);
+        self.description_of_value(block);
+        match self.reader.required(block, "value") {
+            Some(value) => self.formula_part(PartName::Value, value),
+            None => self.outline.broken = true,
+        }
+        self.depends_on(block);
+        self.conditions(block, &[("precondition", ConditionKind::Precondition)]);
+    }
+
+    /// The arguments that variables and outputs share.
+    fn description_of_value(&mut self, block: &Block) {
+        self.outline.description = self.reader.text(block, "description");
+        self.outline.deprecated = self.reader.text(block, "deprecated");
+        // A flag that cannot be read was most likely meant to hide the value.
+        self.outline.sensitive = self
+            .reader
+            .flag(block, "sensitive")
+            .unwrap_or_else(|| block.body.attribute("sensitive").is_some());
+        self.outline.ephemeral = self.reader.flag(block, "ephemeral") == Some(true);
+        let Some(ty) = block.body.attribute("type") else { return };
+        match Constraint::parse(&ty.expression) {
+            Ok(constraint) => self.outline.constraint = Some(constraint),
+            Err(error) => {
+                self.fail(
+                    Problem::new(error.code, ty.map.span(error.place), error.summary).detail(error.detail),
+                );
+            }
+        }
+    }
+
+    pub(super) fn check(&mut self, block: &Block) {
+        self.reader.only(block, BodyKind::Check);
+        if let Some(extra) = blocks_of(block, "data").nth(1) {
+            self.reader.error(
+                Code::DuplicateBlock,
+                extra.header(),
+                "a `check` block can hold only one data source",
+            );
+        }
+        if blocks_of(block, "assert").next().is_none() {
+            self.reader.error(
+                Code::MissingBlock,
+                block.header(),
+                "this `check` block needs an `assert` block",
+            );
+        }
+        self.conditions(block, &[("assert", ConditionKind::Assertion)]);
+    }
+
+    pub(super) fn conditions(&mut self, parent: &Block, kinds: &[(&str, ConditionKind)]) {
+        let mut sites = Sites::default();
+        let mut conditions = Vec::new();
+        for block in parent.body.blocks() {
+            let Some(&(_, kind)) = kinds.iter().find(|(name, _)| block.kind.text == *name) else { continue };
+            self.reader.has_labels(block, &[]);
+            self.reader.only(block, BodyKind::Condition);
+            let written =
+                (self.reader.required(block, "condition"), self.reader.required(block, "error_message"));
+            let (Some(condition), Some(message)) = written else { continue };
+            let has_reference = condition.expression.nodes().any(|(_, node)| matches!(node, Expr::Symbol(_)));
+            if !has_reference && kind != ConditionKind::Validation {
+                let summary = "this condition refers to nothing, so it checks nothing";
+                self.reader.error(Code::InvalidCondition, condition.map.whole(), summary);
+            }
+            let site = sites.block(block);
+            conditions.push(Condition {
+                kind,
+                site,
+                condition: sites.formula(condition),
+                message: sites.formula(message),
+            });
+        }
+        if !conditions.is_empty() {
+            self.part(PartName::Conditions, Definition::Conditions(conditions), sites);
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Terraform's own dependency graph, which is coarser than evaluation: one node for each declaration
+//! of each module, whatever its instances. It tells which cycles Terraform rejects.
+
+mod components;
+mod graph_cycles;
+mod graph_facts;
+mod overview;
+
+use rayon::prelude::*;
+use tflive_syntax::Name;
+
+pub use self::components::components;
+pub use self::graph_cycles::{GraphCycle, GraphCycleId};
+pub(super) use self::graph_facts::GraphAnalyses;
+pub use self::graph_facts::GraphFacts;
+pub use self::overview::Block;
+use super::names::{GraphLink, NameIndex, Names, Via};
+use super::{Configuration, Declaration, ModuleId, PartName, ProviderName, Symbol};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Node(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum NodeKind {
+    /// A module call's node stands for deciding its instances, and a called module's variable for its argument too.
+    Declaration,
+    /// Everything in a called module is done. It belongs to the call.
+    Completion,
+}
+
+/// The nodes of a module are its folder's slots, and one more for its completion.
+pub struct Graph<'a> {
+    configuration: &'a Configuration,
+    /// Each module's first node, by `ModuleId`.
+    bases: Vec<u32>,
+    /// The modules in the order of their nodes.
+    order: Vec<ModuleId>,
+    /// Where each node's edges start, and where the last one's end.
+    starts: Vec<u32>,
+    edges: Vec<u32>,
+}
+
+/// A module, with what is needed to find its nodes.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    id: ModuleId,
+    base: u32,
+    names: &'a Names,
+}
+
+impl Configuration {
+    /// Takes time in proportion to the graph.
+    pub fn graph(&self) -> Graph<'_> {
+        let order: Vec<_> = self.modules().map(|(id, _)| id).collect();
+        let bases = vec![0; self.tree.capacity()];
+        let mut graph = Graph { configuration: self, bases, order, starts: Vec::new(), edges: Vec::new() };
+        let mut size = 0;
+        for (id, _) in self.modules() {
+            graph.bases[id.0 as usize] = size;
+            size += graph.site(id).map_or(0, |site| site.names.capacity() as u32) + 1;
+        }
+        let has_references =
+            |names: &Names| names.listing().providers.iter().any(|&slot| !names[slot].links.is_empty());
+        let providers_matter = self.folders.loaded.values().any(|folder| has_references(&folder.names));
+        let (mut starts, mut edges) = (Vec::with_capacity(size as usize + 1), Vec::new());
+        let wired: Vec<_> = graph.order.par_iter().map(|&id| graph.wire(id, providers_matter)).collect();
+        for (own_starts, own_edges) in wired {
+            starts.extend(own_starts.iter().map(|start| start + edges.len() as u32));
+            edges.extend(own_edges);
+        }
+        starts.push(edges.len() as u32);
+        Graph { starts, edges, ..graph }
+    }
+}
+
+impl<'a> Graph<'a> {
+    pub fn node(&self, module: ModuleId, symbol: &Symbol) -> Option<Node> {
+        let site = self.site(module)?;
+        Some(Node(site.base + site.names.find(symbol)?.0))
+    }
+
+    /// The node that a reference to the whole of a called module depends on.
+    pub fn completion(&self, module: ModuleId) -> Node {
+        Node(self.bases[module.0 as usize] + self.site(module).map_or(0, |site| site.names.capacity() as u32))
+    }
+
+    pub fn dependencies(&self, node: Node) -> impl Iterator<Item = Node> {
+        self.edges_of(node.0).iter().copied().map(Node)
+    }
+
+    /// `None` only for the root module's completion, which nothing depends on.
+    pub fn describe(&self, node: Node) -> Option<(ModuleId, &'a Declaration, NodeKind)> {
+        let module = self.order[self.order.partition_point(|id| self.bases[id.0 as usize] <= node.0) - 1];
+        if node == self.completion(module) {
+            let (caller, _, call) = self.call(module)?;
+            return Some((caller.id, call, NodeKind::Completion));
+        }
+        let site = self.site(module)?;
+        Some((module, site.names[node.0 - site.base].declaration.as_deref()?, NodeKind::Declaration))
+    }
+
+    fn size(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    fn edges_of(&self, node: u32) -> &[u32] {
+        &self.edges[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    }
+
+    fn site(&self, id: ModuleId) -> Option<Site<'a>> {
+        let names = &self.configuration.folders[self.configuration.tree.folder(id)?].names;
+        Some(Site { id, base: self.bases[id.0 as usize], names })
+    }
+
+    /// The call that leads to a module.
+    fn call(&self, id: ModuleId) -> Option<(Site<'a>, NameIndex, &'a Declaration)> {
+        let (caller, name) = self.configuration.caller(id)?;
+        let caller = self.site(caller)?;
+        let (slot, call) = caller.names.find(&Symbol::Module(name.clone()))?;
+        Some((caller, slot, call))
+    }
+
+    /// The node that a link leads to.
+    fn follow(&self, site: Site, link: &GraphLink) -> u32 {
+        let own = site.base + link.to;
+        let Symbol::Module(name) = &site.names[link.to].symbol else { return own };
+        let Some(child) = self.configuration.child(site.id, name) else { return own };
+        match link.output.as_deref() {
+            // Of a module that is not there, an output can only be said to need the call's instances.
+            Some(_) if self.site(child).is_none() => own,
+            Some(output) => {
+                self.node(child, &Symbol::Output(output.clone())).unwrap_or(self.completion(child)).0
+            }
+            None => self.completion(child).0,
+        }
+    }
+
+    /// Where each of a module's nodes starts among the module's edges, and those edges.
+    fn wire(&self, id: ModuleId, providers_matter: bool) -> (Vec<u32>, Vec<u32>) {
+        let (mut starts, mut edges) = (Vec::new(), Vec::new());
+        let call = self.call(id);
+        let expansion = call.map(|(caller, slot, _)| caller.base + slot);
+        let arguments = |wanted: &dyn Fn(u32) -> bool, edges: &mut Vec<u32>| {
+            let Some((caller, slot, _)) = call else { return };
+            let links = caller.names[slot]
+                .links
+                .iter()
+                .filter(|link| matches!(link.from, Via::Argument(at) if wanted(at)));
+            edges.extend(links.map(|link| self.follow(caller, link)));
+        };
+        let Some(site) = self.site(id) else {
+            starts.push(edges.len() as u32);
+            edges.extend(expansion);
+            arguments(&|_| true, &mut edges);
+            return (starts, edges);
+        };
+        let imports = imports_by_target(site.names);
+        for (slot, entry) in (0..).zip(site.names.entries()) {
+            starts.push(edges.len() as u32);
+            let Some(declaration) = &entry.declaration else { continue };
+            edges.extend(expansion);
+            let orders =
+                |link: &&GraphLink| matches!(link.from, Via::Direct | Via::ScopedLocal | Via::DependsOn);
+            edges.extend(entry.links.iter().filter(orders).map(|link| self.follow(site, link)));
+            match &entry.symbol {
+                Symbol::Variable(name) => {
+                    if let Some(position) = call.and_then(|(.., call)| argument_position(call, name)) {
+                        arguments(&|at| at == position, &mut edges);
+                    }
+                }
+                Symbol::Resource { .. } => {
+                    let provider = declaration.outline.provider.as_ref().filter(|_| providers_matter);
+                    edges.extend(provider.and_then(|name| self.provider(id, name)).map(|node| node.0));
+                    let own = imports[imports.partition_point(|(target, _)| *target < slot)..].iter();
+                    edges.extend(
+                        own.take_while(|(target, _)| *target == slot).map(|(_, import)| site.base + import),
+                    );
+                }
+                _ => {}
+            }
+        }
+        starts.push(edges.len() as u32);
+        if let Some(expansion) = expansion {
+            edges.push(expansion);
+            edges.extend(site.names.declarations().map(|(slot, declaration)| match &declaration.symbol {
+                Symbol::Module(_) => {
+                    self.follow(site, &GraphLink { from: Via::Direct, to: slot, output: None })
+                }
+                _ => site.base + slot,
+            }));
+        }
+        (starts, edges)
+    }
+
+    /// The configuration that a provider's name stands for in a module: its own, a passed or an inherited one.
+    fn provider(&self, mut module: ModuleId, mut name: &'a ProviderName) -> Option<Node> {
+        loop {
+            let site = self.site(module)?;
+            let own = site.names.find(&Symbol::Provider(name.clone()));
+            if let Some((slot, _)) = own.filter(|(_, provider)| !provider.parts.is_empty()) {
+                return Some(Node(site.base + slot));
+            }
+            let (caller, _, call) = self.call(module)?;
+            match call.outline.providers.iter().flatten().find(|(child, _)| child == name) {
+                Some((_, given)) => name = given,
+                None if name.alias.is_none() && call.part(&PartName::Providers).is_none() => {}
+                None => return None,
+            }
+            module = caller.id;
+        }
+    }
+}
+
+fn argument_position(call: &Declaration, name: &Name) -> Option<u32> {
+    let wanted = PartName::Argument(name.clone());
+    call.parts.binary_search_by(|part| part.name.cmp(&wanted)).ok().map(|position| position as u32)
+}
+
+/// Each import's target and the import, sorted.
+fn imports_by_target(names: &Names) -> Vec<(NameIndex, NameIndex)> {
+    let target = |&import: &NameIndex| {
+        Some((names[import].links.iter().find(|link| link.from == Via::ImportTarget)?.to, import))
+    };
+    let mut imports: Vec<_> = names.listing().imports.iter().filter_map(target).collect();
+    imports.sort_unstable();
+    imports
+}

@@ -1,0 +1,38 @@
+//! From a place in a file to what is declared there, for editors.
+
+use std::path::Path;
+
+use tflive_syntax::{Chunk, File, Span};
+
+use super::declared_names::DeclaredNames;
+use super::{Configuration, FolderId, ModuleId, Symbol};
+
+impl Configuration {
+    /// A configuration file of a folder in use.
+    pub fn file(&self, path: &Path) -> Option<(FolderId, &File)> {
+        let folder = *self.folders.ids.get(path.parent()?)?;
+        Some((folder, self.folders.loaded.get(&folder)?.sources.file(path)?))
+    }
+
+    /// The chains of calls that lead to a folder.
+    pub fn modules_in(&self, folder: FolderId) -> impl Iterator<Item = ModuleId> {
+        // The root comes first, and nothing may call it.
+        let candidates = if folder == Self::ROOT_FOLDER { 1 } else { usize::MAX };
+        let modules = self.modules().take(candidates);
+        modules.filter(move |(_, module)| module.folder() == Some(folder)).map(|(id, _)| id)
+    }
+
+    /// The folder that a module call in another leads to.
+    pub fn called_folder(&self, from: FolderId, call: &str) -> Option<FolderId> {
+        self.module(self.child(self.modules_in(from).next()?, call)?)?.folder()
+    }
+}
+
+/// The names that a chunk declares or overrides, each with its header and all its text.
+pub fn declared_in(chunk: &Chunk) -> impl Iterator<Item = (Symbol, Span, Span)> + use<> {
+    DeclaredNames::of(chunk, false, false).names.into_iter().map(|(symbol, occurrence)| {
+        let header = occurrence.header();
+        let whole = occurrence.local().map(|local| Span { end: local.map.whole().end, ..header });
+        (symbol, header, whole.unwrap_or(occurrence.block.span))
+    })
+}

@@ -1,0 +1,115 @@
+//! Checks that the provider configurations which a module names reach it.
+
+use tflive_syntax::{Code, Span};
+
+use super::{Notes, Tree};
+use crate::configuration::folder::Folder;
+use crate::configuration::problem::{HiddenNames, Lacking, Problem};
+use crate::configuration::{Declaration, FolderId, Folders, ModuleId, PartName, ProviderName, Symbol};
+
+pub(super) fn check(tree: &Tree, folders: &Folders, notes: &mut Notes) {
+    for (module, id) in tree.modules().filter_map(|(id, module)| Some((id, module.folder()?))) {
+        let call = tree.caller(module).and_then(|(caller, name)| call(tree, folders, caller, name));
+        check_uses(id, &folders[id], call.map(|(_, call)| call), notes);
+        if let Some((caller, call)) = call.filter(|(_, call)| !call.outline.broken) {
+            check_passed(&folders[id], call, |problem| notes.report(caller, &call.symbol, problem));
+        }
+        let names = &folders[id].names;
+        if names.listed(&names.listing().providers).any(|(_, provider)| is_configured(provider)) {
+            check_not_repeated(tree, folders, module, notes);
+        }
+    }
+}
+
+fn call<'a>(
+    tree: &Tree,
+    folders: &'a Folders,
+    caller: ModuleId,
+    name: &str,
+) -> Option<(FolderId, &'a Declaration)> {
+    let folder = tree.folder(caller)?;
+    Some((folder, folders[folder].names.find(&Symbol::Module(name.into()))?.1))
+}
+
+/// An empty block only stands for a configuration that a caller passes.
+fn is_configured(provider: &Declaration) -> bool {
+    provider.arguments().next().is_some()
+}
+
+fn may_pass(call: &Declaration, name: &ProviderName) -> bool {
+    let is_listed = call.outline.providers.iter().flatten().any(|(child, _)| child == name);
+    is_listed || call.outline.broken || call.part(&PartName::Providers).is_some()
+}
+
+fn check_uses(id: FolderId, folder: &Folder, call: Option<&Declaration>, notes: &mut Notes) {
+    let (names, listing) = (&folder.names, folder.names.listing());
+    let mut check = |user: &Declaration, name: &ProviderName, span: Span| {
+        let is_available = name.alias.is_none()
+            || names.find(&Symbol::Provider(name.clone())).is_some()
+            || folder.statements.aliases.contains(name)
+            || call.is_some_and(|call| may_pass(call, name));
+        if is_available || user.outline.broken {
+            return;
+        }
+        let declared = names.listed(&listing.providers).filter_map(|(_, provider)| match &provider.symbol {
+            Symbol::Provider(name) => Some(name),
+            _ => None,
+        });
+        let known: Vec<_> = declared.chain(&folder.statements.aliases).map(ProviderName::to_string).collect();
+        let problem = Problem::new(
+            Code::UndeclaredProvider,
+            span,
+            format!("there is no provider configuration `{name}`"),
+        );
+        let problem = problem.suggest(&name.to_string(), known.iter().map(String::as_str));
+        notes.report(id, &user.symbol, problem.lacking(id, HiddenNames::Anything));
+    };
+    for (_, user) in names.listed(&listing.aliased).chain(names.listed(&listing.calls)) {
+        let Some(meta) = &user.meta else { continue };
+        if let (Some(name), Some(span)) = (&user.outline.provider, meta.provider) {
+            check(user, name, span);
+        }
+        for ((_, name), (_, span)) in user.outline.providers.iter().flatten().zip(&meta.providers) {
+            check(user, name, *span);
+        }
+    }
+}
+
+fn check_passed(child: &Folder, call: &Declaration, mut report: impl FnMut(Problem)) {
+    let own =
+        |name: &ProviderName| child.names.find(&Symbol::Provider(name.clone())).map(|(_, provider)| provider);
+    let is_missing =
+        |name: &&ProviderName| name.alias.is_some() && !may_pass(call, name) && own(name).is_none();
+    let missing: Vec<_> =
+        child.statements.aliases.iter().filter(is_missing).map(ProviderName::to_string).collect();
+    if !missing.is_empty() {
+        let summary = format!("`{}` must be given `{}` in `providers`", call.symbol, missing.join("`, `"));
+        report(Problem::new(Code::MissingProvider, call.header, summary));
+    }
+    let spans = call.meta.iter().flat_map(|meta| &meta.providers);
+    for ((name, _), (span, _)) in call.outline.providers.iter().flatten().zip(spans) {
+        if own(name).is_some_and(|provider| is_configured(provider)) {
+            let summary = format!("`{}` configures `{name}` itself, so it cannot be given one", call.symbol);
+            report(Problem::new(Code::ProviderInModule, *span, summary));
+        }
+    }
+}
+
+fn check_not_repeated(tree: &Tree, folders: &Folders, module: ModuleId, notes: &mut Notes) {
+    for (folder, call) in tree.callers(module).filter_map(|(caller, name)| call(tree, folders, caller, name))
+    {
+        let kinds =
+            [(PartName::Count, "count"), (PartName::ForEach, "for_each"), (PartName::Enabled, "enabled")];
+        let repetition = kinds.iter().find_map(|(name, word)| Some((*word, call.part(name)?.sites[0].name)));
+        let ordering = call.mentions().first().map(|mention| ("depends_on", mention.span));
+        if let Some((word, span)) = repetition.or(ordering).filter(|_| !call.outline.broken) {
+            let summary = format!("`{}` configures a provider, so it cannot have `{word}`", call.symbol);
+            let problem = Problem::new(Code::ProviderInModule, span, summary);
+            notes.report(
+                folder,
+                &call.symbol,
+                problem.detail("Configure the provider in the caller, and pass it down."),
+            );
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! All that can be known of a project without evaluating its instances. It knows no salsa.
+//!
+//! `files` reads the disk, `supplied` the variables, settings, mocks and state, and [`Configuration`] turns the
+//! files into declarations, a tree of modules and Terraform's graph.
+
+pub mod address;
+mod configuration;
+pub mod files;
+pub mod finding;
+pub mod git;
+pub mod supplied;
+
+pub use configuration::*;

@@ -1,0 +1,191 @@
+//! Values from outside the configuration: variables, settings, provider schemas, mocks and state.
+//!
+//! Invariant: no message made here quotes a value, since any of them may be a secret.
+
+mod mocks;
+mod reader;
+mod results;
+mod settings;
+mod source;
+mod state;
+#[cfg(test)]
+mod tests;
+mod variables;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tflive_engine::Dialect;
+use tflive_providers::Schemas;
+use tflive_syntax::Name;
+
+use self::mocks::Mocks;
+pub use self::reader::InputError;
+use self::reader::{InputReader, Loaded};
+pub use self::results::{GivenBy, ResultKey, SuppliedResult, SuppliedResults};
+use self::settings::SettingsFile;
+pub use self::settings::{Assignment, Color, Preferences, SETTINGS_FILE, Settings};
+pub use self::state::State;
+pub use self::variables::{AssignedBy, Variables};
+use crate::files::{FileSystem, normalized};
+use crate::finding::Finding;
+
+/// Everything loaded, with `.tflive.hcl` laid under the given settings.
+#[derive(Clone)]
+pub struct Supplied {
+    pub dialect: Dialect,
+    pub strict: bool,
+    pub workspace: Name,
+    pub data_folder: PathBuf,
+    pub home: Option<PathBuf>,
+    pub variables: Arc<Variables>,
+    pub schemas: Arc<Schemas>,
+    pub results: Arc<SuppliedResults>,
+    parts: Arc<Parts>,
+}
+
+/// Each input with the request that it was loaded for, so that it can be loaded again alone.
+struct Parts {
+    root: PathBuf,
+    settings: Settings,
+    file: Loaded<(), SettingsFile>,
+    selected_workspace: Loaded<PathBuf, Option<Name>>,
+    variables: Loaded<variables::Request, Variables>,
+    schemas: Loaded<Vec<PathBuf>, Schemas>,
+    mocks: Loaded<(Vec<PathBuf>, Dialect), Mocks>,
+    state: Loaded<Option<PathBuf>, Option<State>>,
+}
+
+impl Supplied {
+    /// An input that cannot be read is left out and listed in `errors`, so that a watcher carries on.
+    pub fn load(root: &Path, settings: &Settings, files: &dyn FileSystem) -> Self {
+        Self::assemble(None, settings, InputReader::new(root, &[], files))
+    }
+
+    /// Loads again only what `paths` (files or folders) or other settings touch. The `Arc`s of the
+    /// rest stay the same.
+    pub fn update(&mut self, root: &Path, settings: &Settings, paths: &[PathBuf], files: &dyn FileSystem) {
+        let parts = &self.parts;
+        let same_root = parts.root == root;
+        if same_root && parts.settings == *settings && !parts.logs().any(|log| log.is_touched(paths)) {
+            return;
+        }
+        *self = Self::assemble(same_root.then_some(self), settings, InputReader::new(root, paths, files));
+    }
+
+    fn assemble(previous: Option<&Self>, settings: &Settings, reader: InputReader) -> Self {
+        let (root, old) = (reader.root, previous.map(|previous| &*previous.parts));
+        let environment = |name: &str| settings.environment.get(name).filter(|text| !text.is_empty());
+
+        let file = reader.refresh(old.map(|old| &old.file), (), |(), reader| SettingsFile::load(reader));
+        let stored = file.value.clone();
+        let dialect = settings.dialect.or(stored.dialect).unwrap_or_default();
+        let data_folder =
+            normalized(&root.join(environment("TF_DATA_DIR").map_or(".terraform", |text| text)));
+
+        let selected_workspace =
+            reader.refresh(old.map(|old| &old.selected_workspace), data_folder.clone(), |folder, reader| {
+                let text = reader.optional_text(&folder.join("environment"))?;
+                Some(Name::new(text.trim())).filter(|name| !name.is_empty())
+            });
+        let named = settings.workspace.as_ref().or(environment("TF_WORKSPACE")).or(stored.workspace.as_ref());
+        let workspace = named.map(Name::new).or(Option::clone(&selected_workspace.value));
+
+        let request = variables::Request::new(settings, &stored);
+        let variables = reader.refresh(old.map(|old| &old.variables), request, Variables::load);
+        let request = [&stored.schemas[..], &settings.schemas].concat();
+        let schemas = reader.refresh(old.map(|old| &old.schemas), request, |paths, reader| {
+            let mut schemas = Schemas::default();
+            paths.iter().for_each(|path| _ = reader.decode(path, |bytes| Ok(schemas.add(&bytes)?)));
+            schemas
+        });
+        let request = ([&stored.mocks[..], &settings.mocks].concat(), dialect);
+        let mocks = reader.refresh(old.map(|old| &old.mocks), request, |(paths, dialect), reader| {
+            Mocks::load(paths, *dialect, reader)
+        });
+        let request = settings.state.clone().or(stored.state.clone());
+        let state = reader.refresh(old.map(|old| &old.state), request, |path, reader| {
+            reader.decode(path.as_ref()?, |bytes| State::from_bytes(&bytes))
+        });
+
+        let results = match previous {
+            Some(previous) if previous.parts.mocks.is(&mocks) && previous.parts.state.is(&state) => {
+                previous.results.clone()
+            }
+            _ => Arc::new(SuppliedResults::new(
+                mocks.value.clone(),
+                state.value.clone(),
+                state.request.as_deref(),
+            )),
+        };
+        Self {
+            dialect,
+            strict: settings.strict.or(stored.strict).unwrap_or_default(),
+            workspace: workspace.unwrap_or(Name::new_static("default")),
+            data_folder,
+            home: environment("HOME").map(PathBuf::from),
+            variables: variables.value.clone(),
+            schemas: schemas.value.clone(),
+            results,
+            parts: Arc::new(Parts {
+                root: root.to_owned(),
+                settings: settings.clone(),
+                file,
+                selected_workspace,
+                variables,
+                schemas,
+                mocks,
+                state,
+            }),
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.parts.root
+    }
+
+    /// The inputs that could not be read.
+    pub fn errors(&self) -> Vec<InputError> {
+        self.parts.logs().flat_map(|log| log.errors.iter().cloned()).collect()
+    }
+
+    /// Mistakes in `.tflive.hcl`, variable files and mocks.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.parts.logs().flat_map(|log| log.findings.iter().cloned()).collect()
+    }
+
+    /// The settings file, the data folder, and the files and folders that settings name.
+    pub fn named(&self) -> Vec<PathBuf> {
+        let Parts { root, settings, file, schemas, mocks, state, .. } = &*self.parts;
+        let var_files = settings.assignments.iter().filter_map(|assignment| match assignment {
+            Assignment::File(path) => Some(path),
+            Assignment::Value(..) => None,
+        });
+        let named = var_files.chain(&file.value.var_files).chain(&schemas.request).chain(&mocks.request.0);
+        named
+            .chain(&state.request)
+            .cloned()
+            .chain([root.join(SETTINGS_FILE), self.data_folder.clone()])
+            .collect()
+    }
+
+    pub fn would_read(&self, path: &Path) -> bool {
+        self.parts.logs().any(|log| log.is_touched(&[path.to_owned()]))
+    }
+
+    /// The files that were read or looked for, and the folders that were listed, in order.
+    pub fn watched(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = self.parts.logs().flat_map(|log| log.paths().cloned()).collect();
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+}
+
+impl Parts {
+    fn logs(&self) -> impl Iterator<Item = &reader::Log> {
+        let Self { file, selected_workspace, variables, schemas, mocks, state, .. } = self;
+        [&*file.log, &selected_workspace.log, &variables.log, &schemas.log, &mocks.log, &state.log]
+            .into_iter()
+    }
+}

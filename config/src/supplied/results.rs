@@ -1,0 +1,132 @@
+//! What providers would have answered: mocks, laid over state.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use tflive_engine::Value;
+use tflive_providers::BlockSchema;
+use tflive_syntax::Name;
+
+use super::State;
+use super::mocks::{Mock, Mocks};
+use super::state::Recorded;
+use crate::address::Symbol;
+use crate::address::without_keys;
+use crate::finding::Place;
+use tflive_providers::Mode;
+
+/// All mocks and the state. Equality ignores places.
+#[derive(Default, PartialEq, Eq)]
+pub struct SuppliedResults {
+    mocks: Arc<Mocks>,
+    state: Arc<Option<State>>,
+    state_path: Option<Arc<Path>>,
+    /// The types of resource, and with no mode the names of module calls, that any of them is for.
+    subjects: BTreeSet<(Option<Mode>, Name)>,
+}
+
+/// What can be looked up. Each address is whole, as Terraform prints it: `module.a["x"].data.t.n[0]`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ResultKey {
+    /// An instance's attributes, with its type.
+    Instance(Mode, Name, String),
+    /// A module instance's outputs.
+    Module(String),
+    /// Whether a resource has been created. This address has no keys.
+    Creation(String),
+}
+
+/// What is supplied for a [`ResultKey`]. It holds no place, so moving a mock changes none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SuppliedResult {
+    mocked: Option<Value>,
+    recorded: Option<Recorded>,
+    pub is_created: bool,
+}
+
+/// Where a supplied value is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GivenBy {
+    Mock(Place),
+    State(Arc<Path>),
+}
+
+impl SuppliedResult {
+    /// An object, in which state fills in what a mock leaves out. What comes from state has its marks.
+    pub fn values(&self, schema: Option<&BlockSchema>) -> Option<Value> {
+        match (self.recorded.as_ref().map(|recorded| recorded.attributes(schema)), self.mocked.clone()) {
+            (Some(recorded), Some(mocked)) => Some(Value::object(
+                [&recorded, &mocked].into_iter().filter_map(Value::entries).flatten().cloned(),
+            )),
+            (recorded, mocked) => mocked.or(recorded),
+        }
+    }
+}
+
+impl SuppliedResults {
+    pub(super) fn new(mocks: Arc<Mocks>, state: Arc<Option<State>>, state_path: Option<&Path>) -> Self {
+        let addresses =
+            mocks.overrides.keys().map(String::as_str).chain(state.iter().flat_map(State::addresses));
+        let types = mocks.defaults.keys().map(|(mode, kind)| (Some(*mode), kind.clone()));
+        let subjects = addresses.filter_map(subject).chain(types).collect();
+        Self { mocks, state, state_path: state_path.map(Arc::from), subjects }
+    }
+
+    /// Whether anything is supplied for a block of this type, or for a module call of this name.
+    pub fn concern(&self, symbol: &Symbol) -> bool {
+        match symbol {
+            Symbol::Resource { mode, kind, .. } => self.subjects.contains(&(Some(*mode), kind.clone())),
+            Symbol::Module(name) => self.subjects.contains(&(None, name.clone())),
+            _ => false,
+        }
+    }
+
+    pub fn concern_the_same(&self, other: &Self) -> bool {
+        self.subjects == other.subjects
+    }
+
+    pub fn get(&self, key: &ResultKey) -> SuppliedResult {
+        let (state, mocked) = (Option::as_ref(&self.state), self.mock(key).map(|mock| mock.values.clone()));
+        let (recorded, is_created) = match (key, state) {
+            (ResultKey::Instance(.., address), Some(state)) => (state.recorded(address).cloned(), false),
+            (ResultKey::Creation(resource), Some(state)) => (None, state.exists(resource)),
+            _ => (None, false),
+        };
+        SuppliedResult { mocked, recorded, is_created }
+    }
+
+    /// Where one of the values comes from, or with no name, the first of them.
+    pub fn origin(&self, key: &ResultKey, name: Option<&str>) -> Option<GivenBy> {
+        let values = self.get(key).values(None)?;
+        name.map_or(Some(&values), |name| values.get(name))?;
+        match self.mock(key).filter(|mock| name.is_none_or(|name| mock.values.get(name).is_some())) {
+            Some(mock) => Some(GivenBy::Mock(mock.place.clone())),
+            None => self.state_path.clone().map(GivenBy::State),
+        }
+    }
+
+    fn mock(&self, key: &ResultKey) -> Option<&Mock> {
+        match key {
+            ResultKey::Instance(mode, kind, address) => self.mocks.instance(*mode, kind, address),
+            ResultKey::Module(address) => self.mocks.overriding(address),
+            ResultKey::Creation(_) => None,
+        }
+    }
+}
+
+/// The type or the module call that an address ends with.
+fn subject(address: &str) -> Option<(Option<Mode>, Name)> {
+    let names = without_keys(address);
+    let mut rest = &Vec::from_iter(names.split('.'))[..];
+    loop {
+        match *rest {
+            ["module", name] => return Some((None, name.into())),
+            ["module", _, ref inner @ ..] => rest = inner,
+            ["data", kind, _] => return Some((Some(Mode::Data), kind.into())),
+            ["ephemeral", kind, _] => return Some((Some(Mode::Ephemeral), kind.into())),
+            [kind, _] => return Some((Some(Mode::Managed), kind.into())),
+            _ => return None,
+        }
+    }
+}

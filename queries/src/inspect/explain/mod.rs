@@ -1,0 +1,206 @@
+//! Why a value is what it is: the recorded reads, told as the references that the user wrote.
+
+mod origin;
+mod text;
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflive_engine::{Step as Access, StepKind, Value, traverse};
+use tflive_syntax::ExprId;
+
+pub use self::origin::Origin;
+use crate::db::{Db, Kind, Node, NodeKey};
+use crate::eval::{Evaluated, Found, ReadTarget, keys_of, value};
+use crate::inspect::ad_hoc::NoAnswer;
+use crate::report::Reporter;
+use crate::view::View;
+use tflive_config::address::{InstanceKey, Key};
+use tflive_config::files::relative;
+use tflive_config::finding::Place;
+use tflive_config::{PartName, Symbol};
+
+/// One value on the way from the one asked about to its sources.
+pub struct Step {
+    pub address: String,
+    /// Absent after an error, and for a file.
+    pub value: Option<Value>,
+    pub place: Option<Place>,
+    pub origin: Origin,
+    /// Positions in the list of steps.
+    pub inputs: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Input<'a> {
+    Node(Node),
+    File(&'a Path),
+}
+
+struct Explainer<'a> {
+    view: &'a View,
+    db: &'a dyn Db,
+}
+
+impl View {
+    /// The first step is the address itself. Each value is one step, however many others read it.
+    pub fn explain(&self, address: &str) -> Result<Vec<Step>, NoAnswer> {
+        let (explainer, (evaluated, cover)) =
+            (Explainer { view: self, db: &self.db }, self.evaluate_address(address)?);
+        let value = match self.outcome(&evaluated) {
+            Err(refusal @ NoAnswer::Invalid(_)) => return Err(refusal),
+            outcome => outcome.ok().map(|value| cover.hide(&value)),
+        };
+        let (mut steps, mut queue) = (Vec::new(), explainer.inputs(None, &evaluated));
+        if !matches!(queue[..], [only] if explainer.step(only).address == address) {
+            let (origin, inputs) = (Origin::Expression, (1..=queue.len()).collect());
+            steps.push(Step { address: address.to_owned(), value, place: None, origin, inputs });
+        }
+        let first = steps.len();
+        let mut positions: FxHashMap<_, _> = queue.iter().copied().zip(first..).collect();
+        while let Some(&next) = queue.get(steps.len() - first) {
+            let mut step = explainer.step(next);
+            let inputs = match next {
+                Input::Node(node) => explainer.inputs(Some(node), self::value(explainer.db, node)),
+                Input::File(_) => Vec::new(),
+            };
+            if step.origin == Origin::Literal && !inputs.is_empty() {
+                step.origin = Origin::Expression;
+            }
+            for input in inputs {
+                step.inputs.push(*positions.entry(input).or_insert_with(|| {
+                    queue.push(input);
+                    first + queue.len() - 1
+                }));
+            }
+            steps.push(step);
+        }
+        Ok(steps)
+    }
+}
+
+/// What becomes of a node that was read.
+enum Role {
+    Shown,
+    /// Its own reads take its place.
+    Passed,
+    Dropped,
+}
+
+impl<'a> Explainer<'a> {
+    fn reporter(&self) -> Reporter<'a> {
+        Reporter { db: self.db, sources: self.view.sources() }
+    }
+
+    fn inputs(&self, reader: Option<Node>, evaluated: &'a Evaluated) -> Vec<Input<'a>> {
+        let db = self.db;
+        let (mut inputs, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), Vec::new());
+        let mut open = |node: Option<Node>, evaluated: &'a Evaluated, pending: &mut Vec<_>| {
+            // The name of a file may be made from a secret.
+            let names_files = evaluated.value().is_some_and(|value| !value.has_marks());
+            let reads = evaluated.reads.iter().filter_map(|read| match read.target {
+                ReadTarget::Node(node) => Some(Input::Node(node)),
+                ReadTarget::File(file) if names_files => Some(Input::File(file.path(db))),
+                _ => None,
+            });
+            let repetition = node.and_then(|node| self.repetition_behind(node)).map(Input::Node);
+            let fresh: Vec<_> = reads.chain(repetition).filter(|input| seen.insert(*input)).collect();
+            pending.extend(fresh.into_iter().rev());
+        };
+        open(reader, evaluated, &mut pending);
+        while let Some(input) = pending.pop() {
+            match input {
+                Input::File(_) => inputs.push(input),
+                Input::Node(node) => match self.role(reader, node) {
+                    Role::Shown => inputs.push(input),
+                    Role::Passed => open(Some(node), value(db, node), &mut pending),
+                    Role::Dropped => {}
+                },
+            }
+        }
+        inputs
+    }
+
+    fn role(&self, reader: Option<Node>, node: Node) -> Role {
+        let (db, key, evaluated) = (self.db, node.key(self.db), value(self.db, node));
+        let is_settled = evaluated.value().is_some_and(Value::is_known);
+        let found = evaluated.outcome.as_ref().ok();
+        let reads_all = reader.map(|reader| reader.key(db)).is_some_and(|reader| {
+            reader.kind == Kind::Whole && reader.instance.unit() == key.instance.unit()
+        });
+        let defers_to_whole = || {
+            let is_whole = |other: &NodeKey| {
+                (&other.instance, other.kind) == (&key.instance, key.kind)
+                    && other.path().len() < key.path().len()
+            };
+            !evaluated.is_poisoned() && evaluated.nodes_read().any(|read| is_whole(read.key(db)))
+        };
+        match key.kind {
+            // Which instances there are says nothing about the one that a reference picks.
+            Kind::Expansion if is_settled && !reads_all => match evaluated.value().map(keys_of) {
+                Some(keys) if keys.is_empty() => Role::Passed,
+                _ => Role::Dropped,
+            },
+            Kind::Given | Kind::Exists if is_settled => Role::Dropped,
+            Kind::Expansion | Kind::Given | Kind::Exists => Role::Passed,
+            _ if self.is_module_argument(key) || key.path().last() == Some(&Key::Outline) => Role::Passed,
+            Kind::Whole if !key.path().is_empty() && found.is_some_and(|found| found.depth == 0) => {
+                Role::Passed
+            }
+            Kind::Part(_) | Kind::Written(_) | Kind::Variable if defers_to_whole() => Role::Passed,
+            _ => Role::Shown,
+        }
+    }
+
+    /// The variable that receives it stands for it.
+    fn is_module_argument(&self, key: &NodeKey) -> bool {
+        matches!(key.instance.slot.symbol(self.db), Symbol::Module(_))
+            && matches!(key.part(self.db), Some(PartName::Argument(_)))
+    }
+
+    /// `count.index` and `each.key` read no node, but the block's `count` or `for_each` is their source.
+    fn repetition_behind(&self, node: Node) -> Option<Node> {
+        let (db, key) = (self.db, node.key(self.db));
+        let part = key.instance.slot.interface(db).as_ref()?.repetition()?;
+        let (Kind::Part(def) | Kind::Written(def)) = key.kind else { return None };
+        let is_used = text::at(def.definition(db), key.path())?.names_instance_key();
+        is_used.then(|| key.instance.unit().shared().node(db, Kind::Part(part.def)))
+    }
+
+    /// Without its inputs.
+    fn step(&self, input: Input) -> Step {
+        let node = match input {
+            Input::Node(node) => node,
+            Input::File(path) => {
+                let address = relative(&self.view.root, path);
+                return Step { address, value: None, place: None, origin: Origin::File, inputs: Vec::new() };
+            }
+        };
+        let (mut key, evaluated) = (node.key(self.db).clone(), value(self.db, node));
+        let (origin, place) = self.origin(&key, evaluated);
+        let value = match &evaluated.outcome {
+            Ok(found) if key.kind == Kind::Unwritten => Some(found.value.clone()),
+            Ok(found) => Some(member(found, key.path()).unwrap_or_else(|| {
+                key.path = Some(key.path()[..found.depth()].into());
+                found.value.clone()
+            })),
+            Err(_) => None,
+        };
+        let value = value.map(|value| self.view.cover_of_node(&key).hide(&value));
+        let repetition =
+            key.instance.slot.interface(self.db).as_ref().and_then(|interface| interface.repetition());
+        let is_shared = key.instance.key == InstanceKey::None
+            && repetition.is_some_and(|part| part.name != PartName::Enabled)
+            && matches!(key.part(self.db), Some(PartName::Argument(_) | PartName::Local(_)));
+        if is_shared {
+            key.instance.key = InstanceKey::Placeholder;
+        }
+        Step { address: key.address(self.db), value, place, origin, inputs: Vec::new() }
+    }
+}
+
+/// A node may stop short of its path, and leave the last steps to its reader.
+fn member(found: &Found, path: &[Key]) -> Option<Value> {
+    let access = |key: &Key| Access { at: ExprId::FIRST, kind: StepKind::Index(key.to_value()) };
+    traverse(&found.value, &path.get(found.depth()..)?.iter().map(access).collect::<Vec<_>>()).ok()
+}

@@ -1,0 +1,121 @@
+//! Asks for nodes on behalf of one unit, and notes what they depend on outside it.
+
+use smallvec::SmallVec;
+use tflive_engine::Value;
+
+use super::Dependency;
+use crate::db::{Db, Instance, Kind, Node, NodeKey, Phase, Purpose, Unit};
+use crate::eval::{Read, ReadTarget, UnknownCause, value};
+use crate::summaries::small_set::SmallSet;
+use tflive_config::address::InstanceKey;
+use tflive_config::{Mode, PartName, Symbol};
+
+pub(super) struct DependencyCollector {
+    pub unit: Unit,
+    pub sources: SmallSet<Dependency, 8>,
+    purpose: Purpose,
+    noted: SmallSet<Node, 16>,
+    pub troubled: Vec<Node>,
+    pub unread: SmallSet<Node, 2>,
+    pub has_failure: bool,
+}
+
+impl DependencyCollector {
+    pub fn new(db: &dyn Db, unit: Unit) -> Self {
+        Self {
+            unit,
+            sources: SmallSet::default(),
+            purpose: db.tables().purpose,
+            noted: SmallSet::default(),
+            troubled: Vec::new(),
+            unread: SmallSet::default(),
+            has_failure: false,
+        }
+    }
+
+    pub fn ask(&mut self, db: &dyn Db, node: Node) -> Option<Value> {
+        let evaluated = value(db, node);
+        self.has_failure |= evaluated.outcome.is_err();
+        if evaluated.is_poisoned() || evaluated.has_problems() {
+            self.troubled.push(node);
+        }
+        // With no edit to come, trouble is all there is to find among the reads.
+        if self.purpose == Purpose::Editing || evaluated.leads_to_trouble() {
+            self.follow(db, &evaluated.reads);
+        }
+        evaluated.value().cloned()
+    }
+
+    fn follow<'db>(&mut self, db: &'db dyn Db, mut reads: &'db [Read]) {
+        let mut pending = SmallVec::<[Node; 8]>::new();
+        loop {
+            for read in reads {
+                pending.extend(self.note(db, read.target));
+            }
+            let Some(next) = pending.pop() else { break };
+            let followed = value(db, next);
+            // A scoped local that `count` reads has a node outside every instance.
+            if next.key(db).instance.unit() == self.unit && followed.has_problems() {
+                self.troubled.push(next);
+            }
+            reads = &followed.reads;
+        }
+    }
+
+    /// Returns the node that was read, if its own reads have to be noted as well.
+    fn note(&mut self, db: &dyn Db, target: ReadTarget) -> Option<Node> {
+        let node = match target {
+            ReadTarget::Node(node) if self.noted.insert(node) => node,
+            ReadTarget::Node(_) => return None,
+            ReadTarget::Interface(unit) => return self.depend_on(Dependency::Interface(unit.slot)),
+            ReadTarget::FolderInterface(folder) => {
+                return self.depend_on(Dependency::FolderInterface(folder));
+            }
+            ReadTarget::Result(result) => return self.depend_on(Dependency::Result(result)),
+            ReadTarget::File(file) => return self.depend_on(Dependency::File(file)),
+        };
+        let key = node.key(db);
+        let owner = key.instance.unit();
+        let has_no_owner = owner.scope != self.unit.scope && owner.scope.key(db).phase == Phase::Check;
+        if has_no_owner {
+            self.depend_on(Dependency::Text(owner.slot));
+        } else if owner != self.unit {
+            self.depend_on(Dependency::Unit(owner));
+        }
+        if matches!(key.kind, Kind::Unwritten | Kind::Object)
+            && matches!(owner.slot.symbol(db), Symbol::Resource { mode: Mode::Data, .. })
+            && value(db, node).unknown_causes().contains(&UnknownCause::UnreadData)
+        {
+            self.unread.insert(node);
+        }
+        (has_no_owner || !is_covered(db, key)).then_some(node)
+    }
+
+    pub fn depend_on(&mut self, source: Dependency) -> Option<Node> {
+        if self.purpose == Purpose::Editing {
+            self.sources.insert(source);
+        }
+        None
+    }
+}
+
+/// Whether the summary of a node's own unit changes whenever the node does.
+fn is_covered(db: &dyn Db, key: &NodeKey) -> bool {
+    let Instance { slot, key: instance_key, .. } = &key.instance;
+    let whole_has_value = || value(db, key.member(db, &[])).outcome.is_ok();
+    match (key.kind, key.path()) {
+        // These are made of the child's outputs, or have their types.
+        (Kind::Whole | Kind::Object | Kind::Expansion, _) if matches!(slot.symbol(db), Symbol::Module(_)) => {
+            false
+        }
+        (Kind::Whole, [_, ..]) => false,
+        (Kind::Part(def), _)
+            if *instance_key == InstanceKey::None && matches!(def.name(db), PartName::Local(_)) =>
+        {
+            false
+        }
+        // A whole that stopped early has not read what its other members need.
+        (Kind::Part(_) | Kind::Written(_) | Kind::Variable, [_, ..]) => whole_has_value(),
+        _ => true,
+    }
+}

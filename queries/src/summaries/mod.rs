@@ -1,0 +1,278 @@
+//! Keeps a summary of every unit, and works out which to ask again after an edit.
+//!
+//! Salsa has no reverse edges: finding what changed by asking for everything would verify every memo.
+//! So a reverse index names the readers of each unit, and they are asked only if its values changed.
+
+mod check;
+mod collector;
+mod results;
+mod small_set;
+mod summarize;
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::results::{BlockSummaries, BlockSummary, InstanceValues};
+use self::summarize::{cost, summarize};
+use crate::db::{
+    Database, Db, FileInput, Loaded, MAX_PROJECT_STEPS, Phase, ResultInput, STEPS_PER_UNIT, Scope, ScopeKey,
+    Slot, Touched, Unit,
+};
+use crate::summaries::small_set::SmallSet;
+use tflive_config::{Configuration, FolderId, ModuleId, ModuleSource};
+
+/// Something that a unit depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Dependency {
+    /// Its values and its interface.
+    Unit(Unit),
+    Interface(Slot),
+    /// Its interface and its expressions, for a declaration that is evaluated where it has no summary.
+    Text(Slot),
+    FolderInterface(FolderId),
+    File(FileInput),
+    Result(ResultInput),
+}
+
+/// Fewer units than this are asked on one thread.
+const PARALLEL_UNITS: usize = 8;
+const TASKS_PER_THREAD: usize = 24;
+const MAX_UNITS_PER_TASK: usize = 256;
+
+#[derive(Default)]
+pub(crate) struct SummaryStore {
+    pub results: BlockSummaries,
+    /// The units with problems or poison.
+    pub troubled: FxHashSet<Unit>,
+    readers: FxHashMap<Dependency, SmallSet<Unit, 2>>,
+    scopes: FxHashSet<Scope>,
+    scopes_by_folder: FxHashMap<FolderId, FxHashSet<Scope>>,
+    /// The scopes that no call makes: the root, and each other folder in the check phase.
+    roots: FxHashSet<Scope>,
+    /// Rough counts of the instances in use, and of the keys that edits have left behind.
+    live: usize,
+    dead: usize,
+}
+
+/// The units waiting to be asked. All inputs are set beforehand, so none needs asking twice.
+#[derive(Default)]
+struct Worklist {
+    waiting: Vec<Unit>,
+    seen: FxHashSet<Unit>,
+}
+
+impl Worklist {
+    /// Keeps the list itself from outgrowing memory.
+    fn foresee(&self, db: &dyn Db) {
+        if self.waiting.len() > MAX_PROJECT_STEPS / STEPS_PER_UNIT {
+            db.tables().meter.foresee(self.waiting.len() * STEPS_PER_UNIT);
+        }
+    }
+}
+
+impl Extend<Unit> for Worklist {
+    fn extend<I: IntoIterator<Item = Unit>>(&mut self, units: I) {
+        self.waiting.extend(units.into_iter().filter(|unit| self.seen.insert(*unit)));
+    }
+}
+
+impl SummaryStore {
+    pub fn load(db: &Database, sources: Loaded) -> Self {
+        let (mut store, mut worklist) = (Self::default(), Worklist::default());
+        store.set_roots(db, sources, &mut worklist);
+        store.drain(db, worklist);
+        store
+    }
+
+    pub fn update(&mut self, db: &Database, sources: Loaded, touched: &Touched) {
+        let mut worklist = Worklist::default();
+        if touched.modules || touched.environment {
+            self.set_roots(db, sources, &mut worklist);
+        }
+        if touched.environment {
+            worklist.extend(self.scopes.iter().flat_map(|scope| units_in(db, *scope)));
+        }
+        for slot in touched.edited.iter().chain(&touched.with_new_interface) {
+            worklist.extend(self.units_of(db, *slot));
+            worklist.extend(self.readers_of(Dependency::Text(*slot)));
+            worklist.foresee(db);
+        }
+        for slot in &touched.with_new_interface {
+            worklist.extend(self.readers_of(Dependency::Interface(*slot)));
+            worklist
+                .extend(self.units_of(db, *slot).flat_map(|unit| self.readers_of(Dependency::Unit(unit))));
+        }
+        worklist.extend(
+            touched.listings.iter().flat_map(|folder| self.readers_of(Dependency::FolderInterface(*folder))),
+        );
+        worklist.extend(touched.files.iter().flat_map(|file| self.readers_of(Dependency::File(*file))));
+        worklist
+            .extend(touched.results.iter().flat_map(|result| self.readers_of(Dependency::Result(*result))));
+        let (nodes, live) = (db.tables().nodes.count(), self.live);
+        self.drain(db, worklist);
+        if db.tables().nodes.count() > nodes {
+            self.dead += touched.edited.len() + touched.with_new_interface.len();
+        } else {
+            // An edit that makes no node has replaced none, and any instances that it adds were there before.
+            self.dead = self.dead.saturating_sub(self.live.saturating_sub(live));
+        }
+    }
+
+    /// Whether a new database would free more memory than it is worth keeping the memos for.
+    pub fn is_wasteful(&self) -> bool {
+        self.dead > self.live / 4 + 1000
+    }
+
+    fn readers_of(&self, source: Dependency) -> impl Iterator<Item = Unit> {
+        self.readers.get(&source).into_iter().flat_map(SmallSet::iter)
+    }
+
+    fn units_of(&self, db: &dyn Db, slot: Slot) -> impl Iterator<Item = Unit> {
+        self.scopes_by_folder
+            .get(&slot.folder(db))
+            .into_iter()
+            .flatten()
+            .map(move |&scope| Unit { scope, slot })
+    }
+
+    fn set_roots(&mut self, db: &dyn Db, sources: Loaded, worklist: &mut Worklist) {
+        // Any module that uses a folder can stand for it; the choice only has to be repeatable.
+        let mut chosen: FxHashMap<FolderId, (Vec<_>, ModuleId, _)> = FxHashMap::default();
+        for (id, module) in sources.config.modules() {
+            let ModuleSource::Folder { folder, path, .. } = &module.source else { continue };
+            let calls = sources.calls_to(id);
+            if chosen.get(folder).is_none_or(|(first, ..)| calls < *first) {
+                chosen.insert(*folder, (calls, id, path.clone()));
+            }
+        }
+        let roots = chosen.into_iter().flat_map(|(folder, (_, module, path))| {
+            // Checking all of the root doubles its cost, to find only what a plan would then get past.
+            let phases: &[_] = match module {
+                Configuration::ROOT if sources.supplied.strict => &[Phase::Plan, Phase::Check],
+                Configuration::ROOT => &[Phase::Plan],
+                _ => &[Phase::Check],
+            };
+            phases.iter().map(move |&phase| {
+                Scope::new(db, ScopeKey { module, folder, path: path.clone(), phase, caller: None })
+            })
+        });
+        let old = std::mem::replace(&mut self.roots, roots.collect());
+        let (old, new): (Vec<_>, Vec<_>) = (old.into_iter().collect(), self.roots.iter().copied().collect());
+        self.replace_scopes(db, &old, &new, worklist);
+    }
+
+    fn drain(&mut self, db: &Database, mut worklist: Worklist) {
+        while !worklist.waiting.is_empty() {
+            let mut wave = std::mem::take(&mut worklist.waiting);
+            wave.retain(|unit| self.scopes.contains(&unit.scope));
+            // One thread stores its summaries while the others go on evaluating.
+            let shared = Mutex::new((&mut *self, &mut worklist));
+            let ask = |db: &Database, units: &[Unit]| {
+                let mut summaries = Vec::with_capacity(units.len());
+                for neighbours in units.chunk_by(|a, b| a.scope == b.scope) {
+                    let module = neighbours[0].scope.address(db);
+                    summaries.extend(neighbours.iter().map(|unit| summarize(db, *unit, &module)));
+                }
+                let (store, worklist) = &mut *shared.lock();
+                for (unit, summary) in units.iter().zip(summaries) {
+                    // Another member of the wave may have removed its module instance.
+                    if store.scopes.contains(&unit.scope) {
+                        store.replace(db, *unit, summary, worklist);
+                    }
+                }
+            };
+            if wave.len() < PARALLEL_UNITS || db.tables().fallback().cuts_cycles {
+                ask(db, &wave);
+            } else {
+                let tasks = tasks_of(&wave).par_bridge();
+                tasks.for_each_with(db.clone(), |db, units| ask(db, units));
+            }
+        }
+    }
+
+    fn replace(&mut self, db: &dyn Db, unit: Unit, new: Option<Arc<BlockSummary>>, worklist: &mut Worklist) {
+        let old = match &new {
+            Some(new) => self.results.insert(new.clone()),
+            None if self.results.get(unit).is_none() => return,
+            None => self.results.remove(unit),
+        };
+        let (old, new) = (old.as_deref(), new.as_deref());
+        db.tables().meter.refund(old.map_or(0, |old| cost(old.instances.len(), old.parts.len())));
+        self.reindex(unit, old, new);
+        // The readers of a unit that came or went are already waiting, since an interface or a call changed.
+        if old.zip(new).is_some_and(|(old, new)| old.is_opaque || new.is_opaque || !old.has_same_values(new))
+        {
+            worklist.extend(self.readers_of(Dependency::Unit(unit)));
+        }
+        let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.children));
+        self.replace_scopes(db, old, new, worklist);
+    }
+
+    fn reindex(&mut self, unit: Unit, old: Option<&BlockSummary>, new: Option<&BlockSummary>) {
+        let [old_sources, new_sources] =
+            [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.sources));
+        if old_sources != new_sources {
+            for source in old_sources {
+                if let Entry::Occupied(mut readers) = self.readers.entry(*source) {
+                    readers.get_mut().remove(unit);
+                    if readers.get().is_empty() {
+                        readers.remove();
+                    }
+                }
+            }
+            for source in new_sources {
+                self.readers.entry(*source).or_default().insert(unit);
+            }
+        }
+        if new.is_some_and(|summary| !summary.troubled.is_empty()) {
+            self.troubled.insert(unit);
+        } else if old.is_some() {
+            self.troubled.remove(&unit);
+        }
+        let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.instances));
+        let is_gone = |key| new.binary_search_by(|kept: &InstanceValues| kept.key.cmp(key)).is_err();
+        self.dead += old.iter().filter(|instance| is_gone(&instance.key)).count();
+        self.live = self.live + new.len() - old.len();
+    }
+
+    fn replace_scopes(&mut self, db: &dyn Db, old: &[Scope], new: &[Scope], worklist: &mut Worklist) {
+        if old == new {
+            return;
+        }
+        let kept: FxHashSet<_> = new.iter().collect();
+        for &scope in old.iter().filter(|scope| !kept.contains(scope)) {
+            self.scopes.remove(&scope);
+            self.scopes_by_folder.entry(scope.key(db).folder).or_default().remove(&scope);
+            for slot in db.slots(scope.key(db).folder) {
+                self.replace(db, Unit { scope, slot: *slot }, None, worklist);
+            }
+        }
+        for &scope in new {
+            if self.scopes.insert(scope) {
+                self.scopes_by_folder.entry(scope.key(db).folder).or_default().insert(scope);
+                // They are too many to remember, and a unit that is asked twice comes out the same.
+                worklist.waiting.extend(units_in(db, scope));
+                worklist.foresee(db);
+            }
+        }
+    }
+}
+
+/// The module instances take turns, since threads in the same one wait for each other's nodes. Within one
+/// the order stays, or a thread that began halfway along a chain would recurse to its start.
+fn tasks_of(wave: &[Unit]) -> impl Iterator<Item = &[Unit]> {
+    let length = wave.len() / (TASKS_PER_THREAD * rayon::current_num_threads());
+    let tasks: Vec<_> = wave.chunks(length.clamp(1, MAX_UNITS_PER_TASK)).collect();
+    let by_scope = tasks.chunk_by(|a, b| a[0].scope == b[0].scope);
+    let mut turns: Vec<_> = by_scope.flat_map(|tasks| tasks.iter().copied().enumerate()).collect();
+    turns.sort_by_key(|(turn, _)| *turn);
+    turns.into_iter().map(|(_, task)| task)
+}
+
+fn units_in(db: &dyn Db, scope: Scope) -> impl Iterator<Item = Unit> {
+    db.slots(scope.key(db).folder).iter().map(move |&slot| Unit { scope, slot })
+}

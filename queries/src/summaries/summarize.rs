@@ -1,0 +1,188 @@
+//! Asks for every node of one unit.
+//!
+//! This is no query. The reverse index names a unit only when something it read has changed, so a memo
+//! would save nothing, and outside a query the instances can be shared among threads.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use smallvec::{SmallVec, smallvec};
+use tflive_engine::Value;
+use tflive_syntax::Code;
+
+use super::collector::DependencyCollector;
+use super::{BlockSummary, InstanceValues};
+use crate::db::{Database, Db, Interface, Kind, Node, PartInterface, Phase, Purpose, STEPS_PER_UNIT, Unit};
+use crate::eval::{child_scope, keys_of, part_node, takes_results, value};
+use tflive_config::address::{InstanceKey, ModuleAddress};
+use tflive_config::{PartName, Symbol};
+
+/// Fewer instances than this are not worth a task of their own.
+const INSTANCES_PER_TASK: usize = 64;
+
+type Keys = SmallVec<[InstanceKey; 1]>;
+
+/// `None` if nothing of that name is declared, or there is nothing to keep of its check.
+pub(super) fn summarize(
+    database: &Database,
+    unit: Unit,
+    module: &ModuleAddress,
+) -> Option<Arc<BlockSummary>> {
+    let db: &dyn Db = database;
+    let (interface, symbol, scope) =
+        (unit.slot.interface(db).as_ref()?, unit.slot.symbol(db), unit.scope.key(db));
+    let is_variable = matches!(symbol, Symbol::Variable(_));
+    if scope.phase == Phase::Check && is_variable && interface.part(&PartName::Conditions).is_none() {
+        return None;
+    }
+    let mut collector = DependencyCollector::new(db, unit);
+    let (mut repetition, mut keys) = (None, Some(Keys::new()));
+    if scope.phase == Phase::Check {
+        collector.check(db, unit, interface, |_| true);
+    } else if let Some(part) = interface.repetition() {
+        repetition = collector.ask(db, unit.shared().node(db, Kind::Part(part.def)));
+        keys = collector
+            .ask(db, unit.shared().node(db, Kind::Expansion))
+            .map(|expansion| keys_of(&expansion).into());
+    } else {
+        keys = Some(smallvec![InstanceKey::None]);
+    }
+    let expansion_failed = keys.is_none();
+    let keys = keys.unwrap_or_default();
+    let parts = &interface.parts[usize::from(interface.repetition().is_some())..];
+    let unwritten_value =
+        (is_variable && interface.part(&PartName::Value).is_none()).then_some(PartName::Value);
+    let names = unwritten_value.into_iter().chain(parts.iter().map(|part| part.name.clone()));
+    let names: Box<[_]> = if keys.is_empty() { Box::default() } else { names.collect() };
+    db.tables().meter.charge(cost(keys.len(), names.len()));
+    let instances = if is_variable && !keys.is_empty() {
+        vec![collector.variable(db, unit, interface)]
+    } else {
+        collector.instances(database, interface, parts, &keys)
+    };
+    // Every other folder is checked as a whole, and in strict mode the root is too.
+    if scope.caller.is_none() && scope.phase == Phase::Plan && !db.environment().strict {
+        let has_no_instance = keys.first().is_none_or(|key| *key == InstanceKey::Placeholder);
+        let is_wanted = |part: &PartName| {
+            has_no_instance || matches!(part, PartName::Connection | PartName::Provisioners)
+        };
+        if interface.parts.iter().any(|part| is_wanted(&part.name)) {
+            collector.check(db, Unit { scope: unit.scope.checked(db), ..unit }, interface, is_wanted);
+        }
+    }
+    // All that a check keeps is its problems, and what to ask it again for.
+    if scope.phase == Phase::Check && db.tables().purpose == Purpose::OneShot && collector.troubled.is_empty()
+    {
+        return None;
+    }
+    let calls = keys.into_iter().filter(|_| matches!(symbol, Symbol::Module(_)));
+    Some(Arc::new(BlockSummary {
+        module: module.clone(),
+        folder: scope.folder,
+        symbol: symbol.clone(),
+        outline: interface.outline.clone(),
+        resource_type: interface.resource_type.clone(),
+        parts: names,
+        instances: instances.into(),
+        repetition,
+        expansion_failed,
+        unit,
+        phase: scope.phase,
+        // A check keeps no values, and of all that it evaluates only locals are read.
+        is_opaque: collector.has_failure
+            || scope.phase == Phase::Check && matches!(symbol, Symbol::Local(_))
+            || interface.graph_cycle(scope.module).is_some(),
+        troubled: collector.troubled.into(),
+        unread: collector.unread.iter().collect(),
+        sources: collector.sources.iter().collect(),
+        children: calls.filter_map(|key| child_scope(db, unit.instance(key), interface)).collect(),
+    }))
+}
+
+/// The steps charged for a summary.
+pub(super) fn cost(instances: usize, parts: usize) -> usize {
+    STEPS_PER_UNIT + instances * (10 + 3 * parts)
+}
+
+impl DependencyCollector {
+    pub(super) fn variable(&mut self, db: &dyn Db, unit: Unit, interface: &Interface) -> InstanceValues {
+        let conditions = interface.part(&PartName::Conditions).map(|part| Kind::Part(part.def));
+        let kinds = [Kind::Variable].into_iter().chain(conditions);
+        let values = kinds.map(|kind| self.ask(db, unit.shared().node(db, kind))).collect();
+        InstanceValues { key: InstanceKey::None, values, given: None }
+    }
+
+    fn instances(
+        &mut self,
+        database: &Database,
+        interface: &Interface,
+        parts: &[PartInterface],
+        keys: &[InstanceKey],
+    ) -> Vec<InstanceValues> {
+        if keys.len() < 2 * INSTANCES_PER_TASK || database.tables().fallback().cuts_cycles {
+            return self.run_of_instances(database, interface, parts, keys);
+        }
+        let unit = self.unit;
+        let runs = keys.par_chunks(INSTANCES_PER_TASK).map_with(database.clone(), |db, keys| {
+            let mut collector = Self::new(db, unit);
+            (collector.run_of_instances(db, interface, parts, keys), collector)
+        });
+        let mut instances = Vec::with_capacity(keys.len());
+        for (run, collector) in runs.collect::<Vec<_>>() {
+            instances.extend(run);
+            self.sources.extend(collector.sources.iter());
+            self.troubled.extend(collector.troubled);
+            self.unread.extend(collector.unread.iter());
+            self.has_failure |= collector.has_failure;
+        }
+        instances
+    }
+
+    fn run_of_instances(
+        &mut self,
+        db: &dyn Db,
+        interface: &Interface,
+        parts: &[PartInterface],
+        keys: &[InstanceKey],
+    ) -> Vec<InstanceValues> {
+        let (scope, symbol) = (self.unit.scope.key(db), self.unit.slot.symbol(db));
+        let has_results = takes_results(db, symbol, interface, scope);
+        let is_in_graph_cycle =
+            matches!(symbol, Symbol::Resource { .. }) && interface.graph_cycle(scope.module).is_some();
+        let mut instances: Vec<InstanceValues> = Vec::with_capacity(keys.len());
+        for key in keys {
+            let (instance, troubled_before) = (self.unit.instance(key.clone()), self.troubled.len());
+            let values = parts.iter().enumerate().map(|(index, part)| {
+                let node = part_node(&instance, interface, part);
+                match instances.last().filter(|_| node.instance.key == InstanceKey::None) {
+                    Some(previous) => previous.values[index].clone(),
+                    None => self.ask(db, node.member(db, &[])),
+                }
+            });
+            let values = values.collect();
+            let given = match has_results {
+                true => self.ask(db, instance.node(db, Kind::Given)),
+                false => Some(Value::null()),
+            };
+            if is_in_graph_cycle {
+                self.ask(db, instance.node(db, Kind::Exists));
+            }
+            self.excuse(db, troubled_before, *key == InstanceKey::Placeholder);
+            instances.push(InstanceValues { key: key.clone(), values, given });
+        }
+        instances
+    }
+
+    /// Drops the problems of an instance that Terraform might never evaluate: a placeholder, or one
+    /// that a precondition guards.
+    fn excuse(&mut self, db: &dyn Db, from: usize, is_placeholder: bool) {
+        let guards = |node: &Node| {
+            value(db, *node).problems().iter().any(|problem| problem.code == Code::FailedPrecondition)
+        };
+        if is_placeholder || self.troubled[from..].iter().any(guards) {
+            let mut own = self.troubled.split_off(from);
+            own.retain(|node| value(db, *node).is_poisoned() || !is_placeholder && guards(node));
+            self.troubled.extend(own);
+        }
+    }
+}

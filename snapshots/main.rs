@@ -6,6 +6,7 @@ mod depth;
 mod edits;
 mod files;
 mod language;
+mod layout;
 mod library;
 mod limits;
 mod live;

@@ -1,6 +1,9 @@
 //! The examples in the README and the manual are true.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+
+use tflive_syntax::Code;
 
 use crate::conformance::sorted_entries;
 use crate::support::{in_repository, tflive_in};
@@ -50,4 +53,14 @@ fn links_lead_to_files() {
             assert!(exists, "{} links to {target}", path.display());
         }
     }
+}
+
+#[test]
+fn the_manual_lists_exactly_the_diagnostic_codes() {
+    let rows = include_str!("../docs/diagnostics.md")
+        .lines()
+        .filter_map(|row| row.strip_prefix("| `")?.split('|').next());
+    let listed: BTreeSet<_> =
+        rows.flat_map(|cell| cell.split('`').step_by(2)).filter(|it| !it.trim().is_empty()).collect();
+    assert_eq!(Vec::from_iter(listed), Vec::from_iter(Code::ALL.iter().map(|code| code.as_str())));
 }

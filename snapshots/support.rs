@@ -50,8 +50,6 @@ pub fn listing(snapshot: &Snapshot) -> String {
         }
     }
     for diagnostic in snapshot.diagnostics() {
-        let code = format!("`{}`", diagnostic.code());
-        assert!(include_str!("../docs/diagnostics.md").contains(&code), "the manual lacks the code {code}");
         let place = diagnostic.location().map(|location| format!("{location}: ")).unwrap_or_default();
         writeln!(text, "{place}{:?}[{}]: {}", diagnostic.severity(), diagnostic.code(), diagnostic.summary())
             .unwrap();

@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use tflive_engine::{Style, render};
 use tflive_config::supplied::State;
+use tflive_engine::{Style, render};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     match State::from_bytes(bytes) {

@@ -55,7 +55,7 @@ fn errors(view: &View) -> impl Iterator<Item = &Finding> {
     view.findings.iter().filter(|finding| finding.level == Level::Error)
 }
 
-/// Runs every pass. Plain Terraform gives rewritten files with no change.
+/// Runs every pass. Plain Terraform comes out unchanged.
 fn remove_extensions(view: &View) -> Result<PassText<'_>, Refusal> {
     verify::no_downloaded_extensions(&view.config)?;
     let (mut pass_text, false_cycles) = (PassText::new(view), FalseCycles::of(&view.config));

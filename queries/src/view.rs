@@ -17,6 +17,7 @@ use tflive_config::finding::Finding;
 use tflive_config::supplied::Supplied;
 use tflive_config::{Configuration, Mode, ModuleSource, Symbol};
 
+/// One revision: its files, declarations, values and diagnostics. Cloning it is cheap.
 #[derive(Clone)]
 pub struct View {
     pub root: Arc<Path>,

@@ -127,6 +127,7 @@ fn arguments_come_from_schemas_and_variables() {
         ("schema", "lifecycle {\n    prev‸\n  }", "prevent_destroy"),
         ("schema", "provisioner \"local-exec\" {\n    comm‸\n  }", "command"),
         ("module", "z‸", "zones"),
+        ("top", "variable \"v\" {\n  const‸\n}", "const"),
         ("top", "varia‸", "variable"),
         ("top", "resource \"terr‸", "terraform_data"),
     ] {

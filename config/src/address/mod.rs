@@ -15,6 +15,7 @@ pub use self::symbol::{ProviderName, Symbol};
 pub(crate) use self::written::{Address, Segment, action};
 pub use self::written::{canonical, named_symbol};
 
+/// Tells the instances of one block apart.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum InstanceKey {
     /// Of a block with no `count` or `for_each`, and of whatever all instances of a block share.

@@ -141,6 +141,7 @@ pub enum PartName {
     Conditions,
 }
 
+/// One piece of a declaration, with the places of its text.
 #[derive(Debug)]
 pub struct Part {
     pub name: PartName,
@@ -165,6 +166,7 @@ impl Part {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SiteId(pub u32);
 
+/// Where one attribute or block of a part is written.
 #[derive(Clone, Debug)]
 pub struct Site {
     /// An attribute's name, or a block's header.
@@ -173,6 +175,7 @@ pub struct Site {
     pub map: Option<SourceMap>,
 }
 
+/// The expression of one attribute.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Formula {
     pub expression: Expression,
@@ -181,6 +184,7 @@ pub struct Formula {
     pub from_json: bool,
 }
 
+/// The text of a part, without positions.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Definition {
     Formula(Formula),
@@ -192,6 +196,7 @@ pub enum Definition {
     Provisioners(Vec<Provisioner>),
 }
 
+/// A block inside a resource or a provider configuration.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NestedBlock {
     pub site: SiteId,
@@ -201,6 +206,7 @@ pub struct NestedBlock {
     pub fields: Vec<(Name, Definition)>,
 }
 
+/// What a `dynamic` block has besides its `content`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dynamic {
     /// That of the `dynamic` block.

@@ -34,6 +34,7 @@ impl Occurrence {
     }
 }
 
+/// All that one chunk of a file adds to its module.
 #[derive(Default)]
 pub(super) struct DeclaredNames {
     pub names: SmallVec<[(Symbol, Occurrence); 1]>,

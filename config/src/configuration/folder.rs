@@ -21,6 +21,7 @@ use crate::files::FileKind;
 /// Fewer declarations than this are not worth handing to another thread.
 pub(super) const BATCH: usize = 64;
 
+/// The files and declarations of one module folder, however many calls lead to it.
 #[derive(Clone)]
 pub(super) struct Folder {
     pub path: Arc<Path>,
@@ -71,7 +72,7 @@ impl Folder {
         };
         let mut delta = Delta { is_new: true, ..Delta::default() };
         folder.rescan(|_| true, context, &mut delta);
-        // Here it is made beside other folders, and later it would be on the one thread that follows calls.
+        // Folders load in parallel, so the lists are made now and not later by the one thread that follows calls.
         folder.names.listing();
         (folder, delta)
     }

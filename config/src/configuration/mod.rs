@@ -95,6 +95,7 @@ impl<'a> Context<'a> {
     }
 }
 
+/// Where a module call leads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ModuleSource {
     /// `path` is what `path.module` gives there.
@@ -105,6 +106,7 @@ pub enum ModuleSource {
     Invalid,
 }
 
+/// The module that one chain of calls leads to, whatever its instances.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Module {
     pub caller: Option<(ModuleId, Name)>,
@@ -120,6 +122,7 @@ impl Module {
     }
 }
 
+/// What an update has changed, so that only those inputs are set again.
 #[derive(Debug, Default)]
 pub struct Changes {
     /// Added, removed or decoded anew, and all those of a folder that came into use or went out of it.
@@ -132,6 +135,7 @@ pub struct Changes {
     pub requirements: Vec<FolderId>,
 }
 
+/// A root module and all that it calls, decoded and checked.
 #[derive(Clone)]
 pub struct Configuration {
     dialect: Dialect,

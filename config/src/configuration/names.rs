@@ -18,6 +18,7 @@ const MAX_CANDIDATES: usize = 2_000;
 /// Stands for a name for as long as something declares or overrides it.
 pub(super) type NameIndex = u32;
 
+/// One name of a folder, with all that is known of it.
 #[derive(Clone)]
 pub(super) struct Entry {
     pub symbol: Symbol,
@@ -38,6 +39,7 @@ pub(super) struct GraphLink {
     pub output: Option<Box<Name>>,
 }
 
+/// Which piece of a declaration a link starts from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Via {
     /// The declaration's own expressions. For a module call, those that decide its instances.
@@ -75,6 +77,7 @@ enum Family {
     Resources(Mode, Name),
 }
 
+/// The names of one folder, each at an index that edits leave alone.
 #[derive(Clone, Default)]
 pub(super) struct Names {
     entries: Vec<Entry>,

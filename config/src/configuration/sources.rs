@@ -21,6 +21,7 @@ struct SourceFile {
     file: File,
 }
 
+/// The parsed files of one folder.
 #[derive(Clone, Default)]
 pub(super) struct SourceFiles {
     files: BTreeMap<Arc<Path>, Arc<SourceFile>>,

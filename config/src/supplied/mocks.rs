@@ -17,6 +17,7 @@ use tflive_providers::Mode;
 const BLOCKS: &[&str] =
     &["mock_resource", "mock_data", "override_resource", "override_data", "override_module", "mock_provider"];
 
+/// The blocks of all mock files.
 #[derive(Default, PartialEq, Eq)]
 pub(super) struct Mocks {
     pub defaults: BTreeMap<(Mode, Name), Mock>,

@@ -26,6 +26,7 @@ impl std::error::Error for InputError {}
 /// The endings of the names that matter in a listed folder.
 type Suffixes = &'static [&'static str];
 
+/// What loading one input has read and found.
 #[derive(Default)]
 pub(super) struct Log {
     pub errors: Vec<InputError>,
@@ -53,6 +54,7 @@ pub(super) fn has_suffix(path: &Path, suffixes: &[&str]) -> bool {
     suffixes.iter().any(|suffix| path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes()))
 }
 
+/// An input, with what is needed to tell whether it must be loaded again.
 pub(super) struct Loaded<Request, T> {
     pub request: Request,
     pub value: Arc<T>,
@@ -65,6 +67,7 @@ impl<Request, T> Loaded<Request, T> {
     }
 }
 
+/// Reads files on behalf of one input, and keeps its log.
 pub(super) struct InputReader<'a> {
     pub root: &'a Path,
     changed: &'a [PathBuf],

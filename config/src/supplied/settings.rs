@@ -74,6 +74,7 @@ pub enum Color {
     Never,
 }
 
+/// What `.tflive.hcl` says.
 #[derive(Default)]
 pub(super) struct SettingsFile {
     pub variables: Vec<(Name, Value, Place)>,

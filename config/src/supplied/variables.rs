@@ -12,6 +12,7 @@ use super::source::{InputFile, invalid_value};
 use crate::files::FileKind;
 use crate::finding::{Finding, Level, Place};
 
+/// Where a root variable is set.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AssignedBy {
     File(Place),

@@ -42,6 +42,7 @@ pub enum Node<'a> {
     Blocks(&'a Block, &'a Block),
 }
 
+/// A piece of a block's text that can be moved into a local.
 #[derive(Clone)]
 pub struct Site<'u, 'a> {
     pub unit: &'u Unit<'a>,

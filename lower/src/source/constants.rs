@@ -13,6 +13,7 @@ use super::{Term, Unit, Units};
 /// A longer chain of locals counts as unknown.
 const MAX_DEPTH: usize = 200;
 
+/// Finds the values that are the same for all variables and instances.
 pub struct Constants<'u, 'a> {
     view: &'u View,
     units: &'u Units<'a>,

@@ -88,6 +88,7 @@ pub(super) struct Edit {
     pub is_value: bool,
 }
 
+/// The changes of one pass.
 #[derive(Default)]
 pub struct Edits {
     pub(super) list: Vec<Edit>,

@@ -65,6 +65,7 @@ impl RewrittenFile {
     }
 }
 
+/// The project's text as the passes so far have left it.
 pub struct PassText<'a> {
     view: &'a View,
     files: Overlay,
@@ -107,7 +108,7 @@ impl<'a> PassText<'a> {
             .map_or(place.clone(), |rewritten_file| rewritten_file.origin(place.range))
     }
 
-    /// The same for a line, counted from zero, of what `finish` gave for a file. That has the lines of its rewritten file.
+    /// The same for a line, counted from zero, of what `finish` gave for a file. Formatting adds and removes no line.
     pub fn origin_of_line(&self, path: &Path, number: usize) -> Option<Place> {
         let unchanged = || {
             let (path, file) = self.config.local_files().find(|(known, _)| ***known == *path)?;

@@ -5,6 +5,7 @@ use tflive_syntax::{Attribute, Expr, ExprId, Name, Span, is_identifier};
 
 use super::{Text, text};
 
+/// One node of an attribute's expression.
 #[derive(Clone, Copy)]
 pub struct Term<'a> {
     pub attribute: &'a Attribute,

@@ -7,6 +7,7 @@ use tflive_syntax::{Attribute, Block, Body, Expr, Name, Span, TokenKind, tokens}
 
 use super::{Step, Term, Text, contains, text};
 
+/// One declaration, as a pass reads it.
 pub struct Unit<'a> {
     pub folder: FolderId,
     pub declaration: &'a Declaration,
@@ -32,6 +33,7 @@ pub struct Dynamic<'a> {
     pub content: &'a Block,
 }
 
+/// A reference, with the syntax around it.
 pub struct Use<'a> {
     pub reference: Reference<'a>,
     /// The reference with all its steps.

@@ -20,7 +20,7 @@ pub(crate) struct StepBudget {
 }
 
 impl StepBudget {
-    /// The shares add up to well under the limit, since the time for finding it passed is spent already.
+    /// The shares add up to a quarter of the limit, since the first attempt has already used all of it.
     pub fn among(parts: usize) -> Self {
         let steps = MAX_PROJECT_STEPS / 4 / parts.max(1);
         Self { instances: (steps / (STEPS_PER_NODE + STEPS_PER_UNIT)).max(1), steps }

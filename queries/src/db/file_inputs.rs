@@ -11,6 +11,7 @@ use tflive_engine::{FileError, FileKind};
 use super::{Database, Db, Tables};
 use tflive_config::files::{FileSystem, Overlay};
 
+/// What a function asks about a path.
 #[derive(Clone, Copy)]
 pub(crate) enum Aspect {
     Contents,
@@ -20,6 +21,7 @@ pub(crate) enum Aspect {
 
 const ASPECTS: [Aspect; 3] = [Aspect::Contents, Aspect::Kind, Aspect::Listing];
 
+/// The answer for one aspect.
 #[derive(Debug, PartialEq)]
 pub(crate) enum FileFact {
     Contents(Result<Arc<Vec<u8>>, FileError>),
@@ -27,6 +29,7 @@ pub(crate) enum FileFact {
     Listing(Result<Arc<[(String, FileKind)]>, FileError>),
 }
 
+/// One aspect of one path.
 #[salsa::input(debug)]
 pub(crate) struct FileInput {
     pub path: PathBuf,

@@ -24,6 +24,7 @@ pub(crate) struct Interface {
     pub links: Option<Box<FxHashMap<ModuleId, ModuleFacts>>>,
 }
 
+/// What others may know of one part.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct PartInterface {
     pub name: PartName,
@@ -35,6 +36,7 @@ pub(crate) struct PartInterface {
     pub varies: bool,
 }
 
+/// What holds for a declaration in one of the modules that use its folder.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct ModuleFacts {
     pub graph_cycle: Option<GraphCycleId>,

@@ -11,6 +11,7 @@ use super::{Db, Def, Node, Slot};
 use tflive_config::address::{InstanceKey, Key, ModuleAddress};
 use tflive_config::{FolderId, ModuleId, PartName, Symbol};
 
+/// Why a module instance is evaluated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Phase {
     Plan,
@@ -72,6 +73,7 @@ impl Unit {
     }
 }
 
+/// One instance of a unit.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Instance {
     pub scope: Scope,
@@ -93,6 +95,7 @@ impl Instance {
     }
 }
 
+/// What a node stands for.
 #[derive(Clone, Debug)]
 pub(crate) struct NodeKey {
     pub instance: Instance,
@@ -101,6 +104,7 @@ pub(crate) struct NodeKey {
     pub path: Option<Arc<[Key]>>,
 }
 
+/// Which value of an instance a node holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     /// A local, argument, output or any other part, as other blocks see it.

@@ -33,6 +33,7 @@ pub(crate) enum Overrun {
     Cycles,
 }
 
+/// Adds up the work of one database, and ends an evaluation that does too much.
 #[derive(Default)]
 pub(crate) struct Meter {
     steps: SharedCount,
@@ -82,7 +83,7 @@ impl Meter {
         }
     }
 
-    /// Salsa gives a member of a cycle all the reads on its trail, from itself to where the cycle closes.
+    /// Counts the dependencies that salsa copies to a member of a cycle: all reads from there to where the cycle closes.
     pub fn charge_trail(&self, reads: usize) {
         if !self.fallback.cuts_cycles && self.cycle_work.fetch_add(reads, Relaxed) > MAX_CYCLE_WORK {
             self.give_up(Overrun::Cycles);

@@ -47,6 +47,7 @@ pub enum Purpose {
     OneShot,
 }
 
+/// The database as a query sees it.
 #[salsa::db]
 pub(crate) trait Db: salsa::Database {
     fn tables(&self) -> &Tables;
@@ -55,6 +56,7 @@ pub(crate) trait Db: salsa::Database {
     fn executing(&self) -> &RefCell<FxHashSet<Node>>;
 }
 
+/// One handle on the memos and inputs of a project. Each thread has a clone.
 #[salsa::db]
 #[derive(Clone)]
 pub(crate) struct Database {
@@ -117,10 +119,11 @@ impl Database {
     }
 }
 
+/// Finds the input or node for a name. Salsa keeps them, but has no way to look one up.
 pub(crate) struct Tables {
     pub root: Arc<Path>,
     files: Overlay,
-    /// It is no input, since another dialect starts afresh.
+    /// The dialect is no salsa input, because changing it replaces the database.
     pub dialect: Dialect,
     environment: Option<EnvironmentInput>,
     folders: FxHashMap<FolderId, FolderTable>,

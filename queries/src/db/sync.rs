@@ -15,6 +15,7 @@ use super::{
 use tflive_config::supplied::Supplied;
 use tflive_config::{Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Symbol};
 
+/// What the inputs are copied from.
 #[derive(Clone, Copy)]
 pub(crate) struct Loaded<'a> {
     pub config: &'a Configuration,

@@ -12,6 +12,7 @@ use tflive_config::{Definition, Dynamic, Formula, NestedBlock};
 pub const MAX_DYNAMIC_BLOCKS: usize = 200_000;
 const STEPS_PER_BLOCK: usize = 16;
 
+/// How the attributes that a nested block does not set are filled in.
 #[derive(Clone, Copy)]
 pub(super) enum Reading<'a> {
     /// With no schema, a block may have attributes that are not written.

@@ -15,6 +15,7 @@ use tflive_config::{Definition, Formula, PartName, SiteId, Symbol};
 /// The most problems that one node reports.
 const MAX_PROBLEMS: usize = 1_000;
 
+/// Works out the value of one node. It is the engine's `Host`, and answers each reference by asking another node.
 pub(crate) struct Evaluator<'db> {
     pub(super) db: &'db dyn Db,
     pub(super) instance: &'db Instance,
@@ -185,7 +186,7 @@ impl Host for Evaluator<'_> {
         self.listing_of(self.scope.folder).providers.iter().any(|required| required == name)
     }
 
-    /// Outside a cycle the whole value is there to be had, and with it Terraform's exact result.
+    /// `lookup` reads one member only where the whole map may be in a cycle. Elsewhere it reads all, as Terraform does.
     fn looks_up_by_member(&mut self, root: &Name) -> bool {
         root == "self"
             || self.interface.graph_cycle(self.scope.module).is_some()

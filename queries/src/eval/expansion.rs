@@ -28,6 +28,7 @@ pub(super) fn length_of(expansion: &Value) -> usize {
     expansion.items().map(<[_]>::len).or(expansion.entries().map(<[_]>::len)).unwrap_or(1)
 }
 
+/// What the steps after the name of a block pick from its instances.
 pub(super) enum Selection {
     /// One instance, and the number of steps that picked it.
     Instance(InstanceKey, usize),

@@ -7,6 +7,7 @@ use tflive_syntax::{Diagnostic, ExprId, Name};
 use crate::db::{Db, FileInput, Node, ResultInput, Slot, Unit};
 use tflive_config::{FolderId, PartName, SiteId};
 
+/// The memo of one node.
 #[derive(Debug)]
 pub(crate) struct Evaluated {
     pub outcome: Result<Found, Stop>,
@@ -80,6 +81,7 @@ impl Evaluated {
     }
 }
 
+/// Why a node has no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
     /// A mistake here or upstream, which has been reported.
@@ -129,6 +131,7 @@ impl Found {
     }
 }
 
+/// One thing that a node has read.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Read {
     pub target: ReadTarget,
@@ -136,6 +139,7 @@ pub(crate) struct Read {
     pub at: Option<(SiteId, ExprId)>,
 }
 
+/// Another node, or an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum ReadTarget {
     Node(Node),
@@ -146,6 +150,7 @@ pub(crate) enum ReadTarget {
     Result(ResultInput),
 }
 
+/// What most nodes have none of, kept behind a pointer to save memory.
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
     pub problems: Vec<NodeProblem>,

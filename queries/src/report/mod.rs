@@ -20,6 +20,7 @@ use tflive_config::finding::{Finding, Level, Place};
 use tflive_config::is_extended;
 use tflive_config::supplied::AssignedBy;
 
+/// Turns the problems of one revision into diagnostics.
 #[derive(Clone, Copy)]
 pub(crate) struct Reporter<'a> {
     pub db: &'a dyn Db,

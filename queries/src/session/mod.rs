@@ -23,6 +23,7 @@ use tflive_syntax::Code;
 /// The most threads that a settings file can ask for.
 const MAX_THREADS: usize = 64;
 
+/// Owns a project's configuration, database and summaries, and brings all three up to date after an edit.
 pub struct Session {
     view: View,
     settings: Settings,

@@ -10,6 +10,7 @@ use crate::summaries::small_set::SmallSet;
 use tflive_config::address::InstanceKey;
 use tflive_config::{Mode, PartName, Symbol};
 
+/// Gathers, while one unit's nodes are asked for, their problems and what they read of other units.
 pub(super) struct DependencyCollector {
     pub unit: Unit,
     pub sources: SmallSet<Dependency, 8>,
@@ -39,7 +40,7 @@ impl DependencyCollector {
         if evaluated.is_poisoned() || evaluated.has_problems() {
             self.troubled.push(node);
         }
-        // With no edit to come, trouble is all there is to find among the reads.
+        // A one-shot evaluation needs no reverse index, so it follows reads only to find problems and unread data.
         if self.purpose == Purpose::Editing || evaluated.leads_to_trouble() {
             self.follow(db, &evaluated.reads);
         }
@@ -114,7 +115,7 @@ fn is_covered(db: &dyn Db, key: &NodeKey) -> bool {
         {
             false
         }
-        // A whole that stopped early has not read what its other members need.
+        // If the whole value failed, it has not read what this member needs, so the member's reads count.
         (Kind::Part(_) | Kind::Written(_) | Kind::Variable, [_, ..]) => whole_has_value(),
         _ => true,
     }

@@ -43,6 +43,7 @@ const PARALLEL_UNITS: usize = 8;
 const TASKS_PER_THREAD: usize = 24;
 const MAX_UNITS_PER_TASK: usize = 256;
 
+/// The summary of every unit, with the reverse index that names its readers.
 #[derive(Default)]
 pub(crate) struct SummaryStore {
     pub results: BlockSummaries,
@@ -150,7 +151,7 @@ impl SummaryStore {
             }
         }
         let roots = chosen.into_iter().flat_map(|(folder, (_, module, path))| {
-            // Checking all of the root doubles its cost, to find only what a plan would then get past.
+            // The check phase would double the root module's cost, and finds few mistakes that the plan phase misses.
             let phases: &[_] = match module {
                 Configuration::ROOT if sources.supplied.strict => &[Phase::Plan, Phase::Check],
                 Configuration::ROOT => &[Phase::Plan],
@@ -203,7 +204,7 @@ impl SummaryStore {
         let (old, new) = (old.as_deref(), new.as_deref());
         db.tables().meter.refund(old.map_or(0, |old| cost(old.instances.len(), old.parts.len())));
         self.reindex(unit, old, new);
-        // The readers of a unit that came or went are already waiting, since an interface or a call changed.
+        // If the unit was added or removed, an interface or a call has changed, which has queued its readers already.
         if old.zip(new).is_some_and(|(old, new)| old.is_opaque || new.is_opaque || !old.has_same_values(new))
         {
             worklist.extend(self.readers_of(Dependency::Unit(unit)));
@@ -254,7 +255,7 @@ impl SummaryStore {
         for &scope in new {
             if self.scopes.insert(scope) {
                 self.scopes_by_folder.entry(scope.key(db).folder).or_default().insert(scope);
-                // They are too many to remember, and a unit that is asked twice comes out the same.
+                // A new module instance's blocks skip the `seen` set to save memory. Evaluating one twice is harmless.
                 worklist.waiting.extend(units_in(db, scope));
                 worklist.foresee(db);
             }
@@ -262,8 +263,8 @@ impl SummaryStore {
     }
 }
 
-/// The module instances take turns, since threads in the same one wait for each other's nodes. Within one
-/// the order stays, or a thread that began halfway along a chain would recurse to its start.
+/// Splits units into tasks, alternating between module instances, since threads in the same instance wait for each
+/// other's nodes. Each instance keeps its order, or a thread that began halfway along a chain would recurse to its start.
 fn tasks_of(wave: &[Unit]) -> impl Iterator<Item = &[Unit]> {
     let length = wave.len() / (TASKS_PER_THREAD * rayon::current_num_threads());
     let tasks: Vec<_> = wave.chunks(length.clamp(1, MAX_UNITS_PER_TASK)).collect();

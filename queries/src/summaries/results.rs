@@ -44,6 +44,7 @@ pub struct BlockSummary {
     pub(crate) children: Box<[Scope]>,
 }
 
+/// The values of one instance in a summary.
 #[derive(Clone, Debug, PartialEq)]
 pub struct InstanceValues {
     pub key: InstanceKey,

@@ -70,7 +70,7 @@ pub(super) fn summarize(
             collector.check(db, Unit { scope: unit.scope.checked(db), ..unit }, interface, is_wanted);
         }
     }
-    // All that a check keeps is its problems, and what to ask it again for.
+    // A summary of the check phase holds only problems and dependencies, and a one-shot run needs no dependencies.
     if scope.phase == Phase::Check && db.tables().purpose == Purpose::OneShot && collector.troubled.is_empty()
     {
         return None;
@@ -88,7 +88,7 @@ pub(super) fn summarize(
         expansion_failed,
         unit,
         phase: scope.phase,
-        // A check keeps no values, and of all that it evaluates only locals are read.
+        // The check phase keeps no values to compare, and locals are all that others read in it.
         is_opaque: collector.has_failure
             || scope.phase == Phase::Check && matches!(symbol, Symbol::Local(_))
             || interface.graph_cycle(scope.module).is_some(),

@@ -15,6 +15,7 @@ use super::names::{GraphLink, NameIndex};
 use super::problem::Problem;
 use super::{Declaration, FolderId, Folders, Symbol};
 
+/// What checking one declaration has found.
 #[derive(Default)]
 pub(super) struct Verdict {
     pub links: Box<[GraphLink]>,

@@ -7,6 +7,7 @@ use crate::address::Address;
 use crate::configuration::declared_names::wrong_labels;
 use crate::configuration::problem::Problem;
 
+/// Takes constants, keywords and addresses out of blocks, and collects the mistakes in them.
 pub(in crate::configuration) struct BlockReader {
     pub dialect: Dialect,
     pub problems: Vec<Problem>,

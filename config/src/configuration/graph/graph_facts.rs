@@ -9,6 +9,7 @@ use super::{Graph, GraphCycleId, Node, Site};
 use crate::configuration::names::{NameIndex, Via};
 use crate::configuration::{Configuration, Mode, ModuleId, PartName, Symbol};
 
+/// What the evaluator needs to know of a declaration's place in Terraform's graph.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GraphFacts {
     /// Equal for the members of one graph cycle, and unchanged by unrelated edits. A call in several has the first.

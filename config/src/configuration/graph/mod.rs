@@ -17,6 +17,7 @@ pub use self::overview::Block;
 use super::names::{GraphLink, NameIndex, Names, Via};
 use super::{Configuration, Declaration, ModuleId, PartName, ProviderName, Symbol};
 
+/// A node of Terraform's graph: one declaration of one module, whatever its instances.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(u32);
 

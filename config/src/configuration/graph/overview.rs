@@ -7,6 +7,7 @@ use crate::configuration::{Configuration, Declaration, ModuleId, Symbol};
 use crate::finding::{Finding, Place};
 use tflive_syntax::Code;
 
+/// A declaration as `tflive graph` draws it.
 pub struct Block {
     pub address: String,
     /// The calls that lead to the module it is drawn in.

@@ -7,6 +7,7 @@ use tflive_syntax::{Name, Span};
 
 use super::{ConditionKind, Declaration, Part, PartName, SiteId, Symbol};
 
+/// One use of a name in an expression.
 #[derive(Clone, Debug)]
 pub struct Reference<'a> {
     pub target: Target<'a>,
@@ -27,6 +28,7 @@ pub struct Reference<'a> {
     pub in_dynamic_local: bool,
 }
 
+/// What a reference names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target<'a> {
     /// A variable, a local of the module, a resource or a module call. It may be undeclared.

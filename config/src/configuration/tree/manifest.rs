@@ -54,6 +54,7 @@ struct Records {
     modules: Option<Vec<Record>>,
 }
 
+/// Terraform's `modules.json`.
 #[derive(Clone)]
 pub(super) struct Manifest {
     pub path: Arc<Path>,

@@ -34,6 +34,7 @@ struct Call {
     module: Option<Module>,
 }
 
+/// Every chain of module calls, with the folder that it leads to.
 #[derive(Clone)]
 pub(super) struct Tree {
     /// Indexed by `ModuleId`.

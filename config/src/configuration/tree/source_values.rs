@@ -31,6 +31,7 @@ type Outcome = (Option<Value>, Obstacle);
 #[derive(Default)]
 pub(super) struct Memo(FxHashMap<(ModuleId, Symbol), Outcome>);
 
+/// Follows the locals and variables that a module's source uses.
 pub(super) struct Constants<'a> {
     pub tree: &'a Tree,
     pub folders: &'a Folders,

@@ -17,6 +17,7 @@ use crate::files::Unreadable;
 
 const EXPECTED: &str = "a state or a plan";
 
+/// The recorded instances of a state or a plan.
 #[derive(Default, PartialEq, Eq)]
 pub struct State {
     /// By address.

@@ -9,6 +9,7 @@ use tflive_config::finding::{Level, Place};
 use tflive_config::supplied::{self, GivenBy, ResultKey};
 use tflive_config::{PartName, Symbol};
 
+/// Where the value of one step of `why` comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
     /// It is made from its inputs.

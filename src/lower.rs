@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::path::Path;
 
-use crate::{Diagnostic, Error, ErrorKind, Project};
 use tflive_lower::{self as lower, GeneratedFiles, Inventory, Output};
+
+use crate::{Diagnostic, Error, ErrorKind, Project};
 
 /// The plain `.tf` files that belong beside a project's `.tfx` files. They are not yet written.
 ///

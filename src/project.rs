@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use tflive_config::files::{Disk, Overlay, normalized};
 use tflive_config::supplied::Settings;
+use tflive_lower::{judge_generated_files, orphan_warnings};
 use tflive_queries::{Purpose, Session, View, Work};
 
 use crate::{Edit, Error, ErrorKind, Options, Snapshot};
-use tflive_lower::{judge_generated_files, orphan_warnings};
 
 /// Where the files of an in-memory project seem to be.
 const MEMORY_ROOT: &str = "/project";

@@ -34,6 +34,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_config::files::normalized;
+pub use tflive_config::{called_folders, is_configuration};
 
 pub use self::completion::{Completion, CompletionKind};
 pub use self::hints::Hint;
@@ -44,7 +45,6 @@ use self::page::Page;
 pub use self::signature::Signature;
 pub use self::symbols::{Symbol, SymbolKind};
 use crate::{Error, Snapshot};
-pub use tflive_config::{called_folders, is_configuration};
 
 /// One configuration file in one revision.
 ///

@@ -35,8 +35,8 @@ impl<'v> Page<'v> {
 
     /// The declarations written in a range, each with its header there.
     pub fn declarations_in(self, range: Range<usize>) -> impl Iterator<Item = (&'v Declaration, Span)> {
-        let declared_names = self.chunks_in(&range).iter().flat_map(|placed| declared_in(&placed.chunk));
-        declared_names.filter_map(move |(symbol, header, whole)| {
+        let declared = self.chunks_in(&range).iter().flat_map(|placed| declared_in(&placed.chunk));
+        declared.filter_map(move |(symbol, header, whole)| {
             self.range(whole).filter(|own| own.start <= range.end && range.start <= own.end)?;
             Some((&**self.view.config.declaration(self.folder, &symbol)?, header))
         })

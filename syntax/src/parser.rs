@@ -4,11 +4,10 @@
 
 use std::ops::Range;
 
-use crate::Code;
 use crate::arena::Arena;
 use crate::mask::Mask;
 use crate::token::{comment_end, identifier_end, indentation, line_end, normalized};
-use crate::{ChunkId, MAX_DEPTH, MAX_NESTING, MAX_TEXT_BYTES, Name, Parsed, Span, SyntaxError};
+use crate::{ChunkId, Code, MAX_DEPTH, MAX_NESTING, MAX_TEXT_BYTES, Name, Parsed, Span, SyntaxError};
 
 pub(crate) type Result<T> = std::result::Result<T, SyntaxError>;
 

@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::Code;
-use crate::Diagnostic;
-use crate::{ChunkId, Expression, Name, SourceMap, Span};
+use crate::{ChunkId, Code, Diagnostic, Expression, Name, SourceMap, Span};
 
 /// A configuration, variables or mocks file.
 #[derive(Clone, Debug, Default)]

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files::normalized;
 use tflive_syntax::{JsonKind, parse_json, parse_native};
+
+use crate::files::normalized;
 
 /// The folders that a configuration file calls as modules by a literal relative path.
 pub fn called_folders(path: &Path, text: &str) -> Vec<PathBuf> {

@@ -48,14 +48,14 @@ pub(super) struct DeclaredNames {
 pub(super) struct Flaws {
     pub problems: Vec<Problem>,
     pub has_syntax_errors: bool,
-    pub hidden_names: Option<HiddenNames>,
+    pub hidden: Option<HiddenNames>,
 }
 
 impl DeclaredNames {
     pub fn of(chunk: &Chunk, overrides: bool, is_json: bool) -> Self {
-        let mut declared_names = Self::default();
+        let mut declared = Self::default();
         for block in chunk.body.blocks() {
-            declared_names.block(Occurrence { block: block.clone(), item: None, in_check: false, overrides });
+            declared.block(Occurrence { block: block.clone(), item: None, in_check: false, overrides });
         }
         if chunk.errors.is_empty() {
             for attribute in chunk.body.attributes() {
@@ -70,22 +70,22 @@ impl DeclaredNames {
                     )
                     .detail("Values for variables belong in a `.tfvars` file."),
                 };
-                declared_names.flaws.problems.push(problem);
+                declared.flaws.problems.push(problem);
             }
-            return declared_names;
+            return declared;
         }
         // The syntax errors are the one report of this chunk.
         let errors = chunk.errors.iter().map(|error| Problem::new(error.code, error.place, &error.summary));
         let is_understood =
-            !is_json && chunk.body.blocks().next().is_some() && declared_names.flaws.problems.is_empty();
+            !is_json && chunk.body.blocks().next().is_some() && declared.flaws.problems.is_empty();
         let holds_locals = chunk.body.blocks().any(|block| block.kind.text == "locals");
-        let hidden_names = if is_understood {
+        let hidden = if is_understood {
             holds_locals.then_some(HiddenNames::Locals)
         } else {
             Some(HiddenNames::Anything)
         };
-        declared_names.flaws = Flaws { problems: errors.collect(), has_syntax_errors: true, hidden_names };
-        declared_names
+        declared.flaws = Flaws { problems: errors.collect(), has_syntax_errors: true, hidden };
+        declared
     }
 
     fn block(&mut self, occurrence: Occurrence) {
@@ -134,7 +134,7 @@ impl DeclaredNames {
                 }
                 Item::Block(block) => {
                     self.flaws.problems.push(block_in_locals(block));
-                    self.flaws.hidden_names.get_or_insert(HiddenNames::Locals);
+                    self.flaws.hidden.get_or_insert(HiddenNames::Locals);
                 }
             }
         }

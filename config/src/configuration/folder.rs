@@ -119,11 +119,11 @@ impl Folder {
     fn place_declared_names(&mut self, mut edits: Vec<Edit>) -> Vec<NameIndex> {
         let mut dirty = Vec::new();
         let mut removed = FxHashSet::default();
-        for (chunk, declared_names) in edits.iter_mut().flat_map(|edit| edit.removed.drain(..)) {
+        for (chunk, declared) in edits.iter_mut().flat_map(|edit| edit.removed.drain(..)) {
             removed.insert(chunk);
             self.flaws.remove(&chunk);
             self.statement_blocks.remove(&chunk);
-            dirty.extend(declared_names.names.into_iter().map(|(symbol, _)| self.names.claim(symbol)));
+            dirty.extend(declared.names.into_iter().map(|(symbol, _)| self.names.claim(symbol)));
         }
         dirty.sort_unstable();
         dirty.dedup();
@@ -131,20 +131,16 @@ impl Folder {
             self.names[slot].occurrences.retain(|occurrence| !removed.contains(&occurrence.block.span.chunk));
         }
         self.names.reserve(
-            edits
-                .iter()
-                .flat_map(|edit| &edit.added)
-                .map(|(_, declared_names)| declared_names.names.len())
-                .sum(),
+            edits.iter().flat_map(|edit| &edit.added).map(|(_, declared)| declared.names.len()).sum(),
         );
-        for (chunk, declared_names) in edits.into_iter().flat_map(|edit| edit.added) {
-            if !declared_names.flaws.problems.is_empty() {
-                self.flaws.insert(chunk, declared_names.flaws);
+        for (chunk, declared) in edits.into_iter().flat_map(|edit| edit.added) {
+            if !declared.flaws.problems.is_empty() {
+                self.flaws.insert(chunk, declared.flaws);
             }
-            if !declared_names.statements.is_empty() {
-                self.statement_blocks.insert(chunk, declared_names.statements);
+            if !declared.statements.is_empty() {
+                self.statement_blocks.insert(chunk, declared.statements);
             }
-            for (symbol, occurrence) in declared_names.names {
+            for (symbol, occurrence) in declared.names {
                 let slot = self.names.claim(symbol);
                 self.names[slot].occurrences.push(occurrence);
                 dirty.push(slot);
@@ -224,16 +220,14 @@ impl Folder {
 
     /// Whether text that could not be read may declare such names.
     pub fn may_hide(&self, names: HiddenNames) -> bool {
-        let hides = |flaws: &Flaws| {
-            flaws.hidden_names == Some(HiddenNames::Anything) || flaws.hidden_names == Some(names)
-        };
+        let hides =
+            |flaws: &Flaws| flaws.hidden == Some(HiddenNames::Anything) || flaws.hidden == Some(names);
         !self.sources.unreadable.is_empty() || self.flaws.values().any(hides)
     }
 }
 
 fn sort_occurrences(occurrences: &mut [Occurrence], sources: &SourceFiles) {
-    occurrences
-        .sort_by_cached_key(|occurrence| (occurrence.overrides, sources.position(occurrence.header())));
+    occurrences.sort_by_cached_key(|it| (it.overrides, sources.position(it.header())));
 }
 
 fn schema_of(symbol: &Symbol, context: &Context) -> Option<Arc<BlockSchema>> {

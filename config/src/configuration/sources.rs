@@ -151,14 +151,11 @@ fn compare(old: Option<&SourceFile>, new: Option<&SourceFile>) -> Edit {
     if !ids(old).iter().filter(|id| stays.contains(id)).eq(&kept) {
         stays.clear();
     }
-    let declared_names =
-        |chunks: &[PlacedChunk]| {
-            let changed = chunks.iter().filter(|placed| !stays.contains(&placed.chunk.id));
-            let mut declared_names = Vec::with_capacity(chunks.len() - stays.len());
-            declared_names.extend(changed.map(|placed| {
-                (placed.chunk.id, DeclaredNames::of(&placed.chunk, role.overrides, role.is_json))
-            }));
-            declared_names
-        };
-    Edit { removed: declared_names(old), added: declared_names(new) }
+    let declared = |chunks: &[PlacedChunk]| {
+        let changed = chunks.iter().map(|placed| &placed.chunk).filter(|chunk| !stays.contains(&chunk.id));
+        let mut all = Vec::with_capacity(chunks.len() - stays.len());
+        all.extend(changed.map(|it| (it.id, DeclaredNames::of(it, role.overrides, role.is_json))));
+        all
+    };
+    Edit { removed: declared(old), added: declared(new) }
 }

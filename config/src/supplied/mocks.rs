@@ -4,15 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use tflive_engine::{Dialect, Halt, Host, Step, Value, evaluate};
+use tflive_providers::Mode;
 use tflive_syntax::{Attribute, Block, Code, Expr, ExprId, Expression, Item, Name, Span};
 
 use super::reader::{InputReader, has_suffix};
 use super::source::{InputFile, invalid_value, is_broken, suggestion};
-use crate::address::Symbol;
-use crate::address::{Address, without_keys, without_last_key};
+use crate::address::{Address, Symbol, without_keys, without_last_key};
 use crate::files::{FileKind, normalized};
 use crate::finding::{Finding, Place};
-use tflive_providers::Mode;
 
 const BLOCKS: &[&str] =
     &["mock_resource", "mock_data", "override_resource", "override_data", "override_module", "mock_provider"];

@@ -1,8 +1,9 @@
 //! Conversion as the rest of the program relies on it.
 
+use tflive_syntax::Code;
+
 use super::*;
 use crate::Constraint;
-use tflive_syntax::Code;
 
 fn constraint(source: &str) -> Constraint {
     Constraint::parse(&parse(source)).expect(source)

@@ -1,7 +1,8 @@
 //! Open objects give neither a guess nor a false error.
 
-use super::*;
 use tflive_syntax::Code;
+
+use super::*;
 
 #[test]
 fn only_written_attributes_are_known() {

@@ -148,14 +148,14 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         {
             return name.to_string();
         }
-        if let Some(name) = self.instance_locals.get(&term.span()) {
+        if let Some(name) = self.holders.get(&term.span()) {
             return name.clone();
         }
         let frames = self.frames(unit, term.span());
         let value = self.marked_as(unit, term, unit.value_text(term));
         let name = self.define(unit, &site.label, &frames, value);
         self.edits.replace_value(term.span(), indexed(&name, &frames));
-        self.instance_locals.insert(term.span(), name.clone());
+        self.holders.insert(term.span(), name.clone());
         name
     }
 

@@ -31,7 +31,7 @@ struct Hoister<'u, 'a, 'n> {
     /// The lines of the `locals` block that follows a declaration, by its header.
     lines: HashMap<Span, Vec<Text>>,
     /// The local that holds each hoisted term.
-    instance_locals: HashMap<Span, String>,
+    holders: HashMap<Span, String>,
     /// The locals that hold parts of a value, by that value and their text.
     views: HashMap<(Span, Text), String>,
     /// The local that lists a block's instances or iterations, and the symbol for an iteration's position.
@@ -42,7 +42,7 @@ struct Hoister<'u, 'a, 'n> {
     /// The scoped locals that have one value for all instances, by the span of their names.
     shared: HashSet<Span>,
     /// The scoped locals that may lead back to themselves, so that they are read by member.
-    with_facts: HashSet<Span>,
+    by_member: HashSet<Span>,
 }
 
 pub fn edits(
@@ -51,8 +51,7 @@ pub fn edits(
     false_cycles: &FalseCycles,
     names: &mut Names,
 ) -> Result<Edits, Refusal> {
-    let (edits, lines, instance_locals, views, turns, splits, added_outputs, shared, with_facts) =
-        <_>::default();
+    let (edits, lines, holders, views, turns, splits, added_outputs, shared, by_member) = <_>::default();
     let constants = Constants::new(view, units);
     let mut hoister = Hoister {
         view,
@@ -62,13 +61,13 @@ pub fn edits(
         constants,
         edits,
         lines,
-        instance_locals,
+        holders,
         views,
         turns,
         splits,
         added_outputs,
         shared,
-        with_facts,
+        by_member,
     };
     units.all.iter().for_each(|unit| hoister.classify_locals(unit));
     units.all.iter().for_each(|unit| hoister.move_locals(unit));
@@ -92,7 +91,7 @@ pub fn edits(
 }
 
 impl<'u, 'a> Hoister<'u, 'a, '_> {
-    /// Names the scoped locals of a block, and finds those that are shared or tangled.
+    /// Names the scoped locals of a block, and finds those that are shared or must be read by member.
     fn classify_locals(&mut self, unit: &'u Unit<'a>) {
         let locals: Vec<&Attribute> =
             unit.locals_blocks().into_iter().flat_map(|block| block.body.attributes()).collect();
@@ -117,9 +116,9 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         if self.false_cycles.hold(unit.folder, unit.symbol())
             || locals.iter().flat_map(|it| uses(it)).any(Use::is_written_self)
         {
-            self.with_facts.extend(positions.keys());
+            self.by_member.extend(positions.keys());
         }
-        self.with_facts
+        self.by_member
             .extend(components(edges.len(), |at| &edges[at as usize]).into_iter().flatten().map(name_at));
 
         for local in locals {
@@ -130,7 +129,7 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
                 true => own.to_string(),
                 false => self.names.fresh(unit.folder, &format!("{}_{owner}{own}", unit.symbol().name())),
             };
-            self.instance_locals.insert(local.map.whole(), name);
+            self.holders.insert(local.map.whole(), name);
         }
     }
 
@@ -140,7 +139,7 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
             for local in block.body.attributes() {
                 let term = Term::from(local);
                 let frames = self.frames(unit, term.span());
-                self.edits.replace(local.name.span, self.instance_locals[&term.span()].as_str());
+                self.edits.replace(local.name.span, self.holders[&term.span()].as_str());
                 if !frames.is_empty() {
                     self.edits.replace_value(
                         term.span(),

@@ -181,9 +181,9 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
             _ => {
                 let Some((owner, term)) = self.units.local(unit, used) else { return Ok(None) };
                 let mut site = Site::new(owner, Node::Term(term));
-                if let Some(name) = self.instance_locals.get(&term.span()) {
+                if let Some(name) = self.holders.get(&term.span()) {
                     site.label = name.clone();
-                    if !self.with_facts.contains(&term.attribute.name.span) {
+                    if !self.by_member.contains(&term.attribute.name.span) {
                         path.clear();
                     }
                 }

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tflive_config::files::{FileKind, FileSystem, relative};
-use tflive_config::git;
-use tflive_config::{Configuration, FolderId, Symbol, called_folders, is_configuration};
+use tflive_config::{Configuration, FolderId, Symbol, called_folders, git, is_configuration};
 use tflive_queries::View;
 
 use crate::{Refusal, refusal};
@@ -40,12 +39,9 @@ pub fn keep_their_interface(view: &View, lowered: &Configuration) -> Result<(), 
     );
     let is_in_module =
         |id| config.module(id).and_then(|it| it.folder()).is_some_and(|it| config.folder_path(it) == module);
-    let graph_cycle = config
-        .graph_cycles()
-        .into_iter()
-        .find(|graph_cycle| graph_cycle.members.iter().any(|(id, _)| is_in_module(*id)));
-    let place =
-        graph_cycle.and_then(|graph_cycle| graph_cycle.path.into_iter().find_map(|(.., place)| place));
+    let cycle =
+        config.graph_cycles().into_iter().find(|cycle| cycle.members.iter().any(|(id, _)| is_in_module(*id)));
+    let place = cycle.and_then(|cycle| cycle.path.into_iter().find_map(|(.., place)| place));
     Err(refusal("cannot lower a false cycle through a shared module in place", detail, place))
 }
 

@@ -12,8 +12,8 @@ pub struct FalseCycles(HashMap<(FolderId, Symbol), Vec<(ModuleId, usize)>>);
 impl FalseCycles {
     pub fn of(config: &Configuration) -> Self {
         let mut memberships: HashMap<_, Vec<_>> = HashMap::new();
-        for (number, graph_cycle) in config.graph_cycles().into_iter().enumerate() {
-            for (module, symbol) in graph_cycle.members {
+        for (number, cycle) in config.graph_cycles().into_iter().enumerate() {
+            for (module, symbol) in cycle.members {
                 if let Some(folder) = config.module(module).and_then(|module| module.folder()) {
                     memberships.entry((folder, symbol)).or_default().push((module, number));
                 }

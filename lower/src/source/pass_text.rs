@@ -95,17 +95,12 @@ impl<'a> PassText<'a> {
     /// Applies the last edits, and gives the formatted text of each file that has changed.
     pub fn finish(&mut self, edits: Edits) -> BTreeMap<Arc<Path>, String> {
         self.apply(edits);
-        self.changed
-            .iter()
-            .map(|(path, rewritten_file)| (path.clone(), self.formatted(path, rewritten_file)))
-            .collect()
+        self.changed.iter().map(|(path, file)| (path.clone(), self.formatted(path, file))).collect()
     }
 
     /// The user's own text for a place in a rewritten file.
     pub fn origin(&self, place: Place) -> Place {
-        self.changed
-            .get(&place.path)
-            .map_or(place.clone(), |rewritten_file| rewritten_file.origin(place.range))
+        self.changed.get(&place.path).map_or(place.clone(), |file| file.origin(place.range))
     }
 
     /// The same for a line, counted from zero, of what `finish` gave for a file. Formatting adds and removes no line.
@@ -114,21 +109,17 @@ impl<'a> PassText<'a> {
             let (path, file) = self.config.local_files().find(|(known, _)| ***known == *path)?;
             Some(RewrittenFile::unchanged(path, &file.text))
         };
-        let rewritten_file = self.changed.get(path).cloned().or_else(unchanged)?;
-        let start: usize = rewritten_file.text.split_inclusive('\n').take(number).map(str::len).sum();
-        let line = rewritten_file.text[start..].lines().next().unwrap_or_default();
-        Some(rewritten_file.origin(start + line.len() - line.trim_start().len()..start + line.len()))
+        let rewritten = self.changed.get(path).cloned().or_else(unchanged)?;
+        let start: usize = rewritten.text.split_inclusive('\n').take(number).map(str::len).sum();
+        let line = rewritten.text[start..].lines().next().unwrap_or_default();
+        Some(rewritten.origin(start + line.len() - line.trim_start().len()..start + line.len()))
     }
 
     /// Where the user's text first differs from its rewritten file.
     pub fn first_change(&self, path: &Path) -> Option<Place> {
-        let rewritten_file = &self.changed.get(path)?.text;
+        let new = &self.changed.get(path)?.text;
         let (path, file) = self.view.config.local_files().find(|(known, _)| ***known == *path)?;
-        let same = file
-            .text
-            .split_inclusive('\n')
-            .zip(rewritten_file.split_inclusive('\n'))
-            .take_while(|(a, b)| a == b);
+        let same = file.text.split_inclusive('\n').zip(new.split_inclusive('\n')).take_while(|(a, b)| a == b);
         let start: usize = same.map(|(line, _)| line.len()).sum();
         let line = file.text[start..].lines().next().unwrap_or_default();
         let range = start + line.len() - line.trim_start().len()..start + line.len();
@@ -144,9 +135,9 @@ impl<'a> PassText<'a> {
             chunks.extend(
                 file.chunks.iter().map(|placed| (placed.chunk.id, (sources.len(), placed.range.start))),
             );
-            let rewritten_file =
+            let old =
                 self.changed.get(path).cloned().unwrap_or_else(|| RewrittenFile::unchanged(path, &file.text));
-            sources.push(EditedFile { path: path.clone(), rewritten_file, edits: Vec::new() });
+            sources.push(EditedFile { path: path.clone(), old, edits: Vec::new() });
         }
         for edit in &edits.list {
             let (file, range) = locate(&chunks, edit.span);
@@ -159,28 +150,28 @@ impl<'a> PassText<'a> {
         }
         let mut paths = Vec::new();
         for (file, source) in sources.iter().enumerate().filter(|(_, source)| !source.edits.is_empty()) {
-            let rewritten_file = Writer::rewritten(&sources, &chunks, file);
-            self.files.write(source.path.to_path_buf(), rewritten_file.text.as_bytes().to_vec());
-            self.changed.insert(source.path.clone(), rewritten_file);
+            let rewritten = Writer::rewritten(&sources, &chunks, file);
+            self.files.write(source.path.to_path_buf(), rewritten.text.as_bytes().to_vec());
+            self.changed.insert(source.path.clone(), rewritten);
             paths.push(source.path.to_path_buf());
         }
         paths
     }
 
     /// A line that the user left unformatted stays so, unless it is edited.
-    fn formatted(&self, path: &Path, rewritten_file: &RewrittenFile) -> String {
+    fn formatted(&self, path: &Path, rewritten: &RewrittenFile) -> String {
         let config = &self.view.config;
         let original =
             config.folders().flat_map(|folder| config.files(folder)).find(|(other, _)| ***other == *path);
         let Some((_, original)) = original.filter(|_| path.extension().is_none_or(|it| it != "json")) else {
-            return rewritten_file.text.to_string();
+            return rewritten.text.to_string();
         };
         let untidy: HashSet<_> =
             reformatted_lines(&original.text).into_iter().map(|(line, _)| line.start).collect();
-        formatted_where(&rewritten_file.text, |line| {
-            let run = rewritten_file.run_from(line.start);
+        formatted_where(&rewritten.text, |line| {
+            let run = rewritten.run_from(line.start);
             let is_kept = run.provenance == Provenance::Kept
-                && rewritten_file.run_index(line.start) == rewritten_file.run_index(line.end - 1);
+                && rewritten.run_index(line.start) == rewritten.run_index(line.end - 1);
             !(is_kept && untidy.contains(&run.origin.range.start))
         })
     }
@@ -196,7 +187,8 @@ fn locate(chunks: &Chunks, span: Span) -> (usize, Range<usize>) {
 
 struct EditedFile<'e> {
     path: Arc<Path>,
-    rewritten_file: RewrittenFile,
+    /// As the earlier passes left it.
+    old: RewrittenFile,
     /// Outer edits come before those inside them.
     edits: Vec<(Range<usize>, &'e Edit)>,
 }
@@ -222,7 +214,7 @@ struct Writer<'w> {
 
 impl<'w> Writer<'w> {
     fn rewritten(sources: &'w [EditedFile<'w>], chunks: &'w Chunks, file: usize) -> RewrittenFile {
-        let old = &sources[file].rewritten_file.text;
+        let old = &sources[file].old.text;
         let has_crlf = old.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
         let newline = if has_crlf { "\r\n" } else { "\n" };
         let (text, runs) = <_>::default();
@@ -245,12 +237,12 @@ impl<'w> Writer<'w> {
             // Two removals may share a blank line.
             let is_covered = at.start < done && at.end <= done;
             if !is_outside && !is_covered {
-                self.copy(&source.rewritten_file, done..at.start.max(done), provenance);
-                self.write(&edit.text, &source.rewritten_file.run_from(at.start).origin);
+                self.copy(&source.old, done..at.start.max(done), provenance);
+                self.write(&edit.text, &source.old.run_from(at.start).origin);
                 done = at.end;
             }
         }
-        self.copy(&source.rewritten_file, done..range.end, provenance);
+        self.copy(&source.old, done..range.end, provenance);
     }
 
     fn write(&mut self, text: &Text, origin: &Place) {
@@ -280,22 +272,14 @@ impl<'w> Writer<'w> {
         self.push(&new.replace('\n', self.newline), run);
     }
 
-    fn copy(
-        &mut self,
-        rewritten_file: &RewrittenFile,
-        Range { mut start, end }: Range<usize>,
-        provenance: Provenance,
-    ) {
+    fn copy(&mut self, old: &RewrittenFile, Range { mut start, end }: Range<usize>, provenance: Provenance) {
         while start < end {
-            let next = rewritten_file
-                .runs
-                .get(rewritten_file.run_index(start) + 1)
-                .map_or(end, |next| next.start.min(end));
-            let mut run = rewritten_file.run_from(start);
+            let next = old.runs.get(old.run_index(start) + 1).map_or(end, |next| next.start.min(end));
+            let mut run = old.run_from(start);
             if run.provenance == Provenance::Kept {
                 run.provenance = provenance;
             }
-            self.push(&rewritten_file.text[start..next], run);
+            self.push(&old.text[start..next], run);
             start = next;
         }
     }

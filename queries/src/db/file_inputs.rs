@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use salsa::Setter;
+use tflive_config::files::{FileSystem, Overlay};
 use tflive_engine::{FileError, FileKind};
 
 use super::{Database, Db, Tables};
-use tflive_config::files::{FileSystem, Overlay};
 
 /// What a function asks about a path.
 #[derive(Clone, Copy)]

@@ -20,6 +20,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Database as _, Durability};
+use tflive_config::files::Overlay;
+use tflive_config::supplied::SuppliedResults;
+use tflive_config::{FolderId, Symbol};
 use tflive_engine::Dialect;
 use tflive_syntax::Name;
 
@@ -35,9 +38,6 @@ pub(crate) use self::result_inputs::ResultInput;
 use self::shared_count::SharedCount;
 use self::slots::Slots;
 pub(crate) use self::sync::{Loaded, Touched};
-use tflive_config::files::Overlay;
-use tflive_config::supplied::SuppliedResults;
-use tflive_config::{FolderId, Symbol};
 
 /// What a database is kept for.
 #[derive(Clone, Copy, PartialEq, Eq)]

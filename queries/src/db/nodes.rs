@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 use salsa::Durability;
 use salsa::plumbing::AsId;
+use tflive_config::address::{InstanceKey, Key};
 
 use super::{Db, Instance, Kind, NodeKey, SharedCount, Tally};
-use tflive_config::address::{InstanceKey, Key};
 
 const SHARDS: usize = 512;
 const SLOTS_PER_SHARD: u32 = 32;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use salsa::Setter;
+use tflive_config::supplied::{ResultKey, SuppliedResult, SuppliedResults};
 
 use super::{Database, Db};
-use tflive_config::supplied::{ResultKey, SuppliedResult, SuppliedResults};
 
 #[salsa::input(debug)]
 pub(crate) struct ResultInput {

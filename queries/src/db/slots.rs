@@ -1,10 +1,10 @@
 //! Finds the input for a name in one folder.
 
 use rustc_hash::FxHashMap;
+use tflive_config::Symbol;
 use tflive_syntax::Name;
 
 use super::Slot;
-use tflive_config::Symbol;
 
 /// Every name that the folder has ever declared. Most references are to variables and locals, so those are
 /// found by their bare names.

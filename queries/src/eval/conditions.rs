@@ -1,12 +1,12 @@
 //! Validations, preconditions, postconditions and the assertions of `check` blocks.
 
+use tflive_config::finding::Level;
+use tflive_config::{Condition, ConditionKind};
 use tflive_engine::{Halt, Type, Value, convert};
 use tflive_syntax::Code;
 
 use super::evaluator::all;
 use super::{Evaluator, NodeProblem};
-use tflive_config::finding::Level;
-use tflive_config::{Condition, ConditionKind};
 
 impl Evaluator<'_> {
     /// A tuple of each condition's result.

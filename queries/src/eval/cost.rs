@@ -1,5 +1,6 @@
 //! What one node costs, and what it may cost.
 
+use tflive_config::address::InstanceKey;
 use tflive_engine::Halt;
 use tflive_engine::limits::MAX_WORK;
 use tflive_syntax::Code;
@@ -7,7 +8,6 @@ use tflive_syntax::Code;
 use super::expansion::length_of;
 use super::{Evaluator, Found, NodeProblem, value};
 use crate::db::{Kind, MAX_PROJECT_STEPS, STEPS_PER_NODE};
-use tflive_config::address::InstanceKey;
 
 /// A step of the engine builds at most this many parts of a value. Any more are shared with other nodes.
 const PARTS_BUILT_PER_STEP: usize = 4;

@@ -3,6 +3,8 @@
 //! Invariant: wherever the whole has a value, a member equals that part of it. A member reports no
 //! problems, since the whole meets the same ones.
 
+use tflive_config::address::Key;
+use tflive_config::{Definition, Formula, NestedBlock, Symbol};
 use tflive_engine::{Constraint, Halt, Marks, Step, StepKind, Type, Value, evaluate_key, evaluate_steps};
 use tflive_syntax::{Expr, ExprId, Name, Object};
 
@@ -10,8 +12,6 @@ use super::blocks::Reading;
 use super::reference::{MADE_UP, finish, step_of};
 use super::{Evaluator, Found};
 use crate::db::{Def, NodeKey};
-use tflive_config::address::Key;
-use tflive_config::{Definition, Formula, NestedBlock, Symbol};
 
 /// The text that a prefix of the path leads to.
 #[derive(Clone, Copy)]

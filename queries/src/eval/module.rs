@@ -1,5 +1,9 @@
 //! Module calls as their callers see them, and outputs.
 
+use tflive_config::address::{InstanceKey, Key};
+use tflive_config::finding::Level;
+use tflive_config::supplied::ResultKey;
+use tflive_config::{FolderId, Formula, ModuleSource, Symbol};
 use tflive_engine::{Halt, Marks, Step, Type, Value};
 use tflive_syntax::{Code, Name};
 
@@ -8,10 +12,6 @@ use super::expansion::Selection;
 use super::reference::key_of;
 use super::{Evaluator, Found, NodeProblem, Spot, UnknownCause};
 use crate::db::{Db, Instance, Interface, Kind, NodeKey, Phase, Scope, ScopeKey, Unit};
-use tflive_config::address::{InstanceKey, Key};
-use tflive_config::finding::Level;
-use tflive_config::supplied::ResultKey;
-use tflive_config::{FolderId, Formula, ModuleSource, Symbol};
 
 /// The module instance that an instance of a call makes, if its source is at hand.
 pub(crate) fn child_scope(db: &dyn Db, call: Instance, interface: &Interface) -> Option<Scope> {

@@ -1,13 +1,13 @@
 //! Resolves a reference to the narrowest node on its path.
 
 use smallvec::SmallVec;
+use tflive_config::address::{InstanceKey, Key, named_symbol};
+use tflive_config::{PartName, Symbol, path_value};
 use tflive_engine::{Dialect, Halt, Marks, Step, StepKind, Type, Value, traverse};
 use tflive_syntax::{ExprId, Name};
 
 use super::{Evaluator, Found, UnknownCause};
 use crate::db::{Instance, Kind, NodeKey, PartInterface, Slot, Unit};
-use tflive_config::address::{InstanceKey, Key, named_symbol};
-use tflive_config::{PartName, Symbol, path_value};
 
 pub(super) type Path = SmallVec<[Key; 4]>;
 

@@ -1,11 +1,11 @@
 //! Evaluates one subexpression where it stands, and keeps the values that it takes.
 
+use tflive_config::{Dynamic, Formula, Nested};
 use tflive_engine::{Halt, Marks, Value};
 use tflive_syntax::ExprId;
 
 use super::Evaluator;
 use super::blocks::{Iteration, elements_of};
-use tflive_config::{Dynamic, Formula, Nested};
 
 /// Once this many values are seen, no further turn of a `dynamic` block is taken.
 const ENOUGH_VALUES: usize = 64;

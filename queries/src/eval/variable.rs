@@ -1,5 +1,7 @@
 //! Input variables: where the value comes from, and its conversion.
 
+use tflive_config::finding::Level;
+use tflive_config::{Outline, PartName};
 use tflive_engine::{Halt, Marks, Step, Type, Value};
 use tflive_syntax::{Code, Name};
 
@@ -7,8 +9,6 @@ use super::member::{convert_member, convertible_instead};
 use super::reference::{name_at, shared_if_possible};
 use super::{Evaluator, Found, NodeProblem, Spot, UnknownCause};
 use crate::db::{Kind, NodeKey};
-use tflive_config::finding::Level;
-use tflive_config::{Outline, PartName};
 
 pub(super) fn declared_type(outline: &Outline) -> Type {
     outline.constraint.as_ref().map_or(Type::Dynamic, |constraint| constraint.ty().clone())
@@ -84,8 +84,7 @@ impl Evaluator<'_> {
         match self.argument_for(self.symbol.name()) {
             Some((argument, _)) => self.read(argument.member(self.db, &[])).map(Some),
             None => {
-                let may_be_lost =
-                    self.interface_of(call.unit()).ok().is_none_or(|interface| interface.outline.broken);
+                let may_be_lost = self.interface_of(call.unit()).ok().is_none_or(|it| it.outline.broken);
                 if may_be_lost { Err(Halt::Failed) } else { Ok(None) }
             }
         }

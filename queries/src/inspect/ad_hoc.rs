@@ -1,5 +1,7 @@
 //! Evaluates what is written in no file: an address, or an expression in some instance's scope.
 
+use tflive_config::address::{InstanceKey, Key};
+use tflive_config::{Configuration, ModuleSource, PartName, Symbol};
 use tflive_engine::{Halt, Host, Step, StepKind, Value, closest, evaluate, evaluate_steps};
 use tflive_syntax::{ExprId, Name, parse_expression};
 
@@ -11,8 +13,6 @@ use crate::eval::{
 };
 use crate::secrets::Cover;
 use crate::view::View;
-use tflive_config::address::{InstanceKey, Key};
-use tflive_config::{Configuration, ModuleSource, PartName, Symbol};
 
 /// Why a question has no answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -234,11 +234,7 @@ impl View {
                 Err(refusal) if enters_last => return Err(refusal),
                 Err(_) => break,
             };
-            let child = call
-                .slot
-                .interface(db)
-                .as_ref()
-                .and_then(|interface| child_scope(db, call.clone(), interface));
+            let child = call.slot.interface(db).as_ref().and_then(|it| child_scope(db, call.clone(), it));
             let Some(child) = child else { break };
             match rest.first().and_then(key_of) {
                 None if enters_last => return Ok(LocalAddress { scope: child, reference: None }),

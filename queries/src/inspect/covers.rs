@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::secrets::rules::Rule;
+use tflive_config::{FolderId, ModuleId, Nested, PartName, Symbol};
 use tflive_syntax::{ExprId, Expression};
 
 use crate::db::{Instance, Kind, NodeKey};
 use crate::secrets::Cover;
 use crate::secrets::cover::Step;
 use crate::secrets::flows::{Holder, Piece, Setting, Tracer, instance_step};
+use crate::secrets::rules::Rule;
 use crate::view::View;
-use tflive_config::{FolderId, ModuleId, Nested, PartName, Symbol};
 
 /// An expression that is evaluated in an instance, perhaps as if it stood at a place in its block.
 #[derive(Clone, Copy)]

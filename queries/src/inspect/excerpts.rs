@@ -7,6 +7,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use tflive_config::supplied::SETTINGS_FILE;
+use tflive_config::{Configuration, FolderId, Mode, PartName, ProviderName, Symbol};
 use tflive_engine::closest;
 use tflive_syntax::{
     Attribute, Block, Body, Expr, ExprId, Expression, File, Item, JsonKind, Name, PlacedChunk, Span,
@@ -17,8 +19,6 @@ use crate::View;
 use crate::secrets::flows::{Holder, Piece};
 use crate::secrets::names::is_secret_name;
 use crate::secrets::rules::{Rule, Rules};
-use tflive_config::supplied::SETTINGS_FILE;
-use tflive_config::{Configuration, FolderId, Mode, PartName, ProviderName, Symbol};
 
 /// Of the arguments, blocks and keys whose literals are secret.
 type Names = BTreeSet<Name>;

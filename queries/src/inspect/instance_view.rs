@@ -3,6 +3,9 @@
 //! Invariant: instances are found lazily, from the root down, so the first few cost the same in a
 //! configuration of any size.
 
+use tflive_config::address::InstanceKey;
+use tflive_config::finding::Level;
+use tflive_config::{FolderId, Formula, ModuleId, Nested, PartName, Symbol};
 use tflive_engine::{Halt, Value};
 use tflive_syntax::{ExprId, Name};
 
@@ -12,9 +15,6 @@ use crate::inspect::ad_hoc::NoAnswer;
 use crate::inspect::covers::Question;
 use crate::report::{causes, passes_unknowns};
 use crate::view::View;
-use tflive_config::address::InstanceKey;
-use tflive_config::finding::Level;
-use tflive_config::{FolderId, Formula, ModuleId, Nested, PartName, Symbol};
 
 /// One instance of a declaration, or of a module.
 #[derive(Clone)]
@@ -33,12 +33,13 @@ impl PartialEq for InstanceView<'_> {
 pub struct Traced<'v> {
     pub values: Result<Vec<Value>, NoAnswer>,
     at: InstanceView<'v>,
-    source: TracedText,
+    source: Traceable,
 }
 
-enum TracedText {
+/// What was evaluated, from which the causes of an unknown are followed.
+enum Traceable {
     Node(Node),
-    Probe(Evaluated),
+    AdHoc(Evaluated),
 }
 
 impl View {
@@ -156,7 +157,7 @@ impl<'v> InstanceView<'v> {
         let outcome = value(&self.view.db, node).outcome.as_ref();
         let cover = self.view.cover_of_node(node.key(&self.view.db));
         let values = outcome.map(|found| vec![cover.hide(&found.value)]).map_err(|stop| refusal(*stop));
-        Traced { values, at: self.clone(), source: TracedText::Node(node) }
+        Traced { values, at: self.clone(), source: Traceable::Node(node) }
     }
 
     /// The values of the node `observed`, while its ancestor `start` is evaluated as if it stood at `place`.
@@ -193,7 +194,7 @@ impl<'v> InstanceView<'v> {
                 (Err(stop), _) if !is_sound => Err(refusal(*stop)),
                 _ => Ok(seen.iter().map(|value| cover.hide(value)).collect()),
             };
-        Traced { values, at: self.clone(), source: TracedText::Probe(evaluated) }
+        Traced { values, at: self.clone(), source: Traceable::AdHoc(evaluated) }
     }
 }
 
@@ -212,15 +213,15 @@ impl Traced<'_> {
             return Vec::new();
         }
         let (own, read) = match &self.source {
-            TracedText::Node(node) => (&[][..], vec![*node]),
-            TracedText::Probe(evaluate_ad_hoc) => (
-                evaluate_ad_hoc.unknown_causes(),
-                evaluate_ad_hoc.nodes_read().filter(|node| passes_unknowns(db, *node)).collect(),
+            Traceable::Node(node) => (&[][..], vec![*node]),
+            Traceable::AdHoc(evaluated) => (
+                evaluated.unknown_causes(),
+                evaluated.nodes_read().filter(|node| passes_unknowns(db, *node)).collect(),
             ),
         };
-        let own = own.iter().map(|unknown_cause| unknown_cause.describe(&self.at.instance.address(db)));
+        let own = own.iter().map(|cause| cause.describe(&self.at.instance.address(db)));
         let upstream = read.into_iter().flat_map(|node| causes(db, node));
-        own.chain(upstream.map(|(node, unknown_cause)| unknown_cause.describe(&node.key(db).address(db))))
+        own.chain(upstream.map(|(node, cause)| cause.describe(&node.key(db).address(db))))
             .take(limit)
             .collect()
     }

@@ -1,12 +1,12 @@
 //! Keeps hidden values out of messages. The evaluator leaves out only the values that have marks.
 
+use tflive_config::{Definition, Part};
 use tflive_syntax::{Code, Expr, ExprId};
 
 use super::covers::Question;
 use crate::db::Instance;
 use crate::eval::{Evaluated, NodeProblem, Spot};
 use crate::view::View;
-use tflive_config::{Definition, Part};
 
 /// Replaces each string in double quotes, which is how a message gives a value.
 pub fn without_quotations(message: &str) -> String {

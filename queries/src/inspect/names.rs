@@ -1,11 +1,11 @@
 //! The names that an expression in some scope may start with.
 
+use tflive_config::{PartName, Symbol};
 use tflive_engine::functions;
 
 use crate::db::Db;
 use crate::inspect::ad_hoc::NoAnswer;
 use crate::view::View;
-use tflive_config::{PartName, Symbol};
 
 impl View {
     /// Sorted. A function's name ends in `(`.

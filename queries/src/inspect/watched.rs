@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use tflive_config::SiteId;
+use tflive_config::finding::{Level, Place};
+
 use crate::db::Db;
 use crate::eval::{Read, ReadTarget, Spot, value};
 use crate::report::Reporter;
 use crate::view::View;
-use tflive_config::SiteId;
-use tflive_config::finding::{Level, Place};
 
 impl View {
     /// Whether a change to an entry of a watched folder calls for an update.

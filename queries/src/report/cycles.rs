@@ -1,14 +1,14 @@
 //! Finds the cycles behind poisoned nodes, and tells real ones from those that only Terraform sees.
 
 use rustc_hash::FxHashSet;
+use tflive_config::address::Key;
+use tflive_config::finding::{Finding, Level};
+use tflive_config::{Definition, GraphCycle, GraphCycleId};
 use tflive_syntax::{Code, Expr, ExprId, Expression};
 
 use super::Reporter;
 use crate::db::{Kind, Node, NodeKey, Phase};
 use crate::eval::{ReadTarget, Spot, value};
-use tflive_config::address::Key;
-use tflive_config::finding::{Finding, Level};
-use tflive_config::{Definition, GraphCycle, GraphCycleId};
 
 /// A member of a cycle, and the reference by which it needs the next.
 struct Step {
@@ -48,11 +48,11 @@ impl Reporter<'_> {
     pub(super) fn cycles(&self, troubled: impl Iterator<Item = Node>) -> Vec<Finding> {
         let db = self.db;
         let (mut visited, mut reported) = (FxHashSet::default(), FxHashSet::default());
-        let (mut findings, mut real_graph_cycles) = (Vec::new(), FxHashSet::<&GraphCycleId>::default());
+        let (mut findings, mut real) = (Vec::new(), FxHashSet::<&GraphCycleId>::default());
         for start in troubled.filter(|node| value(db, *node).is_poisoned()) {
             let Some(members) = self.cycle_behind(start, &mut visited) else { continue };
             let steps = self.steps(members);
-            real_graph_cycles.extend(steps.iter().filter_map(|step| {
+            real.extend(steps.iter().filter_map(|step| {
                 let instance = &step.node.key(db).instance;
                 let scope = instance.scope.key(db);
                 instance
@@ -69,10 +69,9 @@ impl Reporter<'_> {
                 reported.extend(spots);
             }
         }
-        let mut graph_cycles = self.sources.config.graph_cycles();
-        graph_cycles
-            .retain(|graph_cycle| !graph_cycle.own_address && !real_graph_cycles.contains(&graph_cycle.id));
-        findings.extend(graph_cycles.iter().map(|graph_cycle| self.graph_cycle_finding(graph_cycle)));
+        let mut false_cycles = self.sources.config.graph_cycles();
+        false_cycles.retain(|cycle| !cycle.own_address && !real.contains(&cycle.id));
+        findings.extend(false_cycles.iter().map(|cycle| self.false_cycle_finding(cycle)));
         findings
     }
 
@@ -144,14 +143,14 @@ impl Reporter<'_> {
         finding
     }
 
-    fn graph_cycle_finding(&self, graph_cycle: &GraphCycle) -> Finding {
-        let addresses: Vec<_> = (graph_cycle.path.iter())
+    fn false_cycle_finding(&self, cycle: &GraphCycle) -> Finding {
+        let addresses: Vec<_> = (cycle.path.iter())
             .map(|(module, symbol, _)| format!("{}{symbol}", self.sources.config.prefix(*module)))
             .collect();
         let next = addresses.iter().cycle().skip(1);
         let lines: Vec<_> =
             addresses.iter().zip(next).map(|(from, to)| format!("`{from}` refers to `{to}`")).collect();
-        let related = graph_cycle
+        let related = cycle
             .path
             .iter()
             .zip(&lines)

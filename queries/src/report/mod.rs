@@ -9,6 +9,9 @@ mod order;
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tflive_config::finding::{Finding, Level, Place};
+use tflive_config::is_extended;
+use tflive_config::supplied::AssignedBy;
 use tflive_syntax::{Code, Span};
 
 pub(crate) use self::causes::{causes, passes_unknowns};
@@ -16,9 +19,6 @@ pub(crate) use self::order::sorted;
 use crate::db::{Db, Instance, Loaded, Node, Phase, Slot};
 use crate::eval::{NodeProblem, Spot, value};
 use crate::summaries::{BlockSummary, SummaryStore};
-use tflive_config::finding::{Finding, Level, Place};
-use tflive_config::is_extended;
-use tflive_config::supplied::AssignedBy;
 
 /// Turns the problems of one revision into diagnostics.
 #[derive(Clone, Copy)]
@@ -129,10 +129,7 @@ impl Reporter<'_> {
         let mut calls =
             std::iter::successors(scope.caller.as_ref(), |call| call.scope.key(db).caller.as_ref());
         let silences = |call: &Instance| {
-            call.slot
-                .interface(db)
-                .as_ref()
-                .is_some_and(|interface| interface.outline.ignores_nested_deprecations)
+            call.slot.interface(db).as_ref().is_some_and(|it| it.outline.ignores_nested_deprecations)
         };
         mistake.problem.code == Code::DeprecatedOutput && calls.any(silences)
     }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use tflive_config::address::Key;
 use tflive_engine::{Marks, StepKind, Value};
 use tflive_syntax::{Expr, ExprId, Expression, Name};
 
 use super::names::is_secret_name;
 use crate::eval::key_of;
-use tflive_config::address::Key;
 
 /// A secret that lies deeper hides all of the member at this depth. This bounds a cover in a cycle.
 const MAX_DEPTH: usize = 8;

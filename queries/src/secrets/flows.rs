@@ -1,10 +1,10 @@
 //! Reads from an expression, without evaluating it, where the values that it names end up in its own.
 
+use tflive_config::{Configuration, Declaration, FolderId, Mode, Nested, PartName, SiteId, Symbol};
 use tflive_syntax::{Call, Expr, ExprId, Expression, Name};
 
 use super::cover::Step;
 use super::names::is_secret_name;
-use tflive_config::{Configuration, Declaration, FolderId, Mode, Nested, PartName, SiteId, Symbol};
 
 /// A loop's symbol that stands for more flows than this counts as computed from them, so nested loops stay cheap.
 const MAX_BOUND_FLOWS: usize = 256;

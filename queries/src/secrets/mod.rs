@@ -12,13 +12,13 @@ pub(crate) mod rules;
 
 use std::sync::{Arc, LazyLock};
 
+use tflive_config::address::ModuleAddress;
+use tflive_config::{Changes, Configuration, ModuleId, PartName, Symbol};
 use tflive_providers::Schemas;
 
 pub use self::cover::Cover;
 use self::flows::{Flow, Holder};
 use self::judge::Verdict;
-use tflive_config::address::ModuleAddress;
-use tflive_config::{Changes, Configuration, ModuleId, PartName, Symbol};
 
 /// What is secret in one revision. It is worked out when first asked for, and cloning it is cheap.
 #[derive(Clone)]

@@ -8,17 +8,17 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rayon::ThreadPool;
+use tflive_config::files::{FileKind, FileSystem, Overlay};
+use tflive_config::finding::Finding;
+use tflive_config::supplied::{InputError, Preferences, Settings, Supplied};
+use tflive_config::{Changes, Configuration, Context, Symbol};
+use tflive_syntax::Code;
 
 use crate::db::{Database, Db, Fallback, Loaded, Overrun, Purpose, StepBudget};
 use crate::report::{Reporter, sorted};
 use crate::secrets::Secrets;
 use crate::summaries::SummaryStore;
 use crate::view::View;
-use tflive_config::files::{FileKind, FileSystem, Overlay};
-use tflive_config::finding::Finding;
-use tflive_config::supplied::{InputError, Preferences, Settings, Supplied};
-use tflive_config::{Changes, Configuration, Context, Symbol};
-use tflive_syntax::Code;
 
 /// The most threads that a settings file can ask for.
 const MAX_THREADS: usize = 64;

@@ -1,14 +1,14 @@
 //! Asks for nodes on behalf of one unit, and notes what they depend on outside it.
 
 use smallvec::SmallVec;
+use tflive_config::address::InstanceKey;
+use tflive_config::{Mode, PartName, Symbol};
 use tflive_engine::Value;
 
 use super::Dependency;
 use crate::db::{Db, Instance, Kind, Node, NodeKey, Phase, Purpose, Unit};
 use crate::eval::{Read, ReadTarget, UnknownCause, value};
 use crate::summaries::small_set::SmallSet;
-use tflive_config::address::InstanceKey;
-use tflive_config::{Mode, PartName, Symbol};
 
 /// Gathers, while one unit's nodes are asked for, their problems and what they read of other units.
 pub(super) struct DependencyCollector {

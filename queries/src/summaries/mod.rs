@@ -15,6 +15,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tflive_config::{Configuration, FolderId, ModuleId, ModuleSource};
 
 pub use self::results::{BlockSummaries, BlockSummary, InstanceValues};
 use self::summarize::{cost, summarize};
@@ -23,7 +24,6 @@ use crate::db::{
     Slot, Touched, Unit,
 };
 use crate::summaries::small_set::SmallSet;
-use tflive_config::{Configuration, FolderId, ModuleId, ModuleSource};
 
 /// Something that a unit depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -103,16 +103,14 @@ impl SummaryStore {
             worklist.foresee(db);
         }
         for slot in &touched.with_new_interface {
+            let units = self.units_of(db, *slot).map(Dependency::Unit);
             worklist.extend(self.readers_of(Dependency::Interface(*slot)));
-            worklist
-                .extend(self.units_of(db, *slot).flat_map(|unit| self.readers_of(Dependency::Unit(unit))));
+            worklist.extend(units.flat_map(|unit| self.readers_of(unit)));
         }
-        worklist.extend(
-            touched.listings.iter().flat_map(|folder| self.readers_of(Dependency::FolderInterface(*folder))),
-        );
-        worklist.extend(touched.files.iter().flat_map(|file| self.readers_of(Dependency::File(*file))));
-        worklist
-            .extend(touched.results.iter().flat_map(|result| self.readers_of(Dependency::Result(*result))));
+        let listings = touched.listings.iter().copied().map(Dependency::FolderInterface);
+        let files = touched.files.iter().copied().map(Dependency::File);
+        let results = touched.results.iter().copied().map(Dependency::Result);
+        worklist.extend(listings.chain(files).chain(results).flat_map(|input| self.readers_of(input)));
         let (nodes, live) = (db.tables().nodes.count(), self.live);
         self.drain(db, worklist);
         if db.tables().nodes.count() > nodes {

@@ -5,11 +5,10 @@ use std::mem;
 use rustc_hash::FxHashSet;
 
 use super::value::{Kind, Member, Text, Value};
-use crate::Code;
 use crate::language::Strings;
 use crate::parser::{Parser, Result};
 use crate::token::normalized;
-use crate::{Expr, ExprId, ObjectItem, SyntaxError, UnaryOperator};
+use crate::{Code, Expr, ExprId, ObjectItem, SyntaxError, UnaryOperator};
 
 pub(super) fn lower(parser: &mut Parser, value: Value, strings: Strings) -> Result<ExprId> {
     let node = match value.kind {

@@ -70,14 +70,14 @@ impl<'a> Checker<'a> {
         if let Some((slot, declaration)) = names.find(symbol) {
             return Some((slot, declaration));
         }
-        let (code, hidden_names) = match symbol {
+        let (code, hidden) = match symbol {
             Symbol::Variable(_) => (Code::UndeclaredVariable, HiddenNames::Anything),
             Symbol::Local(_) => (Code::UndeclaredLocal, HiddenNames::Locals),
             Symbol::Module(_) => (Code::UndeclaredModule, HiddenNames::Anything),
             _ => (Code::UndeclaredResource, HiddenNames::Anything),
         };
-        let mut problem = Problem::new(code, span, format!("`{symbol}` is not declared"))
-            .lacking(self.folder, hidden_names);
+        let mut problem =
+            Problem::new(code, span, format!("`{symbol}` is not declared")).lacking(self.folder, hidden);
         let near = (self.problems.len() < MOST_SUGGESTIONS).then(|| names.nearest(symbol)).flatten();
         if let Some(near) = near.filter(|near| *near != self.declaration.symbol) {
             problem = problem.detail(format!("Did you mean `{near}`?"));

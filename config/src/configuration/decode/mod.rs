@@ -45,15 +45,10 @@ pub(super) fn decode(
     // Every provider has an implied default configuration to override.
     if base.overrides && !matches!(symbol, Symbol::Provider(provider) if provider.alias.is_none()) {
         let summary = format!("there is no `{symbol}` to override");
-        let orphan =
-            |occurrence: &Occurrence| Problem::new(Code::InvalidOverride, occurrence.header(), &summary);
-        return (
-            None,
-            occurrences.iter().filter(|occurrence| !occurrence.block.broken).map(orphan).collect(),
-        );
+        let orphan = |it: &Occurrence| Problem::new(Code::InvalidOverride, it.header(), &summary);
+        return (None, occurrences.iter().filter(|it| !it.block.broken).map(orphan).collect());
     }
-    let (overrides, duplicates): (Vec<_>, Vec<_>) =
-        occurrences[1..].iter().partition(|occurrence| occurrence.overrides);
+    let (overrides, duplicates): (Vec<_>, Vec<_>) = occurrences[1..].iter().partition(|it| it.overrides);
     let outline = Outline { in_check: base.in_check, ..Outline::default() };
     let mut decoder =
         Decoder { reader: BlockReader::new(dialect), schema, outline, parts: Vec::new(), meta: None };
@@ -71,13 +66,8 @@ pub(super) fn decode(
     let Decoder { reader: BlockReader { mut problems, .. }, outline, mut parts, meta, .. } = decoder;
     // Two imports into computed addresses may well have different targets.
     if !matches!(symbol, Symbol::Unnamed(_, name) if name.contains('#')) {
-        let twice = |occurrence: &Occurrence| {
-            Problem::duplicate(
-                Code::DuplicateDeclaration,
-                occurrence.header(),
-                base.header(),
-                format!("`{symbol}`"),
-            )
+        let twice = |it: &Occurrence| {
+            Problem::duplicate(Code::DuplicateDeclaration, it.header(), base.header(), format!("`{symbol}`"))
         };
         problems.extend(duplicates.into_iter().map(twice));
     }

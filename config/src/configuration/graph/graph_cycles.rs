@@ -102,7 +102,7 @@ type Step = (ModuleId, Symbol, NodeKind);
 
 impl Configuration {
     pub fn graph_cycles(&self) -> Vec<GraphCycle> {
-        let graph_cycle = |GraphAnalysis { id, members, path }: &GraphAnalysis| {
+        let cycle = |GraphAnalysis { id, members, path }: &GraphAnalysis| {
             let steps = path.iter().zip(path.iter().cycle().skip(1));
             GraphCycle {
                 id: *id,
@@ -111,7 +111,7 @@ impl Configuration {
                 own_address: matches!(path[..], [(_, Symbol::Resource { .. }, _)]),
             }
         };
-        self.analyses.graph_cycles.iter().map(graph_cycle).collect()
+        self.analyses.cycles.iter().map(cycle).collect()
     }
 
     /// The reference behind an edge, if it is written anywhere.

@@ -20,35 +20,33 @@ pub struct GraphFacts {
 
 #[derive(Clone, Default)]
 pub(in crate::configuration) struct GraphAnalyses {
-    pub(super) graph_cycles: Vec<GraphAnalysis>,
-    graph_facts: FxHashMap<(ModuleId, Symbol), GraphFacts>,
+    pub(super) cycles: Vec<GraphAnalysis>,
+    facts: FxHashMap<(ModuleId, Symbol), GraphFacts>,
 }
 
 impl Configuration {
-    /// `None` when there are none.
+    /// `None` for a declaration that is in no graph cycle and waits for nothing.
     pub fn graph_facts(&self, module: ModuleId, symbol: &Symbol) -> Option<&GraphFacts> {
-        self.analyses.graph_facts.get(&(module, symbol.clone()))
+        self.analyses.facts.get(&(module, symbol.clone()))
     }
 
     pub fn all_graph_facts(&self) -> impl Iterator<Item = (ModuleId, &Symbol, &GraphFacts)> {
-        self.analyses.graph_facts.iter().map(|((module, symbol), graph_facts)| (*module, symbol, graph_facts))
+        self.analyses.facts.iter().map(|((module, symbol), facts)| (*module, symbol, facts))
     }
 
-    /// Works out all graph facts anew, and gives the declarations whose graph facts differ from before.
+    /// Works out all graph facts anew, and gives the declarations whose facts differ from before.
     pub(in crate::configuration) fn analyse_graph(&mut self) -> Vec<(ModuleId, Symbol)> {
         let graph = self.graph();
-        let mut graph_facts = Waits::new(&graph).graph_facts();
-        let graph_cycles = graph.analyses();
-        for graph_cycle in &graph_cycles {
-            for member in &graph_cycle.members {
-                graph_facts.entry(member.clone()).or_default().graph_cycle.get_or_insert(graph_cycle.id);
+        let mut facts = Waits::new(&graph).facts();
+        let cycles = graph.analyses();
+        for cycle in &cycles {
+            for member in &cycle.members {
+                facts.entry(member.clone()).or_default().graph_cycle.get_or_insert(cycle.id);
             }
         }
-        let old =
-            std::mem::replace(&mut self.analyses, GraphAnalyses { graph_cycles, graph_facts }).graph_facts;
-        let new = &self.analyses.graph_facts;
-        let altered =
-            new.iter().filter(|(key, graph_facts)| old.get(key) != Some(graph_facts)).map(|(key, _)| key);
+        let old = std::mem::replace(&mut self.analyses, GraphAnalyses { cycles, facts }).facts;
+        let new = &self.analyses.facts;
+        let altered = new.iter().filter(|(key, facts)| old.get(key) != Some(facts)).map(|(key, _)| key);
         altered.chain(old.keys().filter(|key| !new.contains_key(key))).cloned().collect()
     }
 }
@@ -65,9 +63,9 @@ impl<'g, 'a> Waits<'g, 'a> {
         Self { graph, visits: vec![0; graph.size()], search: 0 }
     }
 
-    fn graph_facts(mut self) -> FxHashMap<(ModuleId, Symbol), GraphFacts> {
+    fn facts(mut self) -> FxHashMap<(ModuleId, Symbol), GraphFacts> {
         let graph = self.graph;
-        let mut graph_facts = FxHashMap::default();
+        let mut facts = FxHashMap::default();
         let mut of_calls: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
         for site in graph.order.iter().filter_map(|&id| graph.site(id)) {
             let sources = &site.names.listing().data_sources;
@@ -100,14 +98,14 @@ impl<'g, 'a> Waits<'g, 'a> {
                     self.resources([own, inherited.clone()].concat())
                 };
                 if !waits_for.is_empty() {
-                    graph_facts.insert(
+                    facts.insert(
                         (site.id, source.symbol.clone()),
                         GraphFacts { graph_cycle: None, waits_for },
                     );
                 }
             }
         }
-        graph_facts
+        facts
     }
 
     /// What a block's `depends_on` stands for: a resource for itself, and anything else for all that it needs.

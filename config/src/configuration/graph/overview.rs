@@ -1,11 +1,11 @@
 //! The graph as it is drawn: without the edges that others imply, and with its cycles told apart.
 
 use rustc_hash::FxHashSet;
+use tflive_syntax::Code;
 
 use super::{Node, NodeKind, components};
 use crate::configuration::{Configuration, Declaration, ModuleId, Symbol};
 use crate::finding::{Finding, Place};
-use tflive_syntax::Code;
 
 /// A declaration as `tflive graph` draws it.
 pub struct Block {

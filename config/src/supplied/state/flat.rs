@@ -5,8 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::files::Unreadable;
 use tflive_engine::{Type, Value, convert};
+
+use crate::files::Unreadable;
 
 pub(super) type Attributes = BTreeMap<String, String>;
 

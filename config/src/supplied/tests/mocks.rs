@@ -1,6 +1,7 @@
+use tflive_providers::Mode;
+
 use super::*;
 use crate::supplied::{GivenBy, ResultKey};
-use tflive_providers::Mode;
 
 fn mocked(text: &str) -> Supplied {
     load(&[("a.tfmock.hcl", text)], &Settings { mocks: vec![path("a.tfmock.hcl")], ..Settings::default() })

@@ -2,8 +2,7 @@
 
 use super::number;
 use crate::functions::encoding::json;
-use crate::functions::graphemes;
-use crate::functions::{CallError, Outcome};
+use crate::functions::{CallError, Outcome, graphemes};
 use crate::{Limit, Type, Value, convert};
 
 #[derive(Default)]

@@ -1,13 +1,14 @@
 //! Where one node's value comes from, and where that is written.
 
-use super::{Explainer, text};
-use crate::db::{Def, Kind, NodeKey, Slot};
-use crate::eval::{Evaluated, Spot, Stop, UnknownCause, value};
 use tflive_config::address::Key;
 use tflive_config::files::relative;
 use tflive_config::finding::{Level, Place};
 use tflive_config::supplied::{self, GivenBy, ResultKey};
 use tflive_config::{PartName, Symbol};
+
+use super::{Explainer, text};
+use crate::db::{Def, Kind, NodeKey, Slot};
+use crate::eval::{Evaluated, Spot, Stop, UnknownCause, value};
 
 /// Where the value of one step of `why` comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,8 +60,8 @@ impl Explainer<'_> {
                 (Origin::Error(summary), self.reporter().place(&error.place).or(place))
             }
             (Err(_), ..) => (Origin::Failed, place),
-            (Ok(found), _, Some(unknown_cause)) if !found.value.is_wholly_known() => {
-                (Origin::Unknown(unknown_cause.clone()), place)
+            (Ok(found), _, Some(cause)) if !found.value.is_wholly_known() => {
+                (Origin::Unknown(cause.clone()), place)
             }
             _ => (origin, place),
         }

@@ -7,8 +7,7 @@ use std::rc::Rc;
 use lsp_server::{ErrorCode, RequestId, Response};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use tflive::editor::Document;
-use tflive::editor::is_configuration;
+use tflive::editor::{Document, is_configuration};
 
 use super::protocol::{Answer, Command, Failure};
 use super::text::Text;

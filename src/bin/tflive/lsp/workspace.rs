@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use serde_json::{Value as Json, json};
-use tflive::editor::Document;
-use tflive::editor::is_configuration;
+use tflive::editor::{Document, is_configuration};
 use tflive::{Edit, Error, Location, Options, Project};
 
 use super::callers::Callers;

@@ -1,7 +1,6 @@
 //! Writes values as HCL, laid out as `terraform fmt` would.
 
-use crate::functions::Outcome;
-use crate::functions::graphemes;
+use crate::functions::{Outcome, graphemes};
 use crate::limits::MAX_STRING_BYTES;
 use crate::{Limit, Value, quote};
 

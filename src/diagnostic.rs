@@ -43,11 +43,7 @@ impl Diagnostic {
             summary: finding.summary.clone(),
             detail: finding.detail.clone(),
             location: finding.place.as_ref().map(|place| locator.locate(place)),
-            related: finding
-                .related
-                .iter()
-                .map(|(place, note)| (locator.locate(place), note.clone()))
-                .collect(),
+            related: finding.related.iter().map(|(at, note)| (locator.locate(at), note.clone())).collect(),
         };
         findings.iter().map(diagnostic).collect()
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tflive_config::files::{FileSystem, Overlay, normalized};
 
-use crate::{Error, ErrorKind, Options};
+use crate::{Error, Options};
 
 /// Changes that [`Project::apply`](crate::Project::apply) makes together, in order, as one revision.
 ///
@@ -81,9 +81,9 @@ impl Edit {
                 Step::Delete(path) => files.hide(touch(path)),
                 Step::Rename(from, to) => {
                     let from = touch(from);
-                    let contents = files.read(&from).map_err(|error| {
-                        Error::new(ErrorKind::Io, format!("cannot rename {}: {error}", from.display()))
-                    })?;
+                    let contents = files
+                        .read(&from)
+                        .map_err(|error| Error::io(format!("cannot rename {}: {error}", from.display())))?;
                     files.hide(from);
                     files.write(touch(to), contents);
                 }

@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Display};
 
-use tflive_config::supplied::InputError;
 use tflive_queries::{Cancelled, NoAnswer};
 
 /// A request that could not be carried out.
@@ -31,11 +30,7 @@ impl Error {
         Self { kind, message: message.into() }
     }
 
-    pub(crate) fn input(error: InputError) -> Self {
-        Self::new(ErrorKind::Io, error.to_string())
-    }
-
-    pub(crate) fn io(error: std::io::Error) -> Self {
+    pub(crate) fn io(error: impl Display) -> Self {
         Self::new(ErrorKind::Io, error.to_string())
     }
 

@@ -124,9 +124,10 @@ impl Lowered {
     pub fn read(&self, file: &str) -> Result<Vec<u8>, Error> {
         let content = (self.inventory.files.get(file))
             .ok_or_else(|| Error::new(ErrorKind::InvalidRequest, format!("the output has no file {file}")))?;
-        let bytes = self.inventory.contents(content).map_err(|error| {
-            Error::new(ErrorKind::Io, format!("cannot read {}: {error}", content.source.display()))
-        })?;
+        let bytes = self
+            .inventory
+            .contents(content)
+            .map_err(|error| Error::io(format!("cannot read {}: {error}", content.source.display())))?;
         Ok(bytes.to_vec())
     }
 

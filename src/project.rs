@@ -9,7 +9,7 @@ use tflive_config::supplied::Settings;
 use tflive_lower::{judge_generated_files, orphan_warnings};
 use tflive_queries::{Purpose, Session, View, Work};
 
-use crate::{Edit, Error, ErrorKind, Options, Snapshot};
+use crate::{Edit, Error, Options, Snapshot};
 
 /// Where the files of an in-memory project seem to be.
 const MEMORY_ROOT: &str = "/project";
@@ -74,14 +74,14 @@ impl Project {
 
     fn with_readable_inputs(self) -> Result<Self, Error> {
         let unreadable = self.session.view().supplied.errors().into_iter().next();
-        unreadable.map_or(Ok(self), |error| Err(Error::input(error)))
+        unreadable.map_or(Ok(self), |error| Err(Error::io(error)))
     }
 
     fn load(root: &Path, files: Overlay, options: &Options, purpose: Purpose) -> Result<Self, Error> {
         let start = Instant::now();
         let (mut session, work) =
             Session::open(root, files, options.settings_for(root), options.threads, purpose)
-                .map_err(Error::input)?;
+                .map_err(Error::io)?;
         Ok(Self { revision: finish_revision(&mut session, 0, work, start), session })
     }
 
@@ -130,7 +130,7 @@ impl Project {
 }
 
 pub(crate) fn absolute(folder: &Path) -> Result<PathBuf, Error> {
-    let unreadable = |error| Error::new(ErrorKind::Io, format!("cannot read {}: {error}", folder.display()));
+    let unreadable = |error| Error::io(format!("cannot read {}: {error}", folder.display()));
     std::path::absolute(folder).map(|path| normalized(&path)).map_err(unreadable)
 }
 

@@ -52,14 +52,11 @@ pub fn no_obstacles(folder: &Path, obstacles: &[(String, Obstacle)]) -> io::Resu
         };
         format!("\n  {} {cause}.", name.escape_debug())
     };
-    match obstacles {
-        [] => Ok(()),
-        _ => Err(failure(
-            "write to",
-            folder,
-            "nothing was changed.".to_owned() + &String::from_iter(obstacles.iter().map(line)),
-        )),
+    if obstacles.is_empty() {
+        return Ok(());
     }
+    let lines: String = obstacles.iter().map(line).collect();
+    Err(failure("write to", folder, format_args!("nothing was changed.{lines}")))
 }
 
 /// Waits until no other process holds a folder. The lock ends with the file, and leaves nothing in the folder.

@@ -20,10 +20,10 @@ pub fn edits(units: &Units, false_cycles: &FalseCycles, names: &mut Names) -> Ed
                 edits.replace(used.reference.span, quote(unit.symbol().name()));
             }
             for &each in &used.loops {
-                let Expr::For(symbols) = each.expr() else { continue };
-                let symbols = symbols.key_symbol.iter().chain([&symbols.value_symbol]);
+                let Expr::For(header) = each.expr() else { continue };
+
                 // The first word is `for`.
-                for (symbol, span) in symbols.zip(unit.words(each.span()).skip(1)) {
+                for (symbol, span) in header.symbols().zip(unit.words(each.span()).skip(1)) {
                     if may_capture(unit, used, false_cycles, symbol) && renamed.insert(span) {
                         let name = names.fresh(unit.folder, &format!("{symbol}_item"));
                         let mut spans = vec![span];
@@ -64,7 +64,7 @@ fn in_body(each: Term) -> impl Iterator<Item = Term> {
 fn bound_uses(term: Term, symbol: &Name, spans: &mut Vec<Span>) {
     match term.expr() {
         Expr::Symbol(name) if name == symbol => spans.push(term.span()),
-        Expr::For(inner) if inner.value_symbol == *symbol || inner.key_symbol.as_ref() == Some(symbol) => {
+        Expr::For(inner) if inner.symbols().any(|own| own == symbol) => {
             bound_uses(term.at(inner.collection), symbol, spans);
         }
         other => other.children().for_each(|id| bound_uses(term.at(id), symbol, spans)),
@@ -86,9 +86,8 @@ fn rename_iterators(unit: &Unit, names: &mut Names, edits: &mut Edits) {
         }
         for used in unit.uses_in(dynamic.block.span) {
             if let Target::Iterator(_, site) = used.reference.target
-                && unit
-                    .dynamic_at(&used.reference, site)
-                    .is_some_and(|it| it.block.span == dynamic.block.span)
+                && let Some(named) = unit.dynamic_at(&used.reference, site)
+                && named.block.span == dynamic.block.span
             {
                 edits.replace(used.reference.span, name.as_str());
             }

@@ -2,14 +2,10 @@
 
 use std::collections::HashSet;
 
-use tflive_config::{Graph, Mode, Node, Symbol, Target};
+use tflive_config::{Graph, Mode, Node, Symbol};
 use tflive_syntax::{Expr, Span};
 
-use super::source::{Edits, FalseCycles, Names, Unit, Units, contains};
-
-fn is_managed(symbol: &Symbol) -> bool {
-    matches!(symbol, Symbol::Resource { mode: Mode::Managed, .. })
-}
+use super::source::{Edits, FalseCycles, Names, Unit, Units, Use, contains};
 
 pub fn edits(original: &Units, lowered: &Units, false_cycles: &FalseCycles, names: &Names) -> Edits {
     let (graph, mut edits) = (lowered.config.graph(), Edits::default());
@@ -42,21 +38,13 @@ pub fn edits(original: &Units, lowered: &Units, false_cycles: &FalseCycles, name
 }
 
 fn named<'u>(unit: &'u Unit) -> impl Iterator<Item = &'u Symbol> {
-    unit.uses.iter().filter_map(|used| match &used.reference.target {
-        Target::Symbol(symbol) => Some(symbol),
-        _ => None,
-    })
+    unit.uses.iter().filter_map(Use::symbol)
 }
 
 fn named_directly<'u>(unit: &'u Unit) -> Vec<&'u Symbol> {
     let locals = unit.locals_blocks();
-    let direct =
-        unit.uses.iter().filter(|used| !locals.iter().any(|block| contains(block.span, used.reference.span)));
-    let managed = direct.filter_map(|used| match &used.reference.target {
-        Target::Symbol(symbol) if is_managed(symbol) => Some(symbol),
-        _ => None,
-    });
-    managed.collect()
+    let is_direct = |used: &&Use| !locals.iter().any(|block| contains(block.span, used.reference.span));
+    unit.uses.iter().filter(is_direct).filter_map(Use::symbol).filter(|it| it.is_managed()).collect()
 }
 
 /// What a block names, itself or through the locals that lowering has added.
@@ -86,7 +74,7 @@ fn orders(graph: &Graph, units: &Units, unit: &Unit, symbol: &Symbol) -> bool {
         while let Some(node) = stack.pop() {
             if seen.insert(node) {
                 stack.extend(graph.dependencies(node));
-                let is_effect = |it: &Symbol| is_managed(it) || matches!(it, Symbol::Module(_));
+                let is_effect = |it: &Symbol| it.is_managed() || matches!(it, Symbol::Module(_));
                 has_resource |=
                     graph.describe(node).is_some_and(|(_, declaration, _)| is_effect(&declaration.symbol));
             }

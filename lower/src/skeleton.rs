@@ -51,18 +51,18 @@ fn without_extensions(file: &File, provider_maps: &[(Span, String)]) -> String {
 }
 
 fn dropped_span(block: &Block, item: &Item) -> Option<Span> {
-    let (name, span) = match item {
-        Item::Attribute(it) => (&it.name.text, Span { start: it.name.span.start, ..it.map.whole() }),
-        Item::Block(inner) => (&inner.kind.text, inner.span),
-    };
+    let name = &item.name().text;
     let is_dropped = match block.kind.text.as_str() {
         "resource" | "data" | "ephemeral" => !matches!(name.as_str(), "provider" | "count" | "for_each"),
-        "module" => matches!(item, Item::Block(_)),
+        "module" => item.is_block(),
         // The state is no part of this.
         "terraform" => matches!(name.as_str(), "backend" | "cloud" | "encryption"),
         _ => false,
     };
-    is_dropped.then_some(span)
+    is_dropped.then(|| match item {
+        Item::Attribute(attribute) => attribute.span(),
+        Item::Block(inner) => inner.span,
+    })
 }
 
 /// The root variables that a module's source may use.

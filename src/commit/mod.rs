@@ -26,13 +26,12 @@ impl Project {
     /// # Errors
     /// If the folder is in no repository, the revision names no commit, or an input cannot be read.
     pub fn at_commit(&self, revision: &str, options: Options) -> Result<Self, Error> {
-        let unreadable = |error: io::Error| Error::new(ErrorKind::Io, error.to_string());
-        let top = git::top(self.root()).map_err(unreadable)?;
+        let top = git::top(self.root()).map_err(Error::io)?;
         let hash = git::commit(&top, revision).ok_or_else(|| {
             Error::new(ErrorKind::InvalidRequest, format!("`{revision}` is not a commit of this repository"))
         })?;
         let mut commit = Commit::default();
-        commit.add_tree(top.into(), &hash).map_err(unreadable)?;
+        commit.add_tree(top.into(), &hash).map_err(Error::io)?;
         let named = self.snapshot().read(|view| view.supplied.named())?;
         // Where a link leads, and the link itself.
         let real = |path: &PathBuf| {

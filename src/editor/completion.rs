@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use tflive_config::{Declaration, Formula, Mode, Nested, Part, PartName, Symbol};
+use tflive_config::{Declaration, Formula, Nested, Part, PartName, Symbol};
 use tflive_engine::{Marks, Type, Value, functions, quote};
 use tflive_queries::InstanceView;
 use tflive_syntax::{Expr, is_identifier, parse_expression};
@@ -114,7 +114,7 @@ impl<'v, 't> Completer<'v, 't> {
                 let unquoted = |key: String| key[1..key.len() - 1].to_owned();
                 self.offer(members, None, |name| (key.start..word.end, unquoted(quote(name))))
             }
-            [.., last] if matches!(last.kind, GroupKind::Template) => Vec::new(),
+            [.., last] if last.kind == GroupKind::Template => Vec::new(),
             _ if text[..word.start].ends_with('.') => {
                 let Some(base) = self.typing.operand(0, word.start - 1) else { return Vec::new() };
                 self.offer(self.members(base), Some(base), |name| match is_identifier(name) {
@@ -211,9 +211,7 @@ impl<'v, 't> Completer<'v, 't> {
         // What follows the instance key of a block is the same for all its instances.
         let (address, key) =
             base.split_at(base.find('[').filter(|_| base.ends_with(']')).unwrap_or(base.len()));
-        for declaration in
-            view.config.declarations(folder).filter(|declaration| is_referable(&declaration.symbol))
-        {
+        for declaration in view.config.declarations(folder).filter(|it| it.symbol.root_name().is_some()) {
             let own = declaration.symbol.to_string();
             if let Some(rest) = own.strip_prefix(base).and_then(|rest| rest.strip_prefix('.')) {
                 names.extend(rest.split('.').next().map(str::to_owned));
@@ -269,7 +267,7 @@ impl<'v, 't> Completer<'v, 't> {
             names.extend(block.part(&PartName::ForEach).map(|_| "each"));
             names.extend(matches!(block.symbol, Symbol::Resource { .. }).then_some("self"));
         }
-        names.extend(view.config.declarations(self.page.folder).filter_map(|known| root_name(&known.symbol)));
+        names.extend(view.config.declarations(self.page.folder).filter_map(|known| known.symbol.root_name()));
         names.sort_unstable();
         names.dedup();
         let mut builtins: Vec<_> = functions(view.supplied.dialect).collect();
@@ -279,26 +277,7 @@ impl<'v, 't> Completer<'v, 't> {
             description: Some(builtin.doc.to_owned()),
             ..Completion::new(builtin.name, CompletionKind::Function, &word)
         });
-        names
-            .into_iter()
-            .map(|name| Completion::new(name, CompletionKind::Name, &word))
-            .chain(calls)
-            .collect()
+        let names = names.into_iter().map(|name| Completion::new(name, CompletionKind::Name, &word));
+        names.chain(calls).collect()
     }
-}
-
-/// The name that a reference to a declaration starts with.
-fn root_name(symbol: &Symbol) -> Option<&str> {
-    match symbol {
-        Symbol::Variable(_) => Some("var"),
-        Symbol::Local(_) => Some("local"),
-        Symbol::Module(_) => Some("module"),
-        Symbol::Resource { mode: Mode::Managed, kind, .. } => Some(kind),
-        Symbol::Resource { mode, .. } => Some(mode.prefix().trim_end_matches('.')),
-        _ => None,
-    }
-}
-
-fn is_referable(symbol: &Symbol) -> bool {
-    root_name(symbol).is_some()
 }

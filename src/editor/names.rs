@@ -158,18 +158,14 @@ impl Finder<'_> {
             }
             // A `dynamic` block's `for_each` has the site after the block's own.
             (Target::ScopedLocal(name, Some(block)), Some(part)) => {
-                self.add(
-                    self.turn_local(part.site(SiteId(block.0 + 1)).name, name),
-                    reference.span,
-                    Role::Use,
-                );
+                let item = self.turn_local(part.site(SiteId(block.0 + 1)).name, name);
+                self.add(item, reference.span, Role::Use);
             }
-            (Target::Own, _) => {
-                if let Some((name, span)) =
-                    reference.steps.first().and_then(|step| Some((step.name()?, step.span)))
-                {
-                    self.member(self.declaration, name, span);
-                }
+            (Target::Own, _)
+                if let Some(step) = reference.steps.first()
+                    && let Some(name) = step.name() =>
+            {
+                self.member(self.declaration, name, step.span);
             }
             _ => {}
         }

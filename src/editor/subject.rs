@@ -49,10 +49,8 @@ impl<'e> Surroundings<'e> {
                 _ => {}
             }
         }
-        let binds =
-            |each: &For, name: &str| each.value_symbol == name || each.key_symbol.as_deref() == Some(name);
         let is_bound = |node: &Expr| match node {
-            Expr::Symbol(name) => found.loops.iter().any(|each| binds(each, name.as_str())),
+            Expr::Symbol(name) => found.loops.iter().any(|each| each.symbols().any(|own| own == name)),
             _ => false,
         };
         if !any_below(expression, id, &is_bound) {

@@ -61,13 +61,10 @@ impl Snapshot {
     /// If the snapshot is cancelled.
     pub fn symbols(&self, query: &str, limit: usize) -> Result<Vec<Symbol>, Error> {
         self.read(|view| {
-            let mut folders: Vec<_> = view.config.folders().collect();
-            folders.sort_by_key(|folder| {
-                (view.config.folder_path(*folder) != &*view.root, view.config.folder_path(*folder))
-            });
-            let files = folders
-                .iter()
-                .flat_map(|&folder| view.config.files(folder).map(move |(_, file)| (folder, file)));
+            let config = &view.config;
+            let mut folders: Vec<_> = config.folders().collect();
+            folders.sort_by_key(|id| (config.folder_path(*id) != &*view.root, config.folder_path(*id)));
+            let files = folders.iter().flat_map(|&id| config.files(id).map(move |(_, file)| (id, file)));
             files.flat_map(|(folder, file)| symbols(self, view, folder, file, query)).take(limit).collect()
         })
     }

@@ -56,10 +56,8 @@ pub(super) fn is_name_letter(letter: char) -> bool {
 
 /// The words of a header, without their quotes.
 fn words(header: &str) -> Vec<&str> {
-    header
-        .split(|letter: char| letter.is_whitespace() || letter == '"')
-        .filter(|word| !word.is_empty())
-        .collect()
+    let is_separator = |letter: char| letter.is_whitespace() || letter == '"';
+    header.split(is_separator).filter(|word| !word.is_empty()).collect()
 }
 
 /// What follows the keyword, if the text starts a loop.

@@ -165,10 +165,8 @@ fn locals(items: &[Item]) -> String {
     for in_module in items.chunk_by(|a, b| a.summary.is_beside(b.summary)) {
         let module = &in_module[0].summary.module;
         let mut opening = String::from("\"");
-        json::escaped(
-            &mut opening,
-            &if module.is_root() { "local.".into() } else { format!("{module}.local.") },
-        );
+        let prefix = if module.is_root() { "local.".into() } else { format!("{module}.local.") };
+        json::escaped(&mut opening, &prefix);
         for item in in_module {
             out.push_str(if out.is_empty() { "" } else { "," });
             out.push_str(&opening);

@@ -34,6 +34,11 @@ impl Expression {
         self.0.iter().enumerate().map(|(index, node)| (ExprId(index as u32), node))
     }
 
+    /// Whether it holds text that did not parse, which is reported with its file.
+    pub fn is_broken(&self) -> bool {
+        self.0.iter().any(|node| matches!(node, Expr::Invalid))
+    }
+
     /// The nodes above one, innermost first, each with its child on the way.
     pub fn ancestors(&self, id: ExprId) -> impl Iterator<Item = (ExprId, ExprId)> {
         let mut child = id;
@@ -203,6 +208,13 @@ pub struct For {
     pub value: ExprId,
     pub groups: bool,
     pub condition: Option<ExprId>,
+}
+
+impl For {
+    /// The symbols that it binds, as they are written.
+    pub fn symbols(&self) -> impl Iterator<Item = &Name> {
+        self.key_symbol.iter().chain([&self.value_symbol])
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -121,11 +121,7 @@ impl Lowering<'_, '_> {
                 key: each.key_expr.as_ref().map(|key| self.expression(key)).transpose()?,
                 value: self.expression(&each.value_expr)?,
                 groups: each.grouping,
-                condition: each
-                    .cond
-                    .as_ref()
-                    .map(|condition| self.expression(&condition.expr))
-                    .transpose()?,
+                condition: each.cond.as_ref().map(|test| self.expression(&test.expr)).transpose()?,
             })),
             operand => return Ok(self.lowered(operand)),
         };

@@ -11,7 +11,7 @@ use crate::fast_path::parse_blocks;
 use crate::parser::{Newlines, Parser};
 use crate::scan::split;
 use crate::token::bom_length;
-use crate::tree::repeated;
+use crate::tree::{duplicate_argument, repeated};
 use crate::{Chunk, ChunkId, File, Parsed, PlacedChunk, SyntaxError};
 
 /// With less to parse than this, handing out the work costs more than it saves.
@@ -42,8 +42,7 @@ pub fn parse_native(text: Arc<str>, previous: Option<&File>) -> File {
         ranges.into_iter().zip(reused).map(|each| place(&mut buffers, each)).collect()
     };
     let attributes = chunks.iter().flat_map(|placed| placed.chunk.body.attributes());
-    let duplicates =
-        repeated(attributes.map(|attribute| &attribute.name)).map(crate::tree::duplicate_argument).collect();
+    let duplicates = repeated(attributes.map(|attribute| &attribute.name)).map(duplicate_argument).collect();
     File::new(text, chunks, duplicates)
 }
 

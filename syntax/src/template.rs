@@ -257,7 +257,11 @@ impl<'a> Parser<'a> {
                     self.arena.push(Expr::String(normalized(&text)), range.clone())
                 }
                 opening => {
-                    self.at_directive(range.start, |parser| parser.controlled(opening, range.clone(), parts))?
+                    // If it is nested too deep, the error points at the directive.
+                    let resume = std::mem::replace(&mut self.at, range.start);
+                    let node = self.nested(|parser| parser.controlled(opening, range.clone(), parts))?;
+                    self.at = resume;
+                    node
                 }
             };
             end = range.end.max(self.arena.range(node).end);
@@ -268,18 +272,6 @@ impl<'a> Parser<'a> {
             [text] if only_text => text,
             _ => self.arena.push(Expr::Template(nodes.into()), start..end),
         })
-    }
-
-    /// Runs `read` one level deeper, blaming the directive at `start` if that is too deep.
-    fn at_directive(
-        &mut self,
-        start: usize,
-        read: impl FnOnce(&mut Self) -> Result<ExprId>,
-    ) -> Result<ExprId> {
-        let resume = std::mem::replace(&mut self.at, start);
-        let node = self.nested(read)?;
-        self.at = resume;
-        Ok(node)
     }
 
     /// An `if` or `for` with all that it controls.
@@ -299,9 +291,8 @@ impl<'a> Parser<'a> {
             (Part::If(condition), Some((Part::EndIf, end))) => {
                 let nothing = || self.arena.push(Expr::String(Name::default()), end.start..end.start);
                 let otherwise = otherwise.unwrap_or_else(nothing);
-                Ok(self
-                    .arena
-                    .push(Expr::Conditional { condition, then: body, otherwise }, header.start..end.end))
+                let node = Expr::Conditional { condition, then: body, otherwise };
+                Ok(self.arena.push(node, header.start..end.end))
             }
             (Part::For { key_symbol, value_symbol, collection }, Some((Part::EndFor, end))) => {
                 let each = For {

@@ -90,11 +90,7 @@ impl Body {
             return;
         }
         let reported = errors.len();
-        let names = self.items.iter().filter_map(|item| match item {
-            Item::Attribute(attribute) => Some(&attribute.name),
-            Item::Block(_) => None,
-        });
-        errors.extend(repeated(names).map(duplicate_argument));
+        errors.extend(repeated(self.attributes().map(|attribute| &attribute.name)).map(duplicate_argument));
         let mut spans = errors[reported..].iter().map(|error| error.place).peekable();
         self.items.retain(|item| match item {
             Item::Attribute(attribute) => spans.next_if_eq(&attribute.name.span).is_none(),
@@ -137,6 +133,13 @@ pub struct Attribute {
     pub map: SourceMap,
     /// JSON cannot tell a provider's nested block from an argument, so it may be either.
     pub from_json: bool,
+}
+
+impl Attribute {
+    /// Its name and its value.
+    pub fn span(&self) -> Span {
+        Span { start: self.name.span.start, ..self.map.whole() }
+    }
 }
 
 #[derive(Clone, Debug)]

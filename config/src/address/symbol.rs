@@ -25,6 +25,22 @@ pub enum Symbol {
 }
 
 impl Symbol {
+    pub fn is_managed(&self) -> bool {
+        matches!(self, Self::Resource { mode: Mode::Managed, .. })
+    }
+
+    /// The name that a reference to it starts with, if an expression can refer to it.
+    pub fn root_name(&self) -> Option<&str> {
+        match self {
+            Self::Variable(_) => Some("var"),
+            Self::Local(_) => Some("local"),
+            Self::Module(_) => Some("module"),
+            Self::Resource { mode: Mode::Managed, kind, .. } => Some(kind),
+            Self::Resource { mode, .. } => Some(mode.prefix().trim_end_matches('.')),
+            _ => None,
+        }
+    }
+
     /// Its last label.
     pub fn name(&self) -> &Name {
         match self {

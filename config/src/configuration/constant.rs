@@ -5,8 +5,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value, evaluate};
-use tflive_syntax::{ExprId, Expression, Name};
+use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value};
+use tflive_syntax::{ExprId, Name};
 
 use super::Context;
 
@@ -22,10 +22,6 @@ pub struct ConstantHost<'a, Resolve> {
 impl<'a, Resolve: FnMut(&Name, ExprId, &[Step]) -> Result<Value, Halt>> ConstantHost<'a, Resolve> {
     pub fn new(context: &'a Context<'a>, resolve: Resolve) -> Self {
         Self { context, resolve, block_name: None, paths_read: Vec::new() }
-    }
-
-    pub fn evaluate(&mut self, expression: &Expression, id: ExprId) -> Result<Value, Halt> {
-        evaluate(expression, id, self)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tflive_engine::{Type, convert, evaluate_constant};
-use tflive_syntax::{Attribute, Block, BodyKind, Chunk, Code, Item, Name, Span, is_identifier};
+use tflive_syntax::{Attribute, Block, BodyKind, Chunk, Code, Item, Name, Span, Word, is_identifier};
 
 use super::problem::{HiddenNames, Problem};
 use super::{Mode, ProviderName, Symbol};
@@ -60,17 +60,11 @@ impl DeclaredNames {
         if chunk.errors.is_empty() {
             for attribute in chunk.body.attributes() {
                 let name = &attribute.name;
-                let summary = format!("`{}` is not a type of top-level block", name.text.escape_debug());
-                let problem = match is_json {
-                    true => Problem::new(Code::UnknownBlock, name.span, summary).suggest(&name.text, kinds()),
-                    false => Problem::new(
-                        Code::UnknownArgument,
-                        name.span,
-                        "an argument cannot stand outside a block",
-                    )
-                    .detail("Values for variables belong in a `.tfvars` file."),
-                };
-                declared.flaws.problems.push(problem);
+                declared.flaws.problems.push(if is_json {
+                    unknown_block(name)
+                } else {
+                    stray_argument(name)
+                });
             }
             return declared;
         }
@@ -141,12 +135,8 @@ impl DeclaredNames {
     }
 
     fn has_valid_header(&mut self, block: &Block) -> bool {
-        let kind = &block.kind.text;
-        let problem = match BodyKind::File.block(kind) {
-            None => {
-                let summary = format!("`{}` is not a type of top-level block", kind.escape_debug());
-                Some(Problem::new(Code::UnknownBlock, block.kind.span, summary).suggest(kind, kinds()))
-            }
+        let problem = match BodyKind::File.block(&block.kind.text) {
+            None => Some(unknown_block(&block.kind)),
             Some((labels, _)) => wrong_labels(block, labels).or_else(|| {
                 let label = block.labels.iter().find(|label| !is_identifier(&label.text))?;
                 Some(invalid_name(&label.text, label.span))
@@ -158,8 +148,15 @@ impl DeclaredNames {
     }
 }
 
-fn kinds() -> impl Iterator<Item = &'static str> {
-    BodyKind::File.all_members().iter().map(|member| member.name)
+fn unknown_block(Word { text, span }: &Word) -> Problem {
+    let summary = format!("`{}` is not a type of top-level block", text.escape_debug());
+    let kinds = BodyKind::File.all_members().iter().map(|member| member.name);
+    Problem::new(Code::UnknownBlock, *span, summary).suggest(text, kinds)
+}
+
+fn stray_argument(name: &Word) -> Problem {
+    Problem::new(Code::UnknownArgument, name.span, "an argument cannot stand outside a block")
+        .detail("Values for variables belong in a `.tfvars` file.")
 }
 
 pub(super) fn wrong_labels(block: &Block, labels: &[&str]) -> Option<Problem> {
@@ -169,11 +166,8 @@ pub(super) fn wrong_labels(block: &Block, labels: &[&str]) -> Option<Problem> {
             [label] => format!("one label, its {label}"),
             _ => format!("two labels, its {}", labels.join(" and its ")),
         };
-        Problem::new(
-            Code::WrongLabels,
-            block.header(),
-            format!("every `{}` block takes {wanted}", block.kind.text),
-        )
+        let summary = format!("every `{}` block takes {wanted}", block.kind.text);
+        Problem::new(Code::WrongLabels, block.header(), summary)
     })
 }
 

@@ -130,9 +130,8 @@ impl Folder {
         for &slot in &dirty {
             self.names[slot].occurrences.retain(|occurrence| !removed.contains(&occurrence.block.span.chunk));
         }
-        self.names.reserve(
-            edits.iter().flat_map(|edit| &edit.added).map(|(_, declared)| declared.names.len()).sum(),
-        );
+        let added = edits.iter().flat_map(|edit| &edit.added);
+        self.names.reserve(added.map(|(_, declared)| declared.names.len()).sum());
         for (chunk, declared) in edits.into_iter().flat_map(|edit| edit.added) {
             if !declared.flaws.problems.is_empty() {
                 self.flaws.insert(chunk, declared.flaws);

@@ -2,7 +2,7 @@
 
 use tflive_syntax::{Expr, Expression, Name};
 
-use super::{ConditionKind, Connection, Definition, Dynamic, Formula, Part, PartName, Provisioner, Region};
+use super::{Connection, Definition, Dynamic, Formula, Part, PartName, Provisioner, Region};
 
 /// A formula, with what lies around it in its part.
 #[derive(Clone)]
@@ -20,17 +20,6 @@ pub struct Nested<'a> {
     pub region: Region,
     /// It is in the `content` of a `dynamic` block that may well have no iterations.
     pub dormant: bool,
-}
-
-impl Nested<'_> {
-    /// Whether `self` has Terraform's meaning there.
-    pub fn is_after_creation(&self) -> bool {
-        match self.region {
-            Region::Expansion | Region::Body => false,
-            Region::Condition { kind, .. } => kind == ConditionKind::Postcondition,
-            _ => true,
-        }
-    }
 }
 
 impl Part {
@@ -79,11 +68,8 @@ impl<'a> Walk<'a, '_> {
     fn definition(&mut self, definition: &'a Definition) {
         match definition {
             Definition::Formula(formula) => {
-                let name = &self.part.name;
-                let is_shared = matches!(
-                    name,
-                    PartName::Count | PartName::ForEach | PartName::Enabled | PartName::Providers
-                );
+                use PartName::{Count, Enabled, ForEach, Providers};
+                let is_shared = matches!(self.part.name, Count | ForEach | Enabled | Providers);
                 self.member(formula, if is_shared { Region::Expansion } else { Region::Body });
             }
             Definition::Blocks(blocks) => {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tflive_syntax::{Chunk, File, Span};
+use tflive_syntax::{Attribute, Chunk, File, Span};
 
 use super::declared_names::DeclaredNames;
 use super::{Configuration, FolderId, ModuleId, Symbol};
@@ -31,8 +31,6 @@ impl Configuration {
 /// The names that a chunk declares or overrides, each with its header and all its text.
 pub fn declared_in(chunk: &Chunk) -> impl Iterator<Item = (Symbol, Span, Span)> + use<> {
     DeclaredNames::of(chunk, false, false).names.into_iter().map(|(symbol, occurrence)| {
-        let header = occurrence.header();
-        let whole = occurrence.local().map(|local| Span { end: local.map.whole().end, ..header });
-        (symbol, header, whole.unwrap_or(occurrence.block.span))
+        (symbol, occurrence.header(), occurrence.local().map_or(occurrence.block.span, Attribute::span))
     })
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tflive_providers::BlockSchema;
-use tflive_syntax::Name;
+use tflive_syntax::{Name, closest};
 
 use super::declared_names::Occurrence;
 use super::{Declaration, Mode, Symbol};
@@ -197,19 +197,14 @@ impl Names {
     pub fn nearest(&self, missing: &Symbol) -> Option<Symbol> {
         let families = self.families.get_or_init(|| {
             let mut families: FxHashMap<Family, Vec<Name>> = FxHashMap::default();
-            for (family, name) in
-                self.declarations().filter_map(|(_, declaration)| family(&declaration.symbol))
-            {
+            for (family, name) in self.declarations().filter_map(|(_, it)| family(&it.symbol)) {
                 families.entry(family).or_default().push(name.clone());
             }
             families
         });
         let (own, name) = family(missing)?;
-        let within = |family: &Family| {
-            let names = families.get(family).filter(|names| names.len() <= MAX_CANDIDATES)?;
-            tflive_engine::closest(name, names.iter().map(Name::as_str)).map(Name::new)
-        };
-        let near = within(&own);
+        let names = families.get(&own).filter(|names| names.len() <= MAX_CANDIDATES);
+        let near = names.and_then(|names| closest(name, names.iter().map(Name::as_str))).map(Name::new);
         match (missing, near) {
             (Symbol::Variable(_), Some(near)) => Some(Symbol::Variable(near)),
             (Symbol::Local(_), Some(near)) => Some(Symbol::Local(near)),

@@ -23,20 +23,15 @@ pub(super) enum HiddenNames {
     Anything,
 }
 
-impl From<Span> for Anchor {
-    fn from(span: Span) -> Self {
-        Self { span, lacking: None, is_latent: false }
+impl Anchor {
+    /// For a problem that unreadable text in a folder may explain.
+    pub fn lacking(span: Span, folder: FolderId, names: HiddenNames) -> Self {
+        Self { lacking: Some((folder, names)), ..span.into() }
     }
 }
 
-/// Marks a problem as one that unreadable text in a folder may explain.
-pub(super) trait Lacking {
-    fn lacking(self, folder: FolderId, names: HiddenNames) -> Self;
-}
-
-impl Lacking for Problem {
-    fn lacking(mut self, folder: FolderId, names: HiddenNames) -> Self {
-        self.place.lacking = Some((folder, names));
-        self
+impl From<Span> for Anchor {
+    fn from(span: Span) -> Self {
+        Self { span, lacking: None, is_latent: false }
     }
 }

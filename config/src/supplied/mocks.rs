@@ -8,7 +8,7 @@ use tflive_providers::Mode;
 use tflive_syntax::{Attribute, Block, Code, Expr, ExprId, Expression, Item, Name, Span};
 
 use super::reader::{InputReader, has_suffix};
-use super::source::{InputFile, invalid_value, is_broken, suggestion};
+use super::source::{InputFile, invalid_value, suggestion};
 use crate::address::{Address, Symbol, without_keys, without_last_key};
 use crate::files::{FileKind, normalized};
 use crate::finding::{Finding, Place};
@@ -129,7 +129,7 @@ impl Loader<'_, '_> {
             "override_module" => &["outputs", "override_during", "target"],
             _ => {
                 let summary = format!("a `{kind}` block is not expected here");
-                return self.mistake(summary, suggestion(kind, &BLOCKS[..5]), block.kind.span, source);
+                return self.mistake(summary, &suggestion(kind, &BLOCKS[..5]), block.kind.span, source);
             }
         };
         for item in &block.body.items {
@@ -138,18 +138,14 @@ impl Loader<'_, '_> {
                 Item::Attribute(attribute) => self.unexpected(attribute, arguments, source),
                 Item::Block(inner) => {
                     let detail = format!("Write the values as `{} = {{ ... }}`.", arguments[0]);
-                    self.mistake(format!("`{kind}` cannot hold blocks"), detail, inner.header(), source);
+                    self.mistake(format!("`{kind}` cannot hold blocks"), &detail, inner.header(), source);
                 }
             }
         }
         let Some(subject) = self.subject(block, source) else { return };
         if !seen.insert(format!("{kind} {subject}")) {
-            return self.mistake(
-                format!("`{subject}` already has a `{kind}` block"),
-                "",
-                block.header(),
-                source,
-            );
+            let summary = format!("`{subject}` already has a `{kind}` block");
+            return self.mistake(summary, "", block.header(), source);
         }
         let values = block.body.attribute(arguments[0]).and_then(|attribute| self.object(attribute, source));
         let mock =
@@ -188,7 +184,7 @@ impl Loader<'_, '_> {
 
     fn object(&mut self, attribute: &Attribute, source: &InputFile) -> Option<Value> {
         let Attribute { expression, name, map, .. } = attribute;
-        if is_broken(expression) {
+        if expression.is_broken() {
             return None;
         }
         let mut host = FunctionsOnly { dialect: self.dialect, root: self.reader.root };
@@ -220,16 +216,10 @@ impl Loader<'_, '_> {
     fn unexpected(&mut self, attribute: &Attribute, expected: &[&str], source: &InputFile) {
         let name = &attribute.name;
         let summary = format!("an argument named `{}` is not expected here", name.text);
-        self.mistake(summary, suggestion(&name.text, expected), name.span, source);
+        self.mistake(summary, &suggestion(&name.text, expected), name.span, source);
     }
 
-    fn mistake(
-        &mut self,
-        summary: impl Into<String>,
-        detail: impl Into<String>,
-        span: Span,
-        source: &InputFile,
-    ) {
+    fn mistake(&mut self, summary: impl Into<String>, detail: &str, span: Span, source: &InputFile) {
         self.reader.report(Finding::error(Code::InvalidMock, summary).detail(detail).at(source.place(span)));
     }
 }

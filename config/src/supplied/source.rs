@@ -36,23 +36,17 @@ impl InputFile {
     /// The value of an attribute that may use no references or functions. Reports why there is none.
     pub fn constant(&self, attribute: &Attribute, reader: &mut InputReader) -> Option<Value> {
         let Attribute { expression, name, map, .. } = attribute;
-        if is_broken(expression) {
+        if expression.is_broken() {
             return None;
         }
         let report = |errors: Vec<Error>| {
             for error in &errors {
-                reader.report(
-                    invalid_value(&name.text, expression, error).at(self.place(map.span(error.place))),
-                );
+                let place = self.place(map.span(error.place));
+                reader.report(invalid_value(&name.text, expression, error).at(place));
             }
         };
         evaluate_constant(expression, expression.root()).map_err(report).ok()
     }
-}
-
-/// Whether it holds text that did not parse, which is reported already.
-pub(super) fn is_broken(expression: &Expression) -> bool {
-    expression.nodes().any(|(_, node)| matches!(node, Expr::Invalid))
 }
 
 /// Leaves out the engine's words: they may quote a key, or a secret that was written without quotes.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use tflive_syntax::{Call, Code, Expr, ExprId, Expression, Name};
 
-use super::target::Target;
-use super::{ConvertError, convert_to, unify};
+use super::target::{Target, common_member};
+use super::{ConvertError, convert_to};
 use crate::value::sort_entries;
-use crate::{Error, Type, Value, closest, convert, evaluate_constant};
+use crate::{Error, Type, Value, convert, evaluate_constant};
 
 /// A type whose object attributes may be optional and have defaults.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,12 +124,7 @@ fn rebuilt(original: &Value, members: Value) -> Value {
         Value::Map(_) => Type::map,
         _ => return members,
     };
-    let element = match members.ty() {
-        Type::Tuple(types) => unify(types.iter()),
-        Type::Object(types) => unify(types.iter().map(|(_, ty)| ty)),
-        _ => None,
-    };
-    element.and_then(|element| convert(&members, &kind(element)).ok()).unwrap_or(members)
+    common_member(&members.ty()).and_then(|element| convert(&members, &kind(element)).ok()).unwrap_or(members)
 }
 
 impl Part {
@@ -140,6 +135,10 @@ impl Part {
 
 fn invalid(at: ExprId, summary: impl Into<String>) -> Error {
     Error::new(Code::InvalidType, at, summary)
+}
+
+fn no_such_type(at: ExprId, name: &str, known: &[&str]) -> Error {
+    invalid(at, format!("no type is named `{name}`")).suggest(name, known.iter().copied())
 }
 
 fn parse(expression: &Expression, id: ExprId) -> Result<Constraint, Error> {
@@ -153,9 +152,7 @@ fn parse(expression: &Expression, id: ExprId) -> Result<Constraint, Error> {
             name if CONSTRUCTORS.contains(&name) => {
                 Err(invalid(id, format!("the type `{name}` takes one argument")))
             }
-            name => {
-                Err(invalid(id, format!("no type is named `{name}`")).suggesting(closest(name, KEYWORDS)))
-            }
+            name => Err(no_such_type(id, name, &KEYWORDS)),
         },
         Expr::Call(call) => parse_call(expression, id, call),
         Expr::String(_) => Err(invalid(id, "a type is written without quotes")),
@@ -170,11 +167,7 @@ fn parse_call(expression: &Expression, id: ExprId, call: &Call) -> Result<Constr
         _ if KEYWORDS.contains(&name) => {
             return Err(invalid(id, format!("the type `{name}` takes no argument")));
         }
-        _ if !CONSTRUCTORS.contains(&name) => {
-            return Err(
-                invalid(id, format!("no type is named `{name}`")).suggesting(closest(name, CONSTRUCTORS))
-            );
-        }
+        _ if !CONSTRUCTORS.contains(&name) => return Err(no_such_type(id, name, &CONSTRUCTORS)),
         (_, [argument]) => *argument,
         _ => return Err(invalid(id, format!("the type `{name}` takes one argument"))),
     };

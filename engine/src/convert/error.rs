@@ -54,10 +54,9 @@ impl ConvertError {
     }
 
     pub(super) fn hide_keys(mut self) -> ConvertError {
-        self.path
-            .iter_mut()
-            .filter(|place| matches!(place, Place::Key(_)))
-            .for_each(|place| *place = Place::Hidden);
+        for place in self.path.iter_mut().filter(|place| matches!(place, Place::Key(_))) {
+            *place = Place::Hidden;
+        }
         self
     }
 }

@@ -98,11 +98,8 @@ fn fits(value: &Value, ty: &Type) -> bool {
             items.len() == types.len() && items.iter().zip(types.iter()).all(|(item, ty)| fits(item, ty))
         }
         (Value::Object(entries), Type::Object(types)) => {
-            entries.len() == types.len()
-                && entries
-                    .iter()
-                    .zip(types.iter())
-                    .all(|(entry, ty)| entry.0 == ty.0 && fits(&entry.1, &ty.1))
+            let mut pairs = entries.iter().zip(types.iter());
+            entries.len() == types.len() && pairs.all(|(entry, ty)| entry.0 == ty.0 && fits(&entry.1, &ty.1))
         }
         _ => value.has_type(ty),
     }
@@ -153,14 +150,13 @@ fn unmarked_if_null(member: Value) -> Value {
 fn to_object(value: &Value, target: Target, types: &[(Name, Type)]) -> Converted {
     let mut entries = Vec::with_capacity(types.len());
     for (index, (name, ty)) in types.iter().enumerate() {
+        let unwritten = || Value::unknown(ty.clone()).into_unwritten();
         let member = match value.get(name) {
-            None if value.is_open() => Value::unknown(ty.clone()).into_unwritten(),
+            None if value.is_open() => unwritten(),
             Some(member) if value.is_open() => {
                 // A schema could give the argument another shape, such as one object for a list of blocks.
                 let converted = convert_to(member, target.part(index, ty)).ok().filter(|_| !member.is_null());
-                converted.unwrap_or_else(|| {
-                    Value::unknown(ty.clone()).into_unwritten().with_marks(member.deep_marks())
-                })
+                converted.unwrap_or_else(|| unwritten().with_marks(member.deep_marks()))
             }
             Some(member) => convert_to(member, target.part(index, ty))
                 .map_err(|error| error.at(Place::Key(name.clone())))?,

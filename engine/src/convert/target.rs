@@ -45,11 +45,11 @@ impl<'a> Target<'a> {
                 }
                 from.iter().all(|from| self.part(0, to).accepts(from))
             }
-            (Type::Object(from), Type::Map(to)) => {
-                if **to == Type::Dynamic && !from.is_empty() {
-                    return unify(from.iter().map(|(_, ty)| ty)).is_some();
+            (Type::Object(attributes), Type::Map(to)) => {
+                if **to == Type::Dynamic && !attributes.is_empty() {
+                    return common_member(from).is_some();
                 }
-                from.iter().all(|(_, from)| self.part(0, to).accepts(from))
+                attributes.iter().all(|(_, from)| self.part(0, to).accepts(from))
             }
             (Type::Tuple(from), Type::Tuple(to)) => {
                 from.len() == to.len()
@@ -73,21 +73,22 @@ pub(super) fn sequence_element(types: &[Type]) -> Option<Type> {
     unify(types).filter(|ty| *ty != Type::Dynamic || types.iter().all(|ty| *ty == Type::Dynamic))
 }
 
+/// The type that all members of a collection, tuple or object convert to.
+pub(super) fn common_member(ty: &Type) -> Option<Type> {
+    match ty {
+        Type::Tuple(types) => unify(types.iter()),
+        Type::Object(types) => unify(types.iter().map(|(_, ty)| ty)),
+        _ => ty.element().cloned(),
+    }
+}
+
 /// The type that a null or unknown of type `from` takes: `to`, with its dynamic parts filled in.
 pub(super) fn filled(to: &Type, from: &Type) -> Type {
-    let element = |to: &Arc<Type>| {
-        let from = match from {
-            Type::Tuple(types) => unify(types.iter()),
-            Type::Object(types) => unify(types.iter().map(|(_, ty)| ty)),
-            _ => from.element().cloned(),
-        };
-        from.map_or_else(|| to.clone(), |from| Arc::new(filled(to, &from)))
-    };
+    let element =
+        |to: &Arc<Type>| common_member(from).map_or_else(|| to.clone(), |from| Arc::new(filled(to, &from)));
     let attribute = |(name, to): &(Name, Type)| {
-        (
-            name.clone(),
-            from.element().or(from.attribute(name)).map_or_else(|| to.clone(), |from| filled(to, from)),
-        )
+        let from = from.element().or(from.attribute(name));
+        (name.clone(), from.map_or_else(|| to.clone(), |from| filled(to, from)))
     };
     match (to, from) {
         _ if !to.has_dynamic() || *from == Type::Dynamic => to.clone(),

@@ -19,33 +19,23 @@ impl<'a> Evaluator<'a> {
     #[inline(never)]
     pub(super) fn for_loop(&mut self, id: ExprId, each: &'a For) -> Evaluated {
         let collection = self.value(each.collection)?;
-        let marks = collection.marks();
+        let (at, marks) = (each.collection, collection.marks());
         match collection.unmarked() {
             Value::Null(_) => {
-                return Ok(self.report(
-                    Code::NullValue,
-                    each.collection,
-                    format_args!("cannot iterate over null"),
-                ));
+                return Ok(self.report(Code::NullValue, at, format_args!("cannot iterate over null")));
             }
             Value::Open(_) => return Ok(Value::dynamic().with_marks(marks)),
             // Terraform drops the marks here.
             value if value.has_type(&Type::Dynamic) => return Ok(value.clone()),
             value if value.items().is_none() && value.entries().is_none() && value.ty().is_primitive() => {
                 let noun = value.noun();
-                return Ok(self.report(
-                    Code::TypeMismatch,
-                    each.collection,
-                    format_args!("cannot iterate over {noun}"),
-                ));
+                return Ok(self.report(Code::TypeMismatch, at, format_args!("cannot iterate over {noun}")));
             }
             _ => {}
         }
 
         let (depth, errors, outer_marks) = (self.scope.len(), self.errors.len(), self.loop_marks);
-        self.scope.extend(
-            each.key_symbol.iter().chain([&each.value_symbol]).map(|symbol| (symbol, Value::dynamic())),
-        );
+        self.scope.extend(each.symbols().map(|symbol| (symbol, Value::dynamic())));
         self.loop_marks |= marks;
         let harvest = self.turns(id, each, collection.unmarked())?;
         self.scope.truncate(depth);
@@ -82,10 +72,8 @@ impl<'a> Evaluator<'a> {
             (None, None) => harvest.items.reserve_exact(length),
         }
         let value_slot = self.scope.len() - 1;
-        let members = items
-            .iter()
-            .map(|item| (None, item))
-            .chain(entries.iter().map(|(key, value)| (Some(key), value)));
+        let keyed = entries.iter().map(|(key, value)| (Some(key), value));
+        let members = items.iter().map(|item| (None, item)).chain(keyed);
         for (index, (key, member)) in members.enumerate() {
             self.spend(id, 1)?;
             self.scope[value_slot].1 = member.clone();
@@ -110,11 +98,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn turn(&mut self, id: ExprId, each: &For, harvest: &mut Harvest) -> Evaluated<()> {
-        if let Some(condition) = each.condition {
-            match self.control(condition, &Type::Bool, "condition", harvest)?.as_bool() {
-                Some(true) => {}
-                _ => return Ok(()),
-            }
+        if let Some(condition) = each.condition
+            && self.control(condition, &Type::Bool, "condition", harvest)?.as_bool() != Some(true)
+        {
+            return Ok(());
         }
         let key = match each.key {
             Some(key) => match self.control(key, &Type::String, "key", harvest)?.as_name() {

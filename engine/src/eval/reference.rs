@@ -6,7 +6,7 @@ use tflive_syntax::{Code, Expr, ExprId, Expression, Name};
 use super::{Evaluated, Evaluator, Stop, within_limits};
 use crate::limits::{CHEAP_STEPS, ERROR_STEPS, REFERENCE_STEPS};
 use crate::traverse::{is_only_wrong_in_terraform, walk};
-use crate::{Dialect, Error, Halt, Step, StepKind, Value, closest};
+use crate::{Dialect, Error, Halt, Step, StepKind, Value};
 
 pub(super) type Steps = SmallVec<[Step; 4]>;
 
@@ -75,12 +75,9 @@ impl<'a> Evaluator<'a> {
             (Ok(_), _) if start_has_errors && splat.is_some() => Value::dynamic(),
             (Ok(value), _) => self.take_steps(&value, &steps),
             (Err(name), Some(variables)) => self.report_with(root, || {
-                Error::new(
-                    Code::UndeclaredSymbol,
-                    root,
-                    format!("the template has no variable named `{name}`"),
-                )
-                .suggesting(closest(name, variables.iter().map(|(name, _)| name.as_str())))
+                let summary = format!("the template has no variable named `{name}`");
+                let known = variables.iter().map(|(name, _)| name.as_str());
+                Error::new(Code::UndeclaredSymbol, root, summary).suggest(name, known)
             }),
             (Err(name), None) => self.ask_host(name, root, &steps, splat)?,
         };

@@ -7,7 +7,7 @@ use tflive_engine::{Type, Value, quote};
 use tflive_providers::connection_schema;
 use tflive_syntax::{Attribute, Block, Name};
 
-use super::{Expander, Time, attribute_span, lines, literal, reads_own_object};
+use super::{Expander, Time, lines, literal, reads_own_object};
 use crate::Refusal;
 use crate::source::{Term, Text, Unit, accessor, text};
 
@@ -176,9 +176,7 @@ impl<'u, 'a> Expander<'u, 'a, '_> {
                 continue;
             }
             let text = match time {
-                Time::Destroy => {
-                    literal(value).ok_or_else(|| self.unavailable(unit, attribute_span(inherit)))?
-                }
+                Time::Destroy => literal(value).ok_or_else(|| self.unavailable(unit, inherit.span()))?,
                 Time::Create => {
                     let holder = (used.reference.span, self.exported(source, &all).into());
                     Text::spliced(used.whole.span(), vec![holder]).then(accessor(key))
@@ -201,7 +199,7 @@ impl<'u, 'a> Expander<'u, 'a, '_> {
             let detail = "Terraform would see a resource that depends on itself.";
             let summary =
                 "cannot lower a connection that is inherited from another instance of its own block";
-            return known.clone().ok_or_else(|| self.refuse(heir, attribute_span(inherit), summary, detail));
+            return known.clone().ok_or_else(|| self.refuse(heir, inherit.span(), summary, detail));
         }
         self.connections.insert(source.block.span, None);
         let arguments = self.arguments(source, source.block, Time::Create)?;

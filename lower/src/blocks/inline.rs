@@ -17,7 +17,7 @@ const IMPURE: [&str; 3] = ["uuid", "timestamp", "bcrypt"];
 pub fn is_available(used: &Use) -> bool {
     match used.reference.target {
         Target::Symbol(_) | Target::ScopedLocal(..) => false,
-        Target::Each => used.reference.attribute().is_some_and(|name| name == "key"),
+        Target::Each => used.reference.is_each_key(),
         _ => true,
     }
 }
@@ -44,12 +44,12 @@ pub fn inlined<'a>(
         let text = Text::spliced(value.term.span(), value.parts.iter().map(part).collect());
         let is_value =
             position == last && rest.is_empty() && value.term.id == value.term.attribute.expression.root();
-        let is_closed = value.term.is_closed() && !matches!(value.term.expr(), Expr::Splat { .. });
+
         texts.push(if value.uses > 1 {
             let name = names.fresh(unit.folder, &format!("local_{}", value.term.attribute.name.text));
             bindings.push(text![format!("[for {name} in ["), text, "] : "]);
             name.into()
-        } else if is_closed || is_value {
+        } else if value.term.takes_steps() || is_value {
             text
         } else {
             text!["(", text, ")"]
@@ -62,8 +62,7 @@ pub fn inlined<'a>(
 
 /// Whether a `for` expression hides a name that a local of the module may use.
 fn may_capture(each: Term) -> bool {
-    let Expr::For(each) = each.expr() else { return false };
-    each.key_symbol.iter().chain([&each.value_symbol]).any(|symbol| symbol == "path" || symbol == "terraform")
+    matches!(each.expr(), Expr::For(each) if each.symbols().any(|it| it == "path" || it == "terraform"))
 }
 
 struct Inlined<'a> {

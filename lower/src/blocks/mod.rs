@@ -14,7 +14,7 @@ use tflive_queries::View;
 use tflive_syntax::{Attribute, Name, Span};
 
 use self::connection::Arguments;
-use super::source::{Constants, Edits, Names, StepKind, Term, Text, Unit, Units, Use, accessor, text};
+use super::source::{Constants, Edits, Names, Term, Text, Unit, Units, accessor, text};
 use super::{Refusal, refusal};
 
 struct Expander<'u, 'a, 'n> {
@@ -68,14 +68,9 @@ pub fn provider_map<'u, 'a>(
     Some((term, constants.value(unit, term).entries().and_then(|entries| entries.iter().map(pair).collect())))
 }
 
-fn attribute_span(attribute: &Attribute) -> Span {
-    Span { start: attribute.name.span.start, ..attribute.map.whole() }
-}
-
 fn lines(arguments: impl IntoIterator<Item = (Name, Text)>) -> Text {
-    arguments
-        .into_iter()
-        .fold(Text::default(), |all, (name, value)| text![all, name.as_str(), " = ", value, "\n"])
+    let add = |all: Text, (name, value): (Name, Text)| text![all, name.as_str(), " = ", value, "\n"];
+    arguments.into_iter().fold(Text::default(), add)
 }
 
 /// Whether a term reads the created object, which a local cannot.
@@ -110,8 +105,8 @@ impl<'u, 'a> Expander<'u, 'a, '_> {
     /// Puts blocks in the place of an attribute.
     fn replace_attribute(&mut self, unit: &Unit, attribute: &Attribute, blocks: Vec<Text>) {
         match blocks.is_empty() {
-            true => self.edits.remove(unit, attribute_span(attribute)),
-            false => self.edits.replace(attribute_span(attribute), Text::joined(blocks, "\n")),
+            true => self.edits.remove(unit, attribute.span()),
+            false => self.edits.replace(attribute.span(), Text::joined(blocks, "\n")),
         }
     }
 
@@ -127,8 +122,7 @@ impl<'u, 'a> Expander<'u, 'a, '_> {
 
     /// Text for a value that may be repeated without computing it again, if there is any.
     fn shared(&mut self, unit: &'u Unit<'a>, term: Term<'a>) -> Text {
-        let is_plain = |used: &Use| used.steps.iter().all(|step| matches!(step.kind, StepKind::Attribute(_)));
-        if unit.alias(term).is_some_and(is_plain) || reads_own_object(unit, term) {
+        if unit.is_plain_reference(term) || reads_own_object(unit, term) {
             return term.operand();
         }
         self.hold(unit, term.span(), &term.attribute.name.text, unit.value_text(term)).into()

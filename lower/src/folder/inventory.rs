@@ -84,10 +84,8 @@ impl Inventory {
         for (path, file) in config.local_files() {
             files.remove(&name(path));
             let text = rewritten.get(path).map_or(&*file.text, String::as_str).as_bytes().to_vec();
-            files.insert(
-                name(&plain_file(path)),
-                Content { source: path.to_path_buf(), text: Some(text.into()) },
-            );
+            let content = Content { source: path.to_path_buf(), text: Some(text.into()) };
+            files.insert(name(&plain_file(path)), content);
         }
         let (root, disk, ancestor) = (view.root.clone(), view.files.clone(), layout.ancestor.clone());
         Ok(Self { root, disk, files, folders: walk.folders, ancestor, state, state_left_out })
@@ -184,9 +182,8 @@ impl Walk<'_> {
                 self.folders.push(path.to_owned());
                 for (name, kind) in entries {
                     let inner = path.join(&name);
-                    let name = name
-                        .to_str()
-                        .ok_or_else(|| (inner.clone(), io::Error::other("its name is not UTF-8")))?;
+                    let not_text = || (inner.clone(), io::Error::other("its name is not UTF-8"));
+                    let name = name.to_str().ok_or_else(not_text)?;
                     let is_taken_apart = self.sources.binary_search(&inner).is_ok();
                     if !is_left_out(name) && !is_taken_apart && inner != self.view.supplied.data_folder {
                         self.visit(&inner, Some(kind))?;

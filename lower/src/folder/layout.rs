@@ -107,19 +107,14 @@ impl Layout {
             }
             if written.is_none() {
                 let detail = "The module has to move into the output folder, so its `source` must be a literal string.";
-                return Err(refusal(
-                    "cannot lower this module source",
-                    detail,
-                    units.place(call, source.map.whole()),
-                ));
+                let place = units.place(call, source.map.whole());
+                return Err(refusal("cannot lower this module source", detail, place));
             }
             let path = relative(&self.placed(base), &self.placed(target));
-            let path = if path.starts_with("../") {
-                path
-            } else if path == ".." {
-                "../".to_owned()
-            } else {
-                format!("./{path}")
+            let path = match path.as_str() {
+                ".." => "../".to_owned(),
+                up if up.starts_with("../") => path,
+                _ => format!("./{path}"),
             };
             edits.replace(source.map.whole(), quote(&path));
         }
@@ -161,9 +156,6 @@ fn mention(view: &View, units: &Units, unit: &Unit, term: Term) -> Option<Mentio
     let target = normalized(&base.join(path));
     let start = literal.span().start + unit.text(literal.span()).find(path)? as u32;
     let is_input = !view.root.starts_with(&target) && view.files.kind(&target).is_some();
-    is_input.then(|| Mention {
-        span: Span { start, end: start + path.len() as u32, ..literal.span() },
-        base: base.to_owned(),
-        target,
-    })
+    let span = Span { start, end: start + path.len() as u32, ..literal.span() };
+    is_input.then(|| Mention { span, base: base.to_owned(), target })
 }

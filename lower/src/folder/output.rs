@@ -228,14 +228,8 @@ fn holds_no_input(folder: &Path, inventory: &Inventory) -> io::Result<()> {
     let is_inside = |source: &&Path| source.canonicalize().is_ok_and(|source| source.starts_with(&real));
     let is_lowered = folder.join(MANIFEST).exists() || manifest::is_empty(folder);
     let is_input = |source: &&Path| !is_lowered || source.is_file() || **source == *inventory.root;
-    match inventory.sources().filter(is_inside).find(is_input) {
-        Some(input) => Err(failure(
-            "lower into",
-            folder,
-            format_args!("the input {} would be overwritten", input.display()),
-        )),
-        None => Ok(()),
-    }
+    let Some(input) = inventory.sources().filter(is_inside).find(is_input) else { return Ok(()) };
+    Err(failure("lower into", folder, format_args!("the input {} would be overwritten", input.display())))
 }
 
 /// Those of the source, but for two things: the owner can always write, and the output's `top` is never opened
@@ -255,10 +249,8 @@ fn folder_permissions(_: &Path, _: Option<&Path>) -> Option<Permissions> {
 
 /// Whether no link on the way to a file leads out of the output.
 fn is_own_place(folder: &Path, name: &str) -> bool {
-    Path::new(name)
-        .ancestors()
-        .skip(1)
-        .all(|parent| parent.as_os_str().is_empty() || !folder.join(parent).is_symlink())
+    let mut parents = Path::new(name).ancestors().skip(1);
+    parents.all(|parent| parent.as_os_str().is_empty() || !folder.join(parent).is_symlink())
 }
 
 /// Whether a folder will be gone once these files are.

@@ -129,12 +129,8 @@ impl<'s, 'a> Search<'s, 'a> {
             Expr::Call(call)
                 if call.name == "abspath" && !call.arguments.iter().all(|id| is_absolute(term.at(*id))) =>
             {
-                self.found.push((
-                    unit,
-                    term,
-                    fate,
-                    "`abspath` starts from the folder that Terraform runs in",
-                ));
+                let what = "`abspath` starts from the folder that Terraform runs in";
+                self.found.push((unit, term, fate, what));
             }
             Expr::String(text) => self.visit_path(unit, term, &self.view.root, text, fate),
             _ => {}

@@ -98,10 +98,8 @@ fn has_same_values(source: &View, lowered: &View) -> Result<(), Refusal> {
         {
             let header = source.config.declaration(old.folder, &old.symbol).map(|it| it.header);
             let place = header.and_then(|header| source.config.place(old.folder, header));
-            return Err(depends_on_folder(
-                "This depends on the folder, through a template or `fileset`",
-                place,
-            ));
+            let what = "This depends on the folder, through a template or `fileset`";
+            return Err(depends_on_folder(what, place));
         }
     }
     Ok(())

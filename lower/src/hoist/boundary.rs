@@ -2,7 +2,7 @@
 //!
 //! The added one has the shape of the original, so Terraform itself applies the same conversions and defaults.
 
-use tflive_config::{AccessKind, ModuleId, Symbol, Target};
+use tflive_config::{Access, AccessKind, ModuleId, Symbol, Target};
 use tflive_engine::quote;
 use tflive_syntax::{Expr, Name, is_identifier};
 
@@ -41,11 +41,8 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         let (units, own, path) = (self.units, variable.symbol().name(), convertible(variable, path));
         let mut arguments: Vec<(Site, bool)> = Vec::new();
         for &module in units.modules(variable.folder) {
-            let Some((call, term)) =
-                units.caller(module).and_then(|(_, call)| Some((call, call.argument(own)?)))
-            else {
-                continue;
-            };
+            let Some((_, call)) = units.caller(module) else { continue };
+            let Some(term) = call.argument(own) else { continue };
             let is_tied = self.false_cycles.hold_in(module, variable);
             match arguments.iter_mut().find(|(known, _)| known.span() == term.span()) {
                 Some((_, known)) => *known |= is_tied,
@@ -101,36 +98,25 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         let Some([Key::Name(output), rest @ ..]) = within_instance(call, path) else { return Ok(None) };
         let instance_steps = path.len() - rest.len() - 1;
         // Terraform makes a reference with any other instance key wait for the whole module.
-        if !used
-            .reference
-            .steps
-            .get(..instance_steps)
-            .is_some_and(|steps| steps.iter().all(|step| step.is_static))
-        {
+        let steps = &used.reference.steps;
+        if !steps.get(..instance_steps).is_some_and(|steps| steps.iter().all(|step| step.is_static)) {
             return Ok(None);
         }
         let added = self.split_output(call, output, rest, reader)?;
-        let is_plain = used
-            .reference
-            .steps
-            .get(instance_steps)
-            .is_some_and(|step| step.is_static && matches!(step.kind, AccessKind::Attribute(_)));
+        let is_attribute = |step: &Access| step.is_static && matches!(step.kind, AccessKind::Attribute(_));
+        let is_plain = steps.get(instance_steps).is_some_and(is_attribute);
         if is_plain && added.is_none() || !is_identifier(output) {
             return Ok(None);
         }
         let (whole, step) = (used.whole.span(), accessor(added.as_deref().unwrap_or(output)));
-        let declared = self
-            .units
-            .called(call)
-            .and_then(|folder| self.units.config.declaration(folder, &Symbol::Output(output.clone())));
+        let (child, symbol) = (self.units.called(call), Symbol::Output(output.clone()));
+        let declared = child.and_then(|folder| self.units.config.declaration(folder, &symbol));
         Ok(match used.steps.get(instance_steps) {
             Some(written) => Some(Text::spliced(whole, vec![(written.span, step.into())])),
             None if declared.is_none() => None,
             None => {
-                let instance = used
-                    .steps
-                    .iter()
-                    .fold(Text::from(call.symbol().to_string()), |all, it| all.then(it.span));
+                let start = Text::from(call.symbol().to_string());
+                let instance = used.steps.iter().fold(start, |all, it| all.then(it.span));
                 Some(text!["{ ", key_text(output), " = ", instance, step, " }"])
             }
         })
@@ -181,10 +167,8 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
     /// Makes a reference to a whole module see only the outputs that it had.
     pub(super) fn hide_added_outputs(&mut self, unit: &'u Unit<'a>, used: &Use<'a>) -> Option<()> {
         let Target::Symbol(symbol @ Symbol::Module(name)) = &used.reference.target else { return None };
-        let call = self
-            .units
-            .get(unit.folder, symbol)
-            .filter(|call| used.reference.member(call.declaration).is_none())?;
+        let is_whole = |call: &&Unit| used.reference.member(call.declaration).is_none();
+        let call = self.units.named(unit, used).filter(is_whole)?;
         let added = self.added_outputs.get(&self.units.called(call)?)?.join(", ");
         let of = |instance: &str| {
             format!("{{ for name, value in {instance} : name => value if !contains([{added}], name) }}")

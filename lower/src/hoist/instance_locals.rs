@@ -7,7 +7,7 @@ use tflive_syntax::{Expr, Span};
 
 use super::Hoister;
 use super::site::{Node, Site};
-use crate::source::{Dynamic, StepKind, Term, Text, Unit, contains, text};
+use crate::source::{Dynamic, Term, Text, Unit, contains, text};
 
 /// The most numbers that `range` gives.
 const RANGE_LIMIT: i64 = 1024;
@@ -36,11 +36,8 @@ fn records(collection: Text) -> Text {
 impl<'u, 'a> Hoister<'u, 'a, '_> {
     /// The repetitions around the text at a span, outermost first.
     pub(super) fn frames(&mut self, unit: &'u Unit<'a>, span: Span) -> Vec<Frame> {
-        let mut locals = unit
-            .locals_blocks()
-            .into_iter()
-            .filter(|block| contains(block.span, span))
-            .flat_map(|it| it.body.attributes());
+        let around = unit.locals_blocks().into_iter().filter(|block| contains(block.span, span));
+        let mut locals = around.flat_map(|it| it.body.attributes());
         let is_shared =
             locals.any(|local| contains(local.map.whole(), span) && self.shared.contains(&local.name.span));
         let repetition = unit.repetition().filter(|(_, term)| !is_shared && !contains(term.span(), span));
@@ -54,9 +51,7 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
 
     fn instances(&mut self, unit: &'u Unit<'a>, kind: &PartName, term: Term<'a>) -> Frame {
         if !self.turns.contains_key(&unit.block.span) {
-            let is_plain = |kind: StepKind| matches!(kind, StepKind::Attribute(_));
-            let is_cheap = matches!(term.expr(), Expr::Int(_))
-                || unit.alias(term).is_some_and(|used| used.steps.iter().all(|step| is_plain(step.kind)));
+            let is_cheap = matches!(term.expr(), Expr::Int(_)) || unit.is_plain_reference(term);
             let site = Site::new(unit, Node::Term(term)).inner(&term.attribute.name.text, Node::Term(term));
             let value =
                 if is_cheap { term.operand() } else { text!["local.", self.instance_local(&site, term)] };
@@ -99,10 +94,8 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
             self.edits.replace_value(collection.span(), indexed(&name, outer));
             for used in unit.uses_in(dynamic.block.span) {
                 if matches!(used.reference.target, Target::Iterator(root, _) if root == iterator) {
-                    self.edits.replace(
-                        used.reference.span,
-                        Text::either(format!("{iterator}.value"), iterator.to_string()),
-                    );
+                    let text = Text::either(format!("{iterator}.value"), iterator.to_string());
+                    self.edits.replace(used.reference.span, text);
                 }
             }
             let position = self.names.fresh(unit.folder, &format!("{iterator}_index"));

@@ -102,12 +102,8 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
             locals.iter().map(|local| uses(local).filter_map(position).collect()).collect();
         let name_at = |at: u32| locals[at as usize].name.span;
 
-        let mut shared: Vec<_> = unit
-            .uses
-            .iter()
-            .filter(|used| used.reference.region == Region::Expansion)
-            .filter_map(position)
-            .collect();
+        let deciding = unit.uses.iter().filter(|used| used.reference.region == Region::Expansion);
+        let mut shared: Vec<_> = deciding.filter_map(position).collect();
         while let Some(at) = shared.pop() {
             if self.shared.insert(name_at(at)) {
                 shared.extend(&edges[at as usize]);
@@ -141,10 +137,8 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
                 let frames = self.frames(unit, term.span());
                 self.edits.replace(local.name.span, self.holders[&term.span()].as_str());
                 if !frames.is_empty() {
-                    self.edits.replace_value(
-                        term.span(),
-                        instance_locals::repeated(&frames, unit.value_text(term)),
-                    );
+                    let value = instance_locals::repeated(&frames, unit.value_text(term));
+                    self.edits.replace_value(term.span(), value);
                 }
             }
             self.edits.remove(unit, block.span);

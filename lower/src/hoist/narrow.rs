@@ -39,10 +39,9 @@ pub fn includes_own_instance(unit: &Unit, used: &Use, target: &Unit) -> bool {
         None | Some(StepKind::Splat) => true,
         Some(StepKind::Index(key)) => {
             unit.symbol() == target.symbol()
-                && unit.alias(key).is_some_and(|key| match key.reference.target {
-                    Target::Each => key.reference.attribute().is_some_and(|name| name == "key"),
-                    ref other => *other == Target::Count,
-                })
+                && unit
+                    .alias(key)
+                    .is_some_and(|key| key.reference.is_each_key() || key.reference.target == Target::Count)
         }
         Some(StepKind::Attribute(_)) => false,
     }
@@ -92,12 +91,8 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
             && keys
                 .flat_map(|key| unit.uses_in(key))
                 .all(|it| matches!(it.reference.target, Target::Symbol(_)));
-        self.narrowed(
-            unit,
-            used,
-            &looked_up,
-            &Reader { span: used.whole.span(), modules, is_uniform, hops: 0 },
-        )
+        let reader = Reader { span: used.whole.span(), modules, is_uniform, hops: 0 };
+        self.narrowed(unit, used, &looked_up, &reader)
     }
 
     /// Whether Terraform would reject a reference, or take it for a cycle.
@@ -143,18 +138,12 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         if reader.hops == MAX_HOPS {
             let detail =
                 "Computed keys let members name each other, so no order of them suits all variables.";
-            return Err(refusal(
-                "cannot lower this reference",
-                detail,
-                self.units.place(unit, used.whole.span()),
-            ));
+            let place = self.units.place(unit, used.whole.span());
+            return Err(refusal("cannot lower this reference", detail, place));
         }
         let mut path = self.path(unit, used, beyond);
-        let mut reader = Reader {
-            hops: reader.hops + 1,
-            is_uniform: reader.is_uniform && reader.hops == 0,
-            ..reader.clone()
-        };
+        let is_uniform = reader.is_uniform && reader.hops == 0;
+        let mut reader = Reader { hops: reader.hops + 1, is_uniform, ..reader.clone() };
         let (mut site, instance_steps) = match (&used.reference.target, self.units.named(unit, used)) {
             (Target::Own, _) => (Site::new(unit, Node::Body(unit.block)), 0),
             (Target::Symbol(Symbol::Variable(_)), Some(variable)) => {
@@ -351,10 +340,9 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
                 None => tuple_text(vec![content]),
             });
         }
-        Ok(if groups.len() == 1 {
-            groups.remove(0)
-        } else {
-            text!["concat(", Text::joined(groups, ", "), ")"]
-        })
+        if groups.len() == 1 {
+            return Ok(groups.remove(0));
+        }
+        Ok(text!["concat(", Text::joined(groups, ", "), ")"])
     }
 }

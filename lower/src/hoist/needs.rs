@@ -108,12 +108,8 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
             Symbol::Module(name) => {
                 let [Key::Name(output), rest @ ..] = within_instance(target, path)? else { return None };
                 let output = units.get(units.called(target)?, &Symbol::Output(output.clone()))?;
-                (
-                    units.config.child(module, name)?,
-                    output,
-                    Node::Term(output.value()?),
-                    convertible(output, rest),
-                )
+                let child = units.config.child(module, name)?;
+                (child, output, Node::Term(output.value()?), convertible(output, rest))
             }
             _ => {
                 let (body, inside) =

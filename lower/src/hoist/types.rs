@@ -65,11 +65,8 @@ pub fn pruned_type(ty: Term, path: &[Key]) -> Text {
                 // A computed key is not given the members that it cannot pick.
                 let may_be_missing =
                     matches!(key, Key::Computed(_)) && !matches!(constructor(member), Some(("optional", _)));
-                text![
-                    name.span(),
-                    " = ",
-                    if may_be_missing { text!["optional(", pruned, ")"] } else { pruned }
-                ]
+                let ty = if may_be_missing { text!["optional(", pruned, ")"] } else { pruned };
+                text![name.span(), " = ", ty]
             };
             let picked = members(inner).into_iter().filter(|(name, ..)| key.may_be(name));
             let attributes: Vec<_> = picked.map(attribute).collect();

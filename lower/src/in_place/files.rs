@@ -51,10 +51,8 @@ impl GeneratedFiles {
     /// each file is replaced in one step and carries its own checksum.
     pub fn write(&self, force: bool) -> io::Result<Vec<&Path>> {
         let stale: Vec<_> = self.stale().collect();
-        let mut obstacles: Vec<_> = stale
-            .iter()
-            .filter_map(|path| Some((self.name(path), obstacle(&self.disk, path, force)?)))
-            .collect();
+        let in_the_way = |path: &&Path| Some((self.name(path), obstacle(&self.disk, path, force)?));
+        let mut obstacles: Vec<_> = stale.iter().filter_map(in_the_way).collect();
         obstacles.extend(self.exposed(&stale)?.into_iter().map(|path| (self.name(path), Obstacle::Exposed)));
         no_obstacles(&self.root, &obstacles)?;
 

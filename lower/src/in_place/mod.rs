@@ -70,12 +70,8 @@ fn generate(view: &View, settings: &Settings) -> Result<GeneratedFiles, Refusal>
         let text = formatted(rewritten.get(path).map_or(&*file.text, String::as_str));
         (plain_file(path), with_header(&file_name(path), &text))
     });
-    let generated = GeneratedFiles {
-        root: view.root.clone(),
-        disk: view.files.clone(),
-        texts: texts.collect(),
-        orphans: Vec::new(),
-    };
+    let (root, disk) = (view.root.clone(), view.files.clone());
+    let generated = GeneratedFiles { root, disk, texts: texts.collect(), orphans: Vec::new() };
     if !generated.texts.is_empty() {
         let plain = verify::evaluate(&view.root, generated.as_terraform_sees(), settings)?;
         verify::is_plain(&plain, |place| {
@@ -106,10 +102,8 @@ fn only_extended_files_change(
 /// Explains the duplicates that the generated file of a renamed source brings.
 pub fn orphan_warnings(view: &View) -> Vec<Finding> {
     let warning = |path: Arc<Path>| {
-        let summary = format!(
-            "`{}` was generated from a file that is gone",
-            relative(&view.root, &path).escape_debug()
-        );
+        let name = relative(&view.root, &path);
+        let summary = format!("`{}` was generated from a file that is gone", name.escape_debug());
         let warning = Finding::error(Code::StaleGeneratedFile, summary).level(Level::Warning);
         warning.detail("`tflive lower` removes it.").at(Place::start_of(&path))
     };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tflive_config::files::relative;
 use tflive_config::{ConstantHost, Context, Symbol, Target, path_value};
-use tflive_engine::{Halt, Step, Type, Value, traverse};
+use tflive_engine::{Halt, Step, Type, Value, evaluate, traverse};
 use tflive_queries::{MAX_INSTANCES, View};
 use tflive_syntax::{Expr, Name, Span};
 
@@ -39,7 +39,7 @@ impl<'u, 'a> Constants<'u, 'a> {
         self.depth += 1;
         let context = Context::new(&self.view.files, &self.view.supplied);
         let resolve = |_: &Name, at, steps: &[Step]| self.reference(unit, term.at(at), steps);
-        let value = ConstantHost::new(&context, resolve).evaluate(&term.attribute.expression, term.id);
+        let value = evaluate(&term.attribute.expression, term.id, &mut ConstantHost::new(&context, resolve));
         self.depth -= 1;
         value.unwrap_or_else(|_| Value::dynamic())
     }
@@ -56,13 +56,9 @@ impl<'u, 'a> Constants<'u, 'a> {
         }
         let (collection, is_key) = match term.unwrapped().expr() {
             Expr::Conditional { then, otherwise, .. } => {
-                return Some(
-                    [
-                        self.choices(unit, term.at(*then), loops)?,
-                        self.choices(unit, term.at(*otherwise), loops)?,
-                    ]
-                    .concat(),
-                );
+                let [then, otherwise] = [then, otherwise].map(|id| term.at(*id));
+                let first = self.choices(unit, then, loops)?;
+                return Some([first, self.choices(unit, otherwise, loops)?].concat());
             }
             Expr::Symbol(symbol) => loops.iter().rev().find_map(|outer| {
                 let Expr::For(each) = outer.expr() else { return None };
@@ -83,10 +79,8 @@ impl<'u, 'a> Constants<'u, 'a> {
                 positions(items.len())
             }
             (Some(items), _) => items.iter().map(name_of).collect(),
-            (_, Some(entries)) => entries
-                .iter()
-                .map(|(key, value)| if is_key { Some(key.clone()) } else { name_of(value) })
-                .collect(),
+            (_, Some(entries)) if is_key => Some(entries.iter().map(|(key, _)| key.clone()).collect()),
+            (_, Some(entries)) => entries.iter().map(|(_, value)| name_of(value)).collect(),
             _ => {
                 positions(usize::try_from(collection.as_i64()?).ok().filter(|count| *count <= MAX_INSTANCES)?)
             }

@@ -142,10 +142,8 @@ impl Edits {
         let end = unit.top.span.end as usize;
         let rest = unit.source[end..].lines().next().unwrap_or_default();
         let is_comment = rest.trim_start().starts_with('#') || rest.trim_start().starts_with("//");
-        self.replace(
-            point(unit.top.span, if is_comment { end + rest.len() } else { end }),
-            text!["\n\n", block],
-        );
+        let at = if is_comment { end + rest.len() } else { end };
+        self.replace(point(unit.top.span, at), text!["\n\n", block]);
     }
 
     /// Removes an attribute or block with its lines, and a blank line that would be left over.
@@ -156,10 +154,8 @@ impl Edits {
         let tail = below.next().unwrap_or_default();
         let is_blank = |line: &str| line.trim().is_empty();
         if !is_blank(indent) || !is_blank(tail) {
-            return self.replace(
-                Span { end: item.end + (tail.len() - tail.trim_start_matches(' ').len()) as u32, ..item },
-                "",
-            );
+            let spaces = tail.len() - tail.trim_start_matches(' ').len();
+            return self.replace(Span { end: item.end + spaces as u32, ..item }, "");
         }
         let (previous, next) = (above.next().unwrap_or_default(), below.next().unwrap_or_default());
         let (mut start, mut end) = (before.len() - indent.len(), item.end as usize + tail.len());

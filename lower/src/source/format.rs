@@ -24,6 +24,11 @@ struct Cells<'a> {
     comment: Option<&'a str>,
 }
 
+/// The line break that a text's first line ends with.
+pub fn line_break(text: &str) -> &'static str {
+    if text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
+}
+
 pub fn formatted(text: &str) -> String {
     formatted_where(text, |_| true)
 }
@@ -107,10 +112,8 @@ fn lines(text: &str) -> Vec<Line> {
         match (kind, sign) {
             (TokenKind::Newline, _) => {
                 line.range.end = range.start;
-                lines.push(std::mem::replace(
-                    &mut line,
-                    Line { range: range.end..text.len(), ..Line::default() },
-                ));
+                let next = Line { range: range.end..text.len(), ..Line::default() };
+                lines.push(std::mem::replace(&mut line, next));
             }
             (TokenKind::Comment, _) if !sign.starts_with("/*") => line.comment = Some(range.start),
             (TokenKind::Sign, "(" | "[" | "{") => line.balance += 1,

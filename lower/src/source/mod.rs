@@ -14,7 +14,7 @@ pub use self::constants::Constants;
 pub(crate) use self::edits::text;
 pub use self::edits::{Edits, Text};
 pub use self::false_cycles::FalseCycles;
-pub use self::format::formatted;
+pub use self::format::{formatted, line_break};
 pub use self::names::Names;
 pub use self::pass_text::PassText;
 pub use self::term::{Step, StepKind, Term, accessor, contains, key_text};

@@ -26,10 +26,8 @@ impl<'a> Names<'a> {
             stem.insert(0, '_');
         }
         let written = self.written.entry(folder).or_insert_with(|| {
-            self.original
-                .files(folder)
-                .flat_map(|(_, file)| file.text.split(|letter| !is_plain(letter)))
-                .collect()
+            let files = self.original.files(folder);
+            files.flat_map(|(_, file)| file.text.split(|letter| !is_plain(letter))).collect()
         });
         let number = self.numbers.entry((folder, stem.clone())).or_default();
         loop {

@@ -13,7 +13,7 @@ use tflive_queries::View;
 use tflive_syntax::{ChunkId, Span, is_identifier};
 
 use super::edits::{Edit, Edits, Piece, Text};
-use super::format::{formatted_where, reformatted_lines};
+use super::format::{formatted_where, line_break, reformatted_lines};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Provenance {
@@ -110,9 +110,7 @@ impl<'a> PassText<'a> {
             Some(RewrittenFile::unchanged(path, &file.text))
         };
         let rewritten = self.changed.get(path).cloned().or_else(unchanged)?;
-        let start: usize = rewritten.text.split_inclusive('\n').take(number).map(str::len).sum();
-        let line = rewritten.text[start..].lines().next().unwrap_or_default();
-        Some(rewritten.origin(start + line.len() - line.trim_start().len()..start + line.len()))
+        Some(rewritten.origin(line_content(&rewritten.text, number)))
     }
 
     /// Where the user's text first differs from its rewritten file.
@@ -120,10 +118,11 @@ impl<'a> PassText<'a> {
         let new = &self.changed.get(path)?.text;
         let (path, file) = self.view.config.local_files().find(|(known, _)| ***known == *path)?;
         let same = file.text.split_inclusive('\n').zip(new.split_inclusive('\n')).take_while(|(a, b)| a == b);
-        let start: usize = same.map(|(line, _)| line.len()).sum();
-        let line = file.text[start..].lines().next().unwrap_or_default();
-        let range = start + line.len() - line.trim_start().len()..start + line.len();
-        Some(Place { path: path.clone(), text: file.text.clone(), range })
+        Some(Place {
+            path: path.clone(),
+            text: file.text.clone(),
+            range: line_content(&file.text, same.count()),
+        })
     }
 
     fn apply(&mut self, edits: Edits) -> Vec<PathBuf> {
@@ -132,9 +131,7 @@ impl<'a> PassText<'a> {
         }
         let (mut sources, mut chunks) = (Vec::new(), HashMap::new());
         for (path, file) in self.config.folders().flat_map(|folder| self.config.files(folder)) {
-            chunks.extend(
-                file.chunks.iter().map(|placed| (placed.chunk.id, (sources.len(), placed.range.start))),
-            );
+            chunks.extend(file.chunks.iter().map(|it| (it.chunk.id, (sources.len(), it.range.start))));
             let old =
                 self.changed.get(path).cloned().unwrap_or_else(|| RewrittenFile::unchanged(path, &file.text));
             sources.push(EditedFile { path: path.clone(), old, edits: Vec::new() });
@@ -143,10 +140,8 @@ impl<'a> PassText<'a> {
             let (file, range) = locate(&chunks, edit.span);
             sources[file].edits.push((range, edit));
         }
-        for source in &mut sources {
-            source
-                .edits
-                .sort_by_key(|(at, edit)| (at.start, !at.is_empty(), Reverse(at.end), !edit.is_value));
+        for EditedFile { edits, .. } in &mut sources {
+            edits.sort_by_key(|(at, edit)| (at.start, !at.is_empty(), Reverse(at.end), !edit.is_value));
         }
         let mut paths = Vec::new();
         for (file, source) in sources.iter().enumerate().filter(|(_, source)| !source.edits.is_empty()) {
@@ -215,9 +210,7 @@ struct Writer<'w> {
 impl<'w> Writer<'w> {
     fn rewritten(sources: &'w [EditedFile<'w>], chunks: &'w Chunks, file: usize) -> RewrittenFile {
         let old = &sources[file].old.text;
-        let has_crlf = old.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
-        let newline = if has_crlf { "\r\n" } else { "\n" };
-        let (text, runs) = <_>::default();
+        let (newline, text, runs) = (line_break(old), String::new(), Vec::new());
         let mut writer =
             Self { sources, chunks, newline, text, runs, is_hoisted: false, owes_newline: false };
         writer.edited(file, 0..old.len(), Extent::File);
@@ -294,6 +287,13 @@ impl<'w> Writer<'w> {
         self.runs.push(Run { start: self.text.len(), ..run });
         self.text += more;
     }
+}
+
+/// A line, counted from zero, without its indentation and its line break.
+fn line_content(text: &str, number: usize) -> Range<usize> {
+    let start: usize = text.split_inclusive('\n').take(number).map(str::len).sum();
+    let line = text[start..].lines().next().unwrap_or_default();
+    start + line.len() - line.trim_start().len()..start + line.len()
 }
 
 fn ends_with_heredoc(text: &str) -> bool {

@@ -79,15 +79,16 @@ impl<'a> Term<'a> {
         !matches!(self.expr(), Expr::Unary { .. } | Expr::Binary { .. } | Expr::Conditional { .. })
     }
 
+    /// Whether a step can follow its text. After a splat, the step would apply to each element.
+    pub fn takes_steps(self) -> bool {
+        self.is_closed() && !matches!(self.expr(), Expr::Splat { .. })
+    }
+
     /// Its text, to stand beside an operator or before a step.
     pub fn operand(self) -> Text {
         let inner = self.unwrapped();
         let text = Text::former(inner.span());
-        if inner.is_closed() && !matches!(inner.expr(), Expr::Splat { .. }) {
-            text
-        } else {
-            text!["(", text, ")"]
-        }
+        if inner.takes_steps() { text } else { text!["(", text, ")"] }
     }
 
     /// The term that a chain of steps starts from. Steps that apply to the result of a splat are left out,

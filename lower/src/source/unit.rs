@@ -5,7 +5,7 @@ use tflive_config::{
 };
 use tflive_syntax::{Attribute, Block, Body, Expr, Name, Span, TokenKind, tokens};
 
-use super::{Step, Term, Text, contains, text};
+use super::{Step, StepKind, Term, Text, contains, text};
 
 /// One declaration, as a pass reads it.
 pub struct Unit<'a> {
@@ -49,6 +49,11 @@ pub struct Use<'a> {
 }
 
 impl Use<'_> {
+    /// The declaration of the module that it names.
+    pub fn symbol(&self) -> Option<&Symbol> {
+        if let Target::Symbol(symbol) = &self.reference.target { Some(symbol) } else { None }
+    }
+
     /// Whether it is a `self` that means the arguments as written.
     pub fn is_written_self(&self) -> bool {
         self.reference.target == Target::Own
@@ -98,11 +103,8 @@ impl<'a> Unit<'a> {
     pub fn words(&self, span: Span) -> impl Iterator<Item = Span> {
         let words = tokens(&self.source[span.start as usize..])
             .filter(|it| it.kind == TokenKind::Word && !it.in_template);
-        words.map(move |word| Span {
-            start: span.start + word.range.start as u32,
-            end: span.start + word.range.end as u32,
-            ..span
-        })
+        let offset = move |at: usize| span.start + at as u32;
+        words.map(move |word| Span { start: offset(word.range.start), end: offset(word.range.end), ..span })
     }
 
     /// The text of a term, to be an attribute's value, where a line break would end it.
@@ -126,6 +128,12 @@ impl<'a> Unit<'a> {
     pub fn alias(&self, term: Term) -> Option<&Use<'a>> {
         let span = term.unwrapped().span();
         self.uses_in(span).next().filter(|used| used.whole.span() == span && used.is_path)
+    }
+
+    /// Whether a term is a reference with only attributes for steps, which costs nothing to repeat.
+    pub fn is_plain_reference(&self, term: Term) -> bool {
+        self.alias(term)
+            .is_some_and(|it| it.steps.iter().all(|step| matches!(step.kind, StepKind::Attribute(_))))
     }
 
     /// The expression of a local or an output.

@@ -64,8 +64,7 @@ impl<'a> Units<'a> {
 
     /// The declaration that a reference names.
     pub fn named(&self, unit: &Unit, used: &Use) -> Option<&Unit<'a>> {
-        let Target::Symbol(symbol) = &used.reference.target else { return None };
-        self.get(unit.folder, symbol)
+        self.get(unit.folder, used.symbol()?)
     }
 
     /// The definition of the local that a reference names, scoped or not.
@@ -146,16 +145,8 @@ impl<'a> Units<'a> {
             }
             let mut add = |key: Span, block: &'a Block, local: Option<&'a Attribute>| {
                 let Some(&declaration) = declarations.get(&key) else { return };
-                let unit = Unit {
-                    folder,
-                    declaration,
-                    block,
-                    local,
-                    top,
-                    source,
-                    uses: Vec::new(),
-                    dynamics: Vec::new(),
-                };
+                let (uses, dynamics) = (Vec::new(), Vec::new());
+                let unit = Unit { folder, declaration, block, local, top, source, uses, dynamics };
                 let references = declaration.references().into_iter().map(|it| resolved(config, folder, it));
                 let references = references.map(|it| ((it.span.chunk, it.span.start), it)).collect();
                 let mut walker = Walker { unit, references, loops: Vec::new() };

@@ -165,9 +165,8 @@ impl dyn Db + '_ {
     #[cold]
     fn absent_slot(&self, folder: FolderId, symbol: Symbol) -> Slot {
         let mut absent = self.tables().absent.lock();
-        *absent
-            .entry((folder, symbol))
-            .or_insert_with_key(|(_, symbol)| self.new_slot(folder, symbol, None, None))
+        let entry = absent.entry((folder, symbol));
+        *entry.or_insert_with_key(|(_, symbol)| self.new_slot(folder, symbol, None, None))
     }
 
     fn new_slot(

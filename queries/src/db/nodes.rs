@@ -52,10 +52,8 @@ struct Shard(Mutex<Table>);
 
 impl Default for Nodes {
     fn default() -> Self {
-        Self {
-            shards: std::iter::repeat_with(Shard::default).take(SHARDS).collect(),
-            count: SharedCount::default(),
-        }
+        let shards = std::iter::repeat_with(Shard::default).take(SHARDS).collect();
+        Self { shards, count: SharedCount::default() }
     }
 }
 
@@ -66,10 +64,8 @@ impl Nodes {
 
     /// Every node that was ever asked for, in no particular order.
     pub fn all(&self) -> Vec<Node> {
-        self.shards
-            .iter()
-            .flat_map(|shard| shard.0.lock().iter().map(|(_, node)| *node).collect::<Vec<_>>())
-            .collect()
+        let nodes_in = |shard: &Shard| shard.0.lock().iter().map(|(_, node)| *node).collect::<Vec<_>>();
+        self.shards.iter().flat_map(nodes_in).collect()
     }
 
     pub fn get(&self, db: &dyn Db, instance: &Instance, kind: Kind, path: &[Key]) -> Node {

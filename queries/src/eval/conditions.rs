@@ -16,10 +16,8 @@ impl Evaluator<'_> {
 
     fn condition(&mut self, rule: &Condition) -> Result<Value, Halt> {
         self.self_is_created = rule.kind == ConditionKind::Postcondition;
-        let [holds, message] = <[Value; 2]>::try_from(all([&rule.condition, &rule.message]
-            .into_iter()
-            .map(|formula| self.formula(formula)))?)
-        .expect("two formulas give two values");
+        let values = all([&rule.condition, &rule.message].into_iter().map(|formula| self.formula(formula)))?;
+        let [holds, message] = <[Value; 2]>::try_from(values).expect("two formulas give two values");
         let Some(holds) = convert(&holds, &Type::Bool).ok().filter(|holds| !holds.is_null()) else {
             let summary = "a condition must be true or false";
             return self.fail(self.problem(rule.condition.site, Code::InvalidCondition, summary));

@@ -24,10 +24,8 @@ pub(crate) fn child_scope(db: &dyn Db, call: Instance, interface: &Interface) ->
         (Phase::Plan, InstanceKey::Placeholder) => Phase::Speculative,
         (phase, _) => phase,
     };
-    Some(Scope::new(
-        db,
-        ScopeKey { module: *module, folder: *folder, path: path.clone(), phase, caller: Some(call) },
-    ))
+    let key = ScopeKey { module: *module, folder: *folder, path: path.clone(), phase, caller: Some(call) };
+    Some(Scope::new(db, key))
 }
 
 impl<'db> Evaluator<'db> {
@@ -76,12 +74,8 @@ impl<'db> Evaluator<'db> {
         self.narrow(&whole, part.splits, steps, 1)
     }
 
-    fn output_names(&mut self, folder: FolderId) -> &'db [Name] {
-        &self.listing_of(folder).outputs
-    }
-
     fn output_outline(&mut self, folder: FolderId) -> Value {
-        Value::object(self.output_names(folder).iter().map(|name| (name.clone(), Value::dynamic())))
+        Value::object(self.listing_of(folder).outputs.iter().map(|name| (name.clone(), Value::dynamic())))
     }
 
     fn overridden_outputs(&mut self, call: &Instance, interface: &Interface) -> Option<Value> {
@@ -109,7 +103,7 @@ impl<'db> Evaluator<'db> {
     pub(super) fn module_object(&mut self) -> Result<Value, Halt> {
         let child = child_scope(self.db, self.instance.clone(), self.interface).ok_or(Halt::Failed)?;
         let overridden = self.overridden_outputs(self.instance, self.interface);
-        let outputs = self.output_names(child.key(self.db).folder).iter().map(|name| {
+        let outputs = self.listing_of(child.key(self.db).folder).outputs.iter().map(|name| {
             let output = child.unit(self.db, &Symbol::Output(name.clone()));
             let value = match &overridden {
                 Some(given) => given.get(name).cloned().unwrap_or_else(Value::null),

@@ -25,7 +25,7 @@ impl<'db> Evaluator<'db> {
     ) -> (Vec<Value>, Result<(), Halt>) {
         self.observed = Some((formula.site, observed, Vec::new()));
         self.part = place.map(|place| &place.part.name);
-        self.self_is_created = place.is_some_and(|place| place.is_after_creation());
+        self.self_is_created = place.is_some_and(|place| place.region.is_after_creation());
         let dynamics = place.map_or(&[][..], |place| &place.dynamics);
         let outcome = self.in_each_turn(dynamics, &|this| {
             if let Some(turn) = this.iterations.last_mut() {

@@ -57,14 +57,12 @@ impl View {
         else {
             return Err(NoAnswer::Failed);
         };
-        Ok(Scope::new(
-            &self.db,
-            ScopeKey { module, folder: *folder, path: path.clone(), phase: Phase::Plan, caller: None },
-        ))
+        let key = ScopeKey { module, folder: *folder, path: path.clone(), phase: Phase::Plan, caller: None };
+        Ok(Scope::new(&self.db, key))
     }
 
     /// An instance that declares nothing, from which a module's names can be read.
-    fn onlooker(&self, scope: Scope) -> Instance {
+    pub(super) fn onlooker(&self, scope: Scope) -> Instance {
         scope.unit(&self.db, &Symbol::Unnamed(Name::default(), Name::default())).shared()
     }
 
@@ -234,8 +232,8 @@ impl View {
                 Err(refusal) if enters_last => return Err(refusal),
                 Err(_) => break,
             };
-            let child = call.slot.interface(db).as_ref().and_then(|it| child_scope(db, call.clone(), it));
-            let Some(child) = child else { break };
+            let Some(interface) = call.slot.interface(db) else { break };
+            let Some(child) = child_scope(db, call, interface) else { break };
             match rest.first().and_then(key_of) {
                 None if enters_last => return Ok(LocalAddress { scope: child, reference: None }),
                 Some(Key::Name(name)) if self.names_something_in(child, &name, &rest[1..]) => {

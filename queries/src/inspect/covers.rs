@@ -44,10 +44,8 @@ impl View {
     ) -> (ModuleId, Tracer<'a>) {
         let (scope, config) = (instance.scope.key(&self.db), &*self.config);
         let declaration = config.declaration(scope.folder, instance.slot.symbol(&self.db)).map(Arc::as_ref);
-        (
-            scope.module,
-            Tracer::new(Setting { config, folder: scope.folder, declaration, nested: place }, expression),
-        )
+        let setting = Setting { config, folder: scope.folder, declaration, nested: place };
+        (scope.module, Tracer::new(setting, expression))
     }
 
     /// What to hide of the node `observed` because of what it reads. `start` is the outermost loop around it.

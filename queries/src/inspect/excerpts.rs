@@ -11,8 +11,8 @@ use tflive_config::supplied::SETTINGS_FILE;
 use tflive_config::{Configuration, FolderId, Mode, PartName, ProviderName, Symbol};
 use tflive_engine::closest;
 use tflive_syntax::{
-    Attribute, Block, Body, Expr, ExprId, Expression, File, Item, JsonKind, Name, PlacedChunk, Span,
-    parse_json, parse_native,
+    Attribute, Block, Body, Expr, ExprId, Expression, File, Item, JsonKind, Name, PlacedChunk, parse_json,
+    parse_native,
 };
 
 use crate::View;
@@ -208,13 +208,12 @@ impl Search<'_> {
     fn mock(&mut self, block: &Block, in_chunk: &mut Names) {
         let mode = if block.kind.text == "mock_data" { Mode::Data } else { Mode::Managed };
         let label = block.labels.first();
-        let names = match label.and_then(|kind| self.view.supplied.schemas.resource(mode, &kind.text)) {
-            Some(schema) => Rule::of_schema(&schema)
-                .marked
-                .telling_names(&Name::default())
-                .into_iter()
-                .chain(in_chunk.iter().filter(|name| is_secret_name(name)).cloned())
-                .collect::<Names>(),
+        let names: Names = match label.and_then(|kind| self.view.supplied.schemas.resource(mode, &kind.text))
+        {
+            Some(schema) => {
+                let marked = Rule::of_schema(&schema).marked.telling_names(&Name::default());
+                in_chunk.iter().filter(|name| is_secret_name(name)).cloned().chain(marked).collect()
+            }
             None => ["defaults", "values", "outputs"].map(Name::new_static).into(),
         };
         let is_mock = ["mock_", "override_"].iter().any(|start| block.kind.text.starts_with(start));
@@ -238,7 +237,7 @@ impl Search<'_> {
         let Attribute { name, expression, map, .. } = attribute;
         let root = expression.root();
         if expression[root] != Expr::Invalid {
-            self.understood.extend(self.file.range(Span { start: name.span.start, ..map.whole() }));
+            self.understood.extend(self.file.range(attribute.span()));
         }
         let mut pending = vec![(root, is_secret || is_among(&name.text, names))];
         while let Some((id, is_secret)) = pending.pop() {

@@ -7,12 +7,13 @@ use tflive_config::address::InstanceKey;
 use tflive_config::finding::Level;
 use tflive_config::{FolderId, Formula, ModuleId, Nested, PartName, Symbol};
 use tflive_engine::{Halt, Value};
-use tflive_syntax::{ExprId, Name};
+use tflive_syntax::ExprId;
 
 use crate::db::{Db, Instance, Kind, Node, Scope};
 use crate::eval::{Evaluated, Evaluator, Found, Stop, child_scope, part_node, value};
 use crate::inspect::ad_hoc::NoAnswer;
 use crate::inspect::covers::Question;
+use crate::inspect::messages::redacted;
 use crate::report::{causes, passes_unknowns};
 use crate::view::View;
 
@@ -80,8 +81,7 @@ impl View {
 
 impl<'v> InstanceView<'v> {
     fn of_module(view: &'v View, scope: Scope) -> Self {
-        let nothing = Symbol::Unnamed(Name::default(), Name::default());
-        Self { view, instance: scope.unit(&view.db, &nothing).shared() }
+        Self { view, instance: view.onlooker(scope) }
     }
 
     pub fn address(&self) -> String {
@@ -180,20 +180,17 @@ impl<'v> InstanceView<'v> {
         let cover = self.view.cover_of_expression(question, start, observed).or(&given);
         // After a failure an unknown may be only the stand-in for what failed.
         let is_sound = start != observed && !seen.is_empty() && !seen.iter().any(Value::has_unknown);
-        let values =
-            match (&evaluated.outcome, evaluated.problems().iter().find(|own| own.level == Level::Error)) {
-                // No diagnostic tells of a mistake in a branch that is not taken, or inside `try`.
-                (Err(Stop::Failed), Some(problem)) if !is_sound && !given.is_whole() => {
-                    let reads_secret = self.view.reads_secret(question, Some(observed));
-                    Err(NoAnswer::Invalid(if reads_secret {
-                        super::messages::redacted(problem).summary
-                    } else {
-                        problem.summary.clone()
-                    }))
-                }
-                (Err(stop), _) if !is_sound => Err(refusal(*stop)),
-                _ => Ok(seen.iter().map(|value| cover.hide(value)).collect()),
-            };
+        let error = evaluated.problems().iter().find(|own| own.level == Level::Error);
+        let values = match (&evaluated.outcome, error) {
+            // No diagnostic tells of a mistake in a branch that is not taken, or inside `try`.
+            (Err(Stop::Failed), Some(problem)) if !is_sound && !given.is_whole() => {
+                let reads_secret = self.view.reads_secret(question, Some(observed));
+                let shown = if reads_secret { redacted(problem) } else { problem.clone() };
+                Err(NoAnswer::Invalid(shown.summary))
+            }
+            (Err(stop), _) if !is_sound => Err(refusal(*stop)),
+            _ => Ok(seen.iter().map(|value| cover.hide(value)).collect()),
+        };
         Traced { values, at: self.clone(), source: Traceable::AdHoc(evaluated) }
     }
 }

@@ -12,13 +12,8 @@ impl View {
     pub fn names_in(&self, scope: &str) -> Result<Vec<String>, NoAnswer> {
         let (db, instance): (&dyn Db, _) = (&self.db, self.enter(scope)?);
         let symbols = self.config.declarations(instance.scope.key(db).folder).map(|found| &found.symbol);
-        let referable = symbols.filter(|symbol| {
-            matches!(
-                symbol,
-                Symbol::Variable(_) | Symbol::Local(_) | Symbol::Resource { .. } | Symbol::Module(_)
-            )
-        });
-        let mut names: Vec<_> = referable.map(Symbol::to_string).collect();
+        let mut names: Vec<_> =
+            symbols.filter(|symbol| symbol.root_name().is_some()).map(Symbol::to_string).collect();
         names.extend(functions(self.supplied.dialect).map(|function| format!("{}(", function.name)));
         names.extend(["path.cwd", "path.module", "path.root", "terraform.workspace"].map(String::from));
         if matches!(instance.slot.symbol(db), Symbol::Resource { .. }) {

@@ -55,12 +55,8 @@ impl Reporter<'_> {
             real.extend(steps.iter().filter_map(|step| {
                 let instance = &step.node.key(db).instance;
                 let scope = instance.scope.key(db);
-                instance
-                    .slot
-                    .interface(db)
-                    .as_ref()?
-                    .graph_cycle(scope.module)
-                    .filter(|_| scope.phase != Phase::Check)
+                let interface = instance.slot.interface(db).as_ref()?;
+                interface.graph_cycle(scope.module).filter(|_| scope.phase != Phase::Check)
             }));
             // The instances of a block, and of its module, go round the same references.
             let spots: Vec<_> = steps.iter().map(|step| self.spot_of(step)).collect();
@@ -160,9 +156,7 @@ impl Reporter<'_> {
             format!("Terraform sees a cycle through `{}`, though no value needs itself", addresses[0]);
         let detail = format!("{}.\n`tflive lower` writes this without the cycle.", lines.join(".\n"));
         let place = related.first().map(|(place, _)| place.clone());
-        Finding {
-            related,
-            ..Finding::error(Code::FalseCycle, summary).level(Level::Extension).detail(detail).at(place)
-        }
+        let finding = Finding::error(Code::FalseCycle, summary).level(Level::Extension).detail(detail);
+        Finding { related, place, ..finding }
     }
 }

@@ -62,10 +62,7 @@ impl Reporter<'_> {
             findings.retain(|warning| (warning.code, &warning.place) != (error.code, &error.place));
             findings.push(error);
         }
-        let met = met
-            .iter()
-            .filter(|mistake| !self.is_ignored(mistake))
-            .map(|mistake| self.finding(discreet, mistake));
+        let met = met.iter().filter(|it| !self.is_ignored(it)).map(|it| self.finding(discreet, it));
         findings.extend(met.filter(|finding| !explained.contains(&end_of(finding))));
         findings.extend(self.cycles(troubled()));
         findings.retain(|finding| finding.level != Level::Extension || !is_in_extended_file(finding));
@@ -85,9 +82,8 @@ impl Reporter<'_> {
         for node in troubled.filter(|node| seen.insert(*node)) {
             let phase = node.key(self.db).instance.scope.key(self.db).phase;
             for problem in value(self.db, node).problems().iter().filter(|_| phase != Phase::Speculative) {
-                let index = *by_spot
-                    .entry((problem.code, &problem.place, &problem.related))
-                    .or_insert(mistakes.len());
+                let key = (problem.code, &problem.place, &problem.related);
+                let index = *by_spot.entry(key).or_insert(mistakes.len());
                 match mistakes.get_mut(index) {
                     None => mistakes.push(Mistake { problem, node, others: 0 }),
                     Some(first) if problem.level < first.problem.level => {
@@ -157,8 +153,7 @@ impl Reporter<'_> {
         let span = match spot {
             Spot::Header(_) | Spot::Assignment(_) => declaration.header,
             Spot::Site { part, site, expr, .. } => {
-                let site =
-                    declaration.parts.iter().find(|known| known.name == *part)?.sites.get(site.0 as usize)?;
+                let site = declaration.part(part)?.sites.get(site.0 as usize)?;
                 site.map
                     .as_ref()
                     .map_or(site.name, |map| expr.map_or_else(|| map.whole(), |expr| map.span(expr)))

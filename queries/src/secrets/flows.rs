@@ -91,9 +91,8 @@ fn nest(mut flows: Flows, step: &Step) -> Flows {
 /// The flows into a list of the innermost elements of a value.
 pub(crate) fn flatten(mut flows: Flows) -> Flows {
     for flow in &mut flows {
-        flow.to.drain(
-            ..flow.to.iter().take_while(|step| matches!(step, Step::Element | Step::Index(_))).count(),
-        );
+        let levels = flow.to.iter().take_while(|step| matches!(step, Step::Element | Step::Index(_))).count();
+        flow.to.drain(..levels);
         flow.path.extend((flow.is_whole && flow.to.is_empty()).then_some(Step::Element));
     }
     nest(flows, &Step::Element)

@@ -237,9 +237,8 @@ impl Session {
         let sources = self.view.sources();
         let variables = &sources.supplied.variables;
         let declared = |name: &str| {
-            sources
-                .config
-                .declaration(sources.folder_of(Configuration::ROOT)?, &Symbol::Variable(name.into()))
+            let root = sources.folder_of(Configuration::ROOT)?;
+            sources.config.declaration(root, &Symbol::Variable(name.into()))
         };
         let invalid = variables.names().filter_map(|name| {
             variables.value(name, declared(name)?.outline.constraint.as_ref())?.err().flatten()
@@ -257,11 +256,8 @@ impl Session {
         known.extend(sources.supplied.findings());
         known.extend_from_slice(&self.assignment_findings);
         known.extend(unreadable.map(|error| Finding::error(Code::UnreadableInput, error.to_string())));
-        let findings = Reporter { db, sources }.report(
-            &|instance, problem| self.view.discreet(instance, problem),
-            &self.store,
-            known,
-        );
+        let discreet = |instance: &_, problem: &_| self.view.discreet(instance, problem);
+        let findings = Reporter { db, sources }.report(&discreet, &self.store, known);
         let (evaluated, nodes) = db.tables().executions.take();
         let mut executed: Vec<_> = nodes.iter().map(|node| node.key(db).address(db)).collect();
         executed.sort_unstable();

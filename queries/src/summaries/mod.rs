@@ -131,11 +131,8 @@ impl SummaryStore {
     }
 
     fn units_of(&self, db: &dyn Db, slot: Slot) -> impl Iterator<Item = Unit> {
-        self.scopes_by_folder
-            .get(&slot.folder(db))
-            .into_iter()
-            .flatten()
-            .map(move |&scope| Unit { scope, slot })
+        let scopes = self.scopes_by_folder.get(&slot.folder(db)).into_iter().flatten();
+        scopes.map(move |&scope| Unit { scope, slot })
     }
 
     fn set_roots(&mut self, db: &dyn Db, sources: Loaded, worklist: &mut Worklist) {

@@ -4,27 +4,21 @@ use tflive_syntax::{Code, Level, Name};
 
 use super::Checker;
 use crate::configuration::names::{NameIndex, Names};
-use crate::configuration::problem::{HiddenNames, Lacking, Problem};
+use crate::configuration::problem::{Anchor, HiddenNames, Problem};
 use crate::configuration::{AccessKind, Declaration, FolderId, PartName, Reference, Symbol};
 
 impl<'a> Checker<'a> {
     fn children(&self, call: &Name) -> impl Iterator<Item = (FolderId, &'a Names)> + use<'a> {
         let folders = self.folders;
-        folders[self.folder]
-            .children
-            .get(call)
-            .into_iter()
-            .flatten()
-            .map(move |&child| (child, &folders[child].names))
+        let children = folders[self.folder].children.get(call).into_iter().flatten();
+        children.map(move |&child| (child, &folders[child].names))
     }
 
     /// The same mistake may show against each of several folders.
     fn report_once(&mut self, problem: Problem) {
-        if !self
-            .problems
-            .iter()
-            .any(|known| known.place.span == problem.place.span && known.summary == problem.summary)
-        {
+        let is_same =
+            |known: &Problem| known.place.span == problem.place.span && known.summary == problem.summary;
+        if !self.problems.iter().any(is_same) {
             self.report(problem);
         }
     }
@@ -35,12 +29,9 @@ impl<'a> Checker<'a> {
         for (child, names) in self.children(name).filter(|_| !reference.guarded) {
             if names.find(&Symbol::Output(output.clone())).is_none() {
                 let summary = format!("`{}` has no output `{}`", call.symbol, output.escape_debug());
-                let problem = Problem::new(Code::UndeclaredOutput, span, summary);
-                self.report_once(
-                    problem
-                        .suggest(output, labels(names, &names.listing().outputs))
-                        .lacking(child, HiddenNames::Anything),
-                );
+                let place = Anchor::lacking(span, child, HiddenNames::Anything);
+                let problem = Problem::new(Code::UndeclaredOutput, place, summary);
+                self.report_once(problem.suggest(output, labels(names, &names.listing().outputs)));
             }
         }
         let step = match (call.is_repeated(), &reference.steps[..]) {
@@ -60,23 +51,21 @@ impl<'a> Checker<'a> {
                 let span = part.sites[0].name;
                 let Some((_, variable)) = names.find(&Symbol::Variable(argument.clone())) else {
                     let summary = format!("`{}` has no variable `{}`", call.symbol, argument.escape_debug());
-                    let problem = Problem::new(Code::UnknownArgument, span, summary)
-                        .lacking(child, HiddenNames::Anything);
+                    let place = Anchor::lacking(span, child, HiddenNames::Anything);
+                    let problem = Problem::new(Code::UnknownArgument, place, summary);
                     self.report_once(problem.suggest(argument, labels(names, variables).filter(is_unset)));
                     continue;
                 };
                 if let Some(advice) = &variable.outline.deprecated {
                     let summary = format!("the variable `{argument}` of `{}` is deprecated", call.symbol);
-                    self.report_once(
-                        Problem::new(Code::DeprecatedVariable, span, summary)
-                            .level(Level::Warning)
-                            .detail(advice.as_str()),
-                    );
+                    let warning = Problem::new(Code::DeprecatedVariable, span, summary).level(Level::Warning);
+                    self.report_once(warning.detail(advice.as_str()));
                 }
             }
             for (_, variable) in names.listed(variables) {
                 let is_required = variable.outline.default.is_none() && !variable.outline.broken;
-                if let Some(name) = label(&variable.symbol).filter(|name| is_required && is_unset(name)) {
+                let name = variable.symbol.name().as_str();
+                if is_required && is_unset(&name) {
                     let summary = format!("`{}` needs the argument `{name}`", call.symbol);
                     self.report_once(Problem::new(Code::MissingArgument, call.header, summary));
                 }
@@ -85,13 +74,6 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn label(symbol: &Symbol) -> Option<&str> {
-    match symbol {
-        Symbol::Variable(name) | Symbol::Output(name) => Some(name),
-        _ => None,
-    }
-}
-
 fn labels<'a>(names: &'a Names, slots: &'a [NameIndex]) -> impl Iterator<Item = &'a str> {
-    slots.iter().filter_map(|&slot| label(&names[slot].symbol))
+    slots.iter().map(|&slot| names[slot].symbol.name().as_str())
 }

@@ -5,10 +5,9 @@ use tflive_syntax::{Code, Span};
 
 use super::Checker;
 use crate::configuration::names::{GraphLink, NameIndex, Via};
-use crate::configuration::problem::{HiddenNames, Lacking, Problem};
+use crate::configuration::problem::{Anchor, HiddenNames, Problem};
 use crate::configuration::{
-    AccessKind, ConditionKind, Connection, Declaration, Definition, MentionKind, PartName, Reference, Region,
-    Symbol, Target,
+    AccessKind, Connection, Declaration, Definition, MentionKind, PartName, Reference, Region, Symbol, Target,
 };
 use crate::finding::Level;
 
@@ -76,8 +75,8 @@ impl<'a> Checker<'a> {
             Symbol::Module(_) => (Code::UndeclaredModule, HiddenNames::Anything),
             _ => (Code::UndeclaredResource, HiddenNames::Anything),
         };
-        let mut problem =
-            Problem::new(code, span, format!("`{symbol}` is not declared")).lacking(self.folder, hidden);
+        let place = Anchor::lacking(span, self.folder, hidden);
+        let mut problem = Problem::new(code, place, format!("`{symbol}` is not declared"));
         let near = (self.problems.len() < MOST_SUGGESTIONS).then(|| names.nearest(symbol)).flatten();
         if let Some(near) = near.filter(|near| *near != self.declaration.symbol) {
             problem = problem.detail(format!("Did you mean `{near}`?"));
@@ -86,8 +85,7 @@ impl<'a> Checker<'a> {
             if self.declaration.part(&PartName::Local(name.clone())).is_some() {
                 problem = problem.detail("A scoped local cannot be used in `source` or `version`.");
             } else if self.declaration.scoped_locals().nth(64).is_none() {
-                let scoped: Vec<_> =
-                    self.declaration.scoped_locals().map(|(name, _)| name.as_str()).collect();
+                let scoped = self.declaration.scoped_locals().map(|(name, _)| name.as_str());
                 if let Some(near) = tflive_engine::closest(name, scoped) {
                     problem = problem.detail(format!("Did you mean `local.{near}`?"));
                 }
@@ -108,16 +106,12 @@ impl<'a> Checker<'a> {
             Symbol::Module(name) => link.output = self.output(name, target, reference).map(Box::new),
             Symbol::Variable(_) if *symbol == self.declaration.symbol => return None,
             Symbol::Resource { .. } if *symbol == self.declaration.symbol => {
-                if has_terraform_self(reference.region)
-                    && !matches!(reference.region, Region::Condition { .. })
-                {
+                let region = reference.region;
+                if region.is_after_creation() && !matches!(region, Region::Condition { .. }) {
                     return None;
                 }
-                self.report(Problem::extension(
-                    Code::OwnAddress,
-                    reference.span,
-                    "a block's use of its own address",
-                ));
+                let what = "a block's use of its own address";
+                self.report(Problem::extension(Code::OwnAddress, reference.span, what));
             }
             Symbol::Resource { .. } => self.outside_check(target, reference.span),
             _ => {}
@@ -141,7 +135,7 @@ impl<'a> Checker<'a> {
         } else if reference.region == Region::Expansion {
             return self
                 .report(misplaced("`self` is one instance, so it cannot decide which instances there are"));
-        } else if has_terraform_self(reference.region) {
+        } else if reference.region.is_after_creation() {
             return;
         }
         // Evaluation reports a key that names no argument.
@@ -153,9 +147,8 @@ impl<'a> Checker<'a> {
                     format!("`self.{}` is not an argument that this block sets", name.escape_debug());
                 let problem = Problem::new(Code::UnsetSelfArgument, span, summary)
                     .detail("Other attributes exist only after creation: in a provisioner, a connection or a postcondition.");
-                self.report(
-                    problem.suggest(name, self.declaration.arguments().map(|(name, _)| name.as_str())),
-                );
+                let arguments = self.declaration.arguments().map(|(name, _)| name.as_str());
+                self.report(problem.suggest(name, arguments));
             }
             _ => {
                 self.report(Problem::extension(Code::SelfInArgument, reference.span, "`self` in an argument"))
@@ -212,7 +205,7 @@ impl<'a> Checker<'a> {
         };
         let is_allowed = match reference.target {
             Target::Symbol(_) => false,
-            Target::Each => reference.attribute().is_some_and(|name| name == "key"),
+            Target::Each => reference.is_each_key(),
             _ => true,
         };
         if !is_allowed {
@@ -257,8 +250,7 @@ impl<'a> Checker<'a> {
                 testing.push(reference.site);
             }
         });
-        for formula in
-            conditions.iter().map(|rule| &rule.condition).filter(|formula| !testing.contains(&formula.site))
+        for formula in conditions.iter().map(|rule| &rule.condition).filter(|it| !testing.contains(&it.site))
         {
             let span = part.span(formula.site, formula.expression.root());
             self.report(Problem::new(
@@ -267,18 +259,6 @@ impl<'a> Checker<'a> {
                 format!("this condition must test `{variable}`"),
             ));
         }
-    }
-}
-
-/// Where `self` is the created object, as it is in Terraform.
-fn has_terraform_self(region: Region) -> bool {
-    match region {
-        Region::Connection { .. }
-        | Region::Provisioner { .. }
-        | Region::ProvisioningValue
-        | Region::Inherit => true,
-        Region::Condition { kind, .. } => kind == ConditionKind::Postcondition,
-        Region::Expansion | Region::Body => false,
     }
 }
 

@@ -35,9 +35,8 @@ impl Sites {
 /// The name of the field that an item gives a value to.
 fn field_name(item: &Item) -> &Word {
     match item {
-        Item::Attribute(attribute) => &attribute.name,
         Item::Block(block) if block.kind.text == "dynamic" => block.labels.first().unwrap_or(&block.kind),
-        Item::Block(block) => &block.kind,
+        _ => item.name(),
     }
 }
 
@@ -102,12 +101,8 @@ impl Decoder<'_> {
             return nested;
         }
         let labels = block.labels.iter().map(|label| label.text.clone()).collect();
-        Some(NestedBlock {
-            site: sites.block(block),
-            labels,
-            dynamic: None,
-            fields: self.fields(block, sites),
-        })
+        let site = sites.block(block);
+        Some(NestedBlock { site, labels, dynamic: None, fields: self.fields(block, sites) })
     }
 
     fn dynamic(&mut self, block: &Block, sites: &mut Sites) -> Option<NestedBlock> {
@@ -150,11 +145,8 @@ impl Decoder<'_> {
         let mut locals: FxHashMap<&Name, &Attribute> = FxHashMap::default();
         for block in blocks_of(parent, "locals") {
             self.reader.has_labels(block, &[]);
-            self.reader.report(Problem::extension(
-                Code::ScopedLocals,
-                block.header(),
-                "`locals` inside a block",
-            ));
+            let what = "`locals` inside a block";
+            self.reader.report(Problem::extension(Code::ScopedLocals, block.header(), what));
             block.body.blocks().for_each(|nested| self.fail(block_in_locals(nested)));
             for local in block.body.attributes() {
                 let first = *locals.entry(&local.name.text).or_insert(local);

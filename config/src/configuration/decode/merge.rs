@@ -29,11 +29,10 @@ pub(super) fn merge(base: &mut Block, over: &Block, problems: &mut Vec<Problem>)
 /// Items with the same key replace each other.
 fn key(item: &Item) -> &str {
     match item {
-        Item::Attribute(attribute) => &attribute.name.text,
-        Item::Block(block) => match &block.labels[..] {
-            [label] if block.kind.text == "dynamic" => &label.text,
-            _ => &block.kind.text,
-        },
+        Item::Block(block) if block.kind.text == "dynamic" && block.labels.len() == 1 => {
+            &block.labels[0].text
+        }
+        _ => &item.name().text,
     }
 }
 

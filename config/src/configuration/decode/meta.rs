@@ -143,10 +143,8 @@ impl Decoder<'_> {
                 blocks_of(block, "action_trigger").for_each(|trigger| self.action_trigger(trigger));
             }
         }
-        self.reader.only(
-            block,
-            if mode == Mode::Managed { BodyKind::ResourceLifecycle } else { BodyKind::DataLifecycle },
-        );
+        let body = if mode == Mode::Managed { BodyKind::ResourceLifecycle } else { BodyKind::DataLifecycle };
+        self.reader.only(block, body);
         let kinds =
             [("precondition", ConditionKind::Precondition), ("postcondition", ConditionKind::Postcondition)];
         self.conditions(block, &kinds);

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use tflive_engine::Dialect;
 use tflive_providers::BlockSchema;
-use tflive_syntax::{Attribute, Block, Code, Expr, Span};
+use tflive_syntax::{Attribute, Block, Code, Span};
 
 use self::body::Sites;
 use self::shape::BlockReader;
@@ -77,24 +77,15 @@ pub(super) fn decode(
     if **last_outline != outline {
         *last_outline = Arc::new(outline);
     }
-    (
-        Some(Declaration {
-            symbol: symbol.clone(),
-            header,
-            span,
-            outline: last_outline.clone(),
-            parts,
-            meta,
-        }),
-        problems,
-    )
+    let (symbol, outline) = (symbol.clone(), last_outline.clone());
+    (Some(Declaration { symbol, header, span, outline, parts, meta }), problems)
 }
 
 impl Decoder<'_> {
     fn local(&mut self, local: &Attribute) -> (Span, Span) {
-        self.outline.broken = local.expression.nodes().any(|(_, node)| matches!(node, Expr::Invalid));
+        self.outline.broken = local.expression.is_broken();
         self.formula_part(PartName::Value, local);
-        (local.name.span, Span { end: local.map.whole().end, ..local.name.span })
+        (local.name.span, local.span())
     }
 
     fn block(&mut self, symbol: &Symbol, block: &Block) {

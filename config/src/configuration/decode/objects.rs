@@ -1,13 +1,13 @@
 //! Resources, module calls, provider configurations, imports and actions.
 
-use tflive_syntax::{Block, BodyKind, Code, Item, Level, Name, is_identifier};
+use tflive_syntax::{Block, BodyKind, Code, Item, Name, is_identifier};
 
 use super::Decoder;
 use super::body::blocks_of;
 use super::shape::unknown_field;
 use crate::configuration::declared_names::invalid_name;
 use crate::configuration::problem::Problem;
-use crate::configuration::{Mention, MentionKind, Mode, PartName, ProviderName, Symbol};
+use crate::configuration::{Mention, MentionKind, Mode, PartName, ProviderName};
 
 impl Decoder<'_> {
     pub(super) fn resource(&mut self, mode: Mode, kind: &str, block: &Block) {
@@ -52,7 +52,6 @@ impl Decoder<'_> {
     }
 
     pub(super) fn module(&mut self, block: &Block) {
-        let is_tofu = self.reader.is_tofu();
         let dialect = self.reader.dialect;
         let is_meta = |item: &Item| BodyKind::Module.takes(dialect, item);
         let mut items = self.own_items(block, is_meta);
@@ -72,7 +71,7 @@ impl Decoder<'_> {
         if let Some(providers) = block.body.attribute("providers") {
             self.providers_argument(providers);
         }
-        if !is_tofu {
+        if !self.reader.is_tofu() {
             self.outline.ignores_nested_deprecations =
                 self.reader.flag(block, "ignore_nested_deprecations") == Some(true);
         } else if let Some(lifecycle) = self.reader.single(block, "lifecycle") {
@@ -84,12 +83,9 @@ impl Decoder<'_> {
     pub(super) fn provider(&mut self, name: &ProviderName, block: &Block) {
         const RESERVED: &[&str] = &["count", "for_each", "depends_on", "source"];
         let dialect = self.reader.dialect;
-        let items = self.own_items(block, |item| match item {
-            Item::Attribute(attribute) => {
-                let name = attribute.name.text.as_str();
-                BodyKind::Provider.member(dialect, name, false).is_some() || RESERVED.contains(&name)
-            }
-            Item::Block(block) => matches!(block.kind.text.as_str(), "lifecycle" | "locals"),
+        let items = self.own_items(block, |item| match item.name().text.as_str() {
+            name if item.is_block() => matches!(name, "lifecycle" | "locals"),
+            name => BodyKind::Provider.takes(dialect, item) || RESERVED.contains(&name),
         });
         self.arguments(items);
         for attribute in block.body.attributes() {
@@ -105,20 +101,14 @@ impl Decoder<'_> {
                         "a provider with `for_each` needs an `alias`",
                     ));
                 }
-                "version" => self.reader.report(
-                    Problem::new(
-                        Code::DeprecatedSyntax,
-                        span,
-                        "`version` in a `provider` block is deprecated",
-                    )
-                    .level(Level::Warning)
-                    .detail("Give the constraint in `required_providers`."),
-                ),
+                "version" => {
+                    let summary = "`version` in a `provider` block is deprecated";
+                    self.reader.deprecated(span, summary, "Give the constraint in `required_providers`.");
+                }
                 "alias" => {
-                    let alias = self.reader.text(block, "alias").filter(|alias| !is_identifier(alias));
-                    self.reader
-                        .problems
-                        .extend(alias.map(|alias| invalid_name(&alias, attribute.map.whole())));
+                    if let Some(alias) = self.reader.text(block, "alias").filter(|it| !is_identifier(it)) {
+                        self.reader.report(invalid_name(&alias, attribute.map.whole()));
+                    }
                 }
                 _ if RESERVED.contains(&word) => {
                     self.fail(unknown_field("a `provider` block", word, span, false))
@@ -158,24 +148,13 @@ impl Decoder<'_> {
         }
         let Some(to) = self.reader.required(block, "to") else { return };
         let address = self.keyed_address(to, to.expression.root());
-        let address =
-            address.filter(|to| matches!(to.endpoint(), Some(Symbol::Resource { mode: Mode::Managed, .. })));
+        let address = address.filter(|to| to.endpoint().is_some_and(|symbol| symbol.is_managed()));
         let span = to.map.whole();
-        match address.as_ref().and_then(|address| address.symbol()) {
-            Some((symbol, _)) => {
-                self.meta().mentions.push(Mention {
-                    kind: MentionKind::ImportTarget,
-                    symbol,
-                    output: None,
-                    span,
-                });
-            }
-            None => self.reader.error(
-                Code::InvalidAddress,
-                span,
-                "`to` must be the address of a managed resource",
-            ),
-        }
+        let Some((symbol, _)) = address.as_ref().and_then(|address| address.symbol()) else {
+            let summary = "`to` must be the address of a managed resource";
+            return self.reader.error(Code::InvalidAddress, span, summary);
+        };
+        self.meta().mentions.push(Mention { kind: MentionKind::ImportTarget, symbol, output: None, span });
     }
 
     pub(super) fn action(&mut self, block: &Block) {

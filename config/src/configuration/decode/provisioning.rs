@@ -7,7 +7,7 @@ use super::body::Sites;
 use super::shape::unknown_field;
 use crate::address::Address;
 use crate::configuration::problem::Problem;
-use crate::configuration::{Connection, Definition, Formula, Mode, PartName, Provisioner, Symbol};
+use crate::configuration::{Connection, Definition, Formula, PartName, Provisioner};
 
 impl Decoder<'_> {
     pub(super) fn provisioning(&mut self, resource: &Block, is_meta: impl Fn(&Item) -> bool) {
@@ -48,11 +48,8 @@ impl Decoder<'_> {
         let block = self.reader.single(parent, "connection");
         if let Some(value) = value {
             let span = value.name.span;
-            self.reader.report(Problem::extension(
-                Code::ConnectionFromValue,
-                span,
-                "`connection` from a value",
-            ));
+            let what = "`connection` from a value";
+            self.reader.report(Problem::extension(Code::ConnectionFromValue, span, what));
             let twice = |block: &Block| {
                 Problem::duplicate(Code::DuplicateBlock, block.header(), span, "`connection`")
             };
@@ -67,10 +64,8 @@ impl Decoder<'_> {
             let target = inherit.expression.unwrapped(inherit.expression.root());
             let address = Address::read(&inherit.expression, target)
                 .filter(|_| !matches!(inherit.expression[target], Expr::String(_)));
-            if !matches!(
-                address.as_ref().and_then(Address::symbol),
-                Some((Symbol::Resource { mode: Mode::Managed, .. }, []))
-            ) {
+            let named = address.as_ref().and_then(Address::symbol);
+            if !named.is_some_and(|(symbol, rest)| symbol.is_managed() && rest.is_empty()) {
                 self.fail(Problem::new(
                     Code::InvalidAddress,
                     inherit.map.whole(),
@@ -79,7 +74,7 @@ impl Decoder<'_> {
             }
             sites.formula(inherit)
         });
-        let items = block.body.items.iter().filter(|item| !is_attribute(item, &["inherit"]));
+        let items = block.body.items.iter().filter(|item| item.is_block() || item.name().text != "inherit");
         Some(Connection::Block { site, inherit, arguments: self.flat_arguments(block, items, sites) })
     }
 
@@ -92,8 +87,7 @@ impl Decoder<'_> {
         let on_destroy = chooses("when", ["create", "destroy"]);
         let continues_on_failure = chooses("on_failure", ["fail", "continue"]);
         let dialect = self.reader.dialect;
-        let is_meta = |item: &Item| BodyKind::Provisioner.takes(dialect, item);
-        let items = self.own_items(block, is_meta);
+        let items = self.own_items(block, |item| BodyKind::Provisioner.takes(dialect, item));
         Some(Provisioner::Block {
             site: sites.block(block),
             kind: block.labels[0].text.clone(),
@@ -126,8 +120,4 @@ impl Decoder<'_> {
         arguments.sort_by(|a, b| a.0.cmp(&b.0));
         arguments
     }
-}
-
-fn is_attribute(item: &Item, names: &[&str]) -> bool {
-    matches!(item, Item::Attribute(attribute) if names.contains(&attribute.name.text.as_str()))
 }

@@ -1,6 +1,6 @@
 //! Reads the blocks whose arguments are fixed by the language, and reports what does not fit.
 
-use tflive_engine::{Dialect, Type, Value, convert, evaluate_constant};
+use tflive_engine::{Dialect, Error, Type, Value, convert, evaluate_constant};
 use tflive_syntax::{Attribute, Block, BodyKind, Code, Expr, ExprId, Level, Name, Span, Word};
 
 use crate::address::Address;
@@ -28,6 +28,10 @@ impl BlockReader {
 
     pub fn error(&mut self, code: Code, span: Span, summary: impl Into<String>) {
         self.report(Problem::new(code, span, summary));
+    }
+
+    pub fn deprecated(&mut self, span: Span, summary: impl Into<String>, advice: &str) {
+        self.report(Problem::new(Code::DeprecatedSyntax, span, summary).level(Level::Warning).detail(advice));
     }
 
     /// Reports every item of a block that its kind of body does not take.
@@ -68,12 +72,8 @@ impl BlockReader {
         let first = blocks.next()?;
         self.has_labels(first, &[]);
         for extra in blocks {
-            self.report(Problem::duplicate(
-                Code::DuplicateBlock,
-                extra.header(),
-                first.header(),
-                format!("`{kind}`"),
-            ));
+            let what = format!("`{kind}`");
+            self.report(Problem::duplicate(Code::DuplicateBlock, extra.header(), first.header(), what));
         }
         Some(first)
     }
@@ -82,16 +82,8 @@ impl BlockReader {
         if let Expr::String(text) = &attribute.expression[id] {
             return Some(Value::String(text.clone()));
         }
-        let errors = match evaluate_constant(&attribute.expression, id) {
-            Ok(value) => return Some(value),
-            Err(errors) => errors,
-        };
-        for error in errors {
-            self.report(
-                Problem::new(error.code, attribute.map.span(error.place), error.summary).detail(error.detail),
-            );
-        }
-        None
+        let value = evaluate_constant(&attribute.expression, id);
+        value.map_err(|errors| self.problems.extend(errors.iter().map(|it| in_attribute(attribute, it)))).ok()
     }
 
     fn typed(&mut self, block: &Block, name: &str, ty: &Type) -> Option<Value> {
@@ -127,9 +119,7 @@ impl BlockReader {
         let address = Address::read(&attribute.expression, id)?;
         if !attribute.from_json && matches!(attribute.expression[id], Expr::String(_)) {
             let summary = format!("quotes around `{address}` are deprecated");
-            self.report(
-                Problem::new(Code::DeprecatedSyntax, attribute.map.span(id), summary).level(Level::Warning),
-            );
+            self.deprecated(attribute.map.span(id), summary, "");
         }
         Some(address)
     }
@@ -161,6 +151,11 @@ pub(in crate::configuration) fn unknown_field(
         true => Problem::new(Code::UnknownBlock, span, format!("{owner} takes no `{name}` block")),
         false => Problem::new(Code::UnknownArgument, span, format!("{owner} has no argument `{name}`")),
     }
+}
+
+/// Places a mistake at its node of an attribute's value.
+pub(super) fn in_attribute(attribute: &Attribute, error: &Error) -> Problem {
+    error.placed(attribute.map.span(error.place).into(), |_| None)
 }
 
 /// An argument that is written as a block, or the other way round.

@@ -5,6 +5,7 @@ use tflive_syntax::{Attribute, Block, BodyKind, Code, Expr};
 
 use super::Decoder;
 use super::body::{Sites, blocks_of};
+use super::shape::in_attribute;
 use crate::configuration::problem::Problem;
 use crate::configuration::{Condition, ConditionKind, Definition, PartName};
 
@@ -60,15 +61,11 @@ impl Decoder<'_> {
                 self.fail(invalid("the default is null, but `nullable` is false"));
             }
             Ok(value) => self.outline.default = Some(value),
-            // The cause may name a key of the value.
-            Err(_) if self.outline.sensitive => {
-                self.fail(invalid("the default does not fit the variable's type"))
-            }
             Err(cause) => {
-                self.fail(
-                    invalid("the default does not fit the variable's type")
-                        .detail(format!("The cause: {cause}.")),
-                );
+                let problem = invalid("the default does not fit the variable's type");
+                // The cause may name a key of the value.
+                let is_shown = !self.outline.sensitive;
+                self.fail(if is_shown { problem.detail(format!("The cause: {cause}.")) } else { problem });
             }
         }
     }
@@ -89,19 +86,13 @@ impl Decoder<'_> {
         self.outline.description = self.reader.text(block, "description");
         self.outline.deprecated = self.reader.text(block, "deprecated");
         // A flag that cannot be read was most likely meant to hide the value.
-        self.outline.sensitive = self
-            .reader
-            .flag(block, "sensitive")
-            .unwrap_or_else(|| block.body.attribute("sensitive").is_some());
+        let is_written = || block.body.attribute("sensitive").is_some();
+        self.outline.sensitive = self.reader.flag(block, "sensitive").unwrap_or_else(is_written);
         self.outline.ephemeral = self.reader.flag(block, "ephemeral") == Some(true);
         let Some(ty) = block.body.attribute("type") else { return };
         match Constraint::parse(&ty.expression) {
             Ok(constraint) => self.outline.constraint = Some(constraint),
-            Err(error) => {
-                self.fail(
-                    Problem::new(error.code, ty.map.span(error.place), error.summary).detail(error.detail),
-                );
-            }
+            Err(error) => self.fail(in_attribute(ty, &error)),
         }
     }
 
@@ -140,12 +131,8 @@ impl Decoder<'_> {
                 self.reader.error(Code::InvalidCondition, condition.map.whole(), summary);
             }
             let site = sites.block(block);
-            conditions.push(Condition {
-                kind,
-                site,
-                condition: sites.formula(condition),
-                message: sites.formula(message),
-            });
+            let (condition, message) = (sites.formula(condition), sites.formula(message));
+            conditions.push(Condition { kind, site, condition, message });
         }
         if !conditions.is_empty() {
             self.part(PartName::Conditions, Definition::Conditions(conditions), sites);

@@ -30,7 +30,7 @@ pub struct GraphCycle {
 pub(super) struct GraphAnalysis {
     pub id: GraphCycleId,
     pub members: Vec<(ModuleId, Symbol)>,
-    path: Vec<(ModuleId, Symbol, NodeKind)>,
+    path: Vec<Step>,
 }
 
 impl Graph<'_> {
@@ -61,10 +61,8 @@ impl Graph<'_> {
             let cycle = self.shortest_cycle(&nodes.iter().map(|(.., node)| *node).collect::<Vec<_>>());
             let step = |rank: usize| (nodes[rank].1, nodes[rank].0.1.clone(), nodes[rank].0.2);
             let path = cycle.into_iter().map(step).collect();
-            analyses.push((
-                nodes.swap_remove(0).0,
-                GraphAnalysis { id: GraphCycleId(hasher.finish()), members, path },
-            ));
+            let id = GraphCycleId(hasher.finish());
+            analyses.push((nodes.swap_remove(0).0, GraphAnalysis { id, members, path }));
         }
         analyses.sort_by(|a, b| a.0.cmp(&b.0));
         analyses.into_iter().map(|(_, analysis)| analysis).collect()
@@ -135,9 +133,7 @@ impl Configuration {
                 _ => None,
             });
             let exact = output.and_then(|(call, name)| {
-                references
-                    .iter()
-                    .find_map(|reference| reference.member(call).filter(|(member, _)| *member == name))
+                references.iter().find_map(|it| it.member(call).filter(|(member, _)| *member == name))
             });
             let span = exact.map(|(_, span)| span).or(references.first().map(|reference| reference.span));
             let mentioned =

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::graph_cycles::GraphAnalysis;
 use super::{Graph, GraphCycleId, Node, Site};
 use crate::configuration::names::{NameIndex, Via};
-use crate::configuration::{Configuration, Mode, ModuleId, PartName, Symbol};
+use crate::configuration::{Configuration, ModuleId, PartName, Symbol};
 
 /// What the evaluator needs to know of a declaration's place in Terraform's graph.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -73,12 +73,10 @@ impl<'g, 'a> Waits<'g, 'a> {
                 continue;
             }
             let mut inherited = Vec::new();
-            for (caller, slot, _) in
-                std::iter::successors(graph.call(site.id), |(caller, ..)| graph.call(caller.id))
-            {
-                inherited.extend(
-                    &*of_calls.entry(caller.base + slot).or_insert_with(|| self.explicit(caller, slot)),
-                );
+            let calls = std::iter::successors(graph.call(site.id), |(caller, ..)| graph.call(caller.id));
+            for (caller, slot, _) in calls {
+                let waits = of_calls.entry(caller.base + slot).or_insert_with(|| self.explicit(caller, slot));
+                inherited.extend(&*waits);
             }
             let shared = self.resources(inherited.clone());
             for (slot, source) in site.names.listed(sources) {
@@ -87,21 +85,16 @@ impl<'g, 'a> Waits<'g, 'a> {
                     own.extend(self.upstream(vec![site.base + slot]));
                 }
                 let named = site.names[slot].links.iter().filter(|link| link.from == Via::Direct);
-                own.extend(
-                    named
-                        .filter(|link| is_managed(&site.names[link.to].symbol))
-                        .map(|link| site.base + link.to),
-                );
+                let managed = named.filter(|link| site.names[link.to].symbol.is_managed());
+                own.extend(managed.map(|link| site.base + link.to));
                 let waits_for = if own.is_empty() {
                     shared.clone()
                 } else {
                     self.resources([own, inherited.clone()].concat())
                 };
                 if !waits_for.is_empty() {
-                    facts.insert(
-                        (site.id, source.symbol.clone()),
-                        GraphFacts { graph_cycle: None, waits_for },
-                    );
+                    let key = (site.id, source.symbol.clone());
+                    facts.insert(key, GraphFacts { graph_cycle: None, waits_for });
                 }
             }
         }
@@ -134,7 +127,7 @@ impl<'g, 'a> Waits<'g, 'a> {
 
     fn managed(&self, node: u32) -> Option<(ModuleId, &'a Symbol)> {
         let (module, declaration, _) = self.graph.describe(Node(node))?;
-        is_managed(&declaration.symbol).then_some((module, &declaration.symbol))
+        declaration.symbol.is_managed().then_some((module, &declaration.symbol))
     }
 
     fn resources(&self, nodes: Vec<u32>) -> Arc<[(ModuleId, Symbol)]> {
@@ -143,8 +136,4 @@ impl<'g, 'a> Waits<'g, 'a> {
         resources.dedup();
         resources.into_iter().map(|(module, symbol)| (module, symbol.clone())).collect()
     }
-}
-
-fn is_managed(symbol: &Symbol) -> bool {
-    matches!(symbol, Symbol::Resource { mode: Mode::Managed, .. })
 }

@@ -143,11 +143,10 @@ impl<'a> Graph<'a> {
         let expansion = call.map(|(caller, slot, _)| caller.base + slot);
         let arguments = |wanted: &dyn Fn(u32) -> bool, edges: &mut Vec<u32>| {
             let Some((caller, slot, _)) = call else { return };
-            let links = caller.names[slot]
-                .links
-                .iter()
-                .filter(|link| matches!(link.from, Via::Argument(at) if wanted(at)));
-            edges.extend(links.map(|link| self.follow(caller, link)));
+            let is_wanted = |link: &&GraphLink| matches!(link.from, Via::Argument(at) if wanted(at));
+            edges.extend(
+                caller.names[slot].links.iter().filter(is_wanted).map(|link| self.follow(caller, link)),
+            );
         };
         let Some(site) = self.site(id) else {
             starts.push(edges.len() as u32);
@@ -173,9 +172,8 @@ impl<'a> Graph<'a> {
                     let provider = declaration.outline.provider.as_ref().filter(|_| providers_matter);
                     edges.extend(provider.and_then(|name| self.provider(id, name)).map(|node| node.0));
                     let own = imports[imports.partition_point(|(target, _)| *target < slot)..].iter();
-                    edges.extend(
-                        own.take_while(|(target, _)| *target == slot).map(|(_, import)| site.base + import),
-                    );
+                    let own = own.take_while(|(target, _)| *target == slot);
+                    edges.extend(own.map(|(_, import)| site.base + import));
                 }
                 _ => {}
             }

@@ -109,6 +109,19 @@ pub enum Region {
     Inherit,
 }
 
+impl Region {
+    /// Whether `self` is the created object there, as it is in Terraform.
+    pub fn is_after_creation(self) -> bool {
+        match self {
+            Self::Expansion | Self::Body => false,
+            Self::Condition { kind, .. } => kind == ConditionKind::Postcondition,
+            Self::Connection { .. } | Self::Provisioner { .. } | Self::ProvisioningValue | Self::Inherit => {
+                true
+            }
+        }
+    }
+}
+
 impl<'a> Reference<'a> {
     /// The attribute or output that it picks from an instance of the declaration that it names.
     pub fn member(&self, of: &Declaration) -> Option<(&'a Name, Span)> {
@@ -128,6 +141,10 @@ impl<'a> Reference<'a> {
     pub fn may_name_own_local(&self) -> bool {
         let names = (&self.target, self.part.map(|part| &part.name));
         matches!(names, (Target::Symbol(Symbol::Local(name)), Some(PartName::Local(own))) if name == own)
+    }
+
+    pub fn is_each_key(&self) -> bool {
+        self.target == Target::Each && self.attribute().is_some_and(|name| name == "key")
     }
 
     /// The name after `count`, `each`, `path` or `terraform`.

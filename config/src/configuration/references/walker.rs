@@ -44,11 +44,8 @@ impl Declaration {
                 }
                 region => region,
             };
-            walker.expression(
-                &Text { expression, map, region, nested: Some(nested) },
-                expression.root(),
-                false,
-            );
+            let text = Text { expression, map, region, nested: Some(nested) };
+            walker.expression(&text, expression.root(), false);
         });
     }
 
@@ -81,25 +78,11 @@ impl<'a> Walker<'a, '_> {
         let mut each =
             |ids: &[ExprId], guarded| ids.iter().for_each(|id| self.expression(text, *id, guarded));
         match &text.expression[id] {
-            Expr::Invalid | Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::Number(_) | Expr::String(_) => {
-            }
-            Expr::SplatItem => {}
             Expr::Symbol(_) | Expr::Attribute { .. } | Expr::Index { .. } | Expr::Splat { .. } => {
                 self.chain(text, id, guarded);
             }
-            Expr::Template(items) | Expr::Tuple(items) => each(items, guarded),
-            Expr::Interpolation(inner) | Expr::Join(inner) | Expr::Parenthesized(inner) => {
-                each(&[*inner], guarded)
-            }
-            Expr::Unary { operand, .. } => each(&[*operand], guarded),
-            Expr::Object(object) => {
-                object.items.iter().for_each(|item| each(&[item.key, item.value], guarded))
-            }
-            Expr::Binary { operator, left, right } => {
-                each(
-                    &[*left, *right],
-                    guarded || matches!(operator, BinaryOperator::And | BinaryOperator::Or),
-                );
+            Expr::Binary { operator: BinaryOperator::And | BinaryOperator::Or, left, right } => {
+                each(&[*left, *right], true)
             }
             Expr::Conditional { condition, then, otherwise } => {
                 each(&[*condition], guarded);
@@ -119,12 +102,15 @@ impl<'a> Walker<'a, '_> {
             Expr::For(node) => {
                 each(&[node.collection], guarded);
                 let depth = self.bound.len();
-                self.bound.extend(node.key_symbol.iter().chain([&node.value_symbol]));
+                self.bound.extend(node.symbols());
                 for id in node.key.into_iter().chain([node.value]).chain(node.condition) {
                     self.expression(text, id, true);
                 }
                 self.bound.truncate(depth);
             }
+            Expr::Invalid | Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::Number(_) => {}
+            Expr::String(_) | Expr::SplatItem => {}
+            other => other.children().for_each(|child| self.expression(text, child, guarded)),
         }
     }
 
@@ -181,23 +167,17 @@ impl<'a> Walker<'a, '_> {
         }
         let name =
             |index: usize| if index == 0 { Some(root) } else { steps.get(index - 1)?.static_attribute() };
-        let builtin = match root.as_str() {
-            "self" => Some(Target::Own),
-            "count" => Some(Target::Count),
-            "each" => Some(Target::Each),
-            "path" => Some(Target::Path),
-            "terraform" | "tofu" => Some(Target::Tool(root)),
-            "local" => match name(1).and_then(|local| self.scoped_local(text, local)) {
-                Some(scoped) => return (scoped, 1),
-                None => None,
-            },
-            _ => None,
-        };
-        match builtin {
-            Some(target) => (target, 0),
-            None => named_symbol(name).map_or((Target::Incomplete(root), 0), |(symbol, length)| {
-                (Target::Symbol(symbol), length - 1)
-            }),
+        match root.as_str() {
+            "self" => (Target::Own, 0),
+            "count" => (Target::Count, 0),
+            "each" => (Target::Each, 0),
+            "path" => (Target::Path, 0),
+            "terraform" | "tofu" => (Target::Tool(root), 0),
+            "local" if let Some(scoped) = name(1).and_then(|local| self.scoped_local(text, local)) => {
+                (scoped, 1)
+            }
+            _ if let Some((symbol, length)) = named_symbol(name) => (Target::Symbol(symbol), length - 1),
+            _ => (Target::Incomplete(root), 0),
         }
     }
 

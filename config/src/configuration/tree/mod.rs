@@ -15,7 +15,7 @@ use tflive_syntax::Name;
 use self::manifest::Manifest;
 pub use self::source_values::MAX_SOURCE_DEPTH;
 use super::problem::Problem;
-use super::{FolderId, Module, ModuleId, Symbol};
+use super::{Declaration, FolderId, Folders, Module, ModuleId, Symbol};
 use crate::files::Unreadable;
 
 /// How long a chain of module calls may be.
@@ -100,6 +100,17 @@ impl Tree {
         self.calls.get(id.0 as usize)?.caller.as_ref().map(|(caller, name)| (*caller, name))
     }
 
+    /// A `module` block of a module, and the folder that holds it.
+    fn call<'a>(
+        &self,
+        folders: &'a Folders,
+        id: ModuleId,
+        name: &Name,
+    ) -> Option<(FolderId, &'a Declaration)> {
+        let folder = self.folder(id)?;
+        Some((folder, folders[folder].names.find(&Symbol::Module(name.clone()))?.1))
+    }
+
     /// The calls that lead to a module, innermost first, each with the module that makes it.
     pub fn callers(&self, id: ModuleId) -> impl Iterator<Item = (ModuleId, &Name)> {
         std::iter::successors(self.caller(id), |(caller, _)| self.caller(*caller))
@@ -117,10 +128,8 @@ impl Tree {
     }
 
     pub fn problems(&self) -> impl Iterator<Item = (FolderId, &Problem)> {
-        self.notes
-            .problems
-            .iter()
-            .flat_map(|((folder, _), problems)| problems.iter().map(|problem| (*folder, problem)))
+        let by_declaration = self.notes.problems.iter();
+        by_declaration.flat_map(|((folder, _), problems)| problems.iter().map(|it| (*folder, it)))
     }
 
     pub fn unreadable(&self) -> Option<(&Arc<Path>, &Unreadable)> {

@@ -4,12 +4,12 @@ use tflive_syntax::{Code, Span};
 
 use super::{Notes, Tree};
 use crate::configuration::folder::Folder;
-use crate::configuration::problem::{HiddenNames, Lacking, Problem};
+use crate::configuration::problem::{Anchor, HiddenNames, Problem};
 use crate::configuration::{Declaration, FolderId, Folders, ModuleId, PartName, ProviderName, Symbol};
 
 pub(super) fn check(tree: &Tree, folders: &Folders, notes: &mut Notes) {
     for (module, id) in tree.modules().filter_map(|(id, module)| Some((id, module.folder()?))) {
-        let call = tree.caller(module).and_then(|(caller, name)| call(tree, folders, caller, name));
+        let call = tree.caller(module).and_then(|(caller, name)| tree.call(folders, caller, name));
         check_uses(id, &folders[id], call.map(|(_, call)| call), notes);
         if let Some((caller, call)) = call.filter(|(_, call)| !call.outline.broken) {
             check_passed(&folders[id], call, |problem| notes.report(caller, &call.symbol, problem));
@@ -19,16 +19,6 @@ pub(super) fn check(tree: &Tree, folders: &Folders, notes: &mut Notes) {
             check_not_repeated(tree, folders, module, notes);
         }
     }
-}
-
-fn call<'a>(
-    tree: &Tree,
-    folders: &'a Folders,
-    caller: ModuleId,
-    name: &str,
-) -> Option<(FolderId, &'a Declaration)> {
-    let folder = tree.folder(caller)?;
-    Some((folder, folders[folder].names.find(&Symbol::Module(name.into()))?.1))
 }
 
 /// An empty block only stands for a configuration that a caller passes.
@@ -56,13 +46,10 @@ fn check_uses(id: FolderId, folder: &Folder, call: Option<&Declaration>, notes: 
             _ => None,
         });
         let known: Vec<_> = declared.chain(&folder.statements.aliases).map(ProviderName::to_string).collect();
-        let problem = Problem::new(
-            Code::UndeclaredProvider,
-            span,
-            format!("there is no provider configuration `{name}`"),
-        );
-        let problem = problem.suggest(&name.to_string(), known.iter().map(String::as_str));
-        notes.report(id, &user.symbol, problem.lacking(id, HiddenNames::Anything));
+        let summary = format!("there is no provider configuration `{name}`");
+        let place = Anchor::lacking(span, id, HiddenNames::Anything);
+        let problem = Problem::new(Code::UndeclaredProvider, place, summary);
+        notes.report(id, &user.symbol, problem.suggest(&name.to_string(), known.iter().map(String::as_str)));
     };
     for (_, user) in names.listed(&listing.aliased).chain(names.listed(&listing.calls)) {
         let Some(meta) = &user.meta else { continue };
@@ -96,20 +83,16 @@ fn check_passed(child: &Folder, call: &Declaration, mut report: impl FnMut(Probl
 }
 
 fn check_not_repeated(tree: &Tree, folders: &Folders, module: ModuleId, notes: &mut Notes) {
-    for (folder, call) in tree.callers(module).filter_map(|(caller, name)| call(tree, folders, caller, name))
-    {
+    for (folder, call) in tree.callers(module).filter_map(|(caller, name)| tree.call(folders, caller, name)) {
         let kinds =
             [(PartName::Count, "count"), (PartName::ForEach, "for_each"), (PartName::Enabled, "enabled")];
         let repetition = kinds.iter().find_map(|(name, word)| Some((*word, call.part(name)?.sites[0].name)));
         let ordering = call.mentions().first().map(|mention| ("depends_on", mention.span));
         if let Some((word, span)) = repetition.or(ordering).filter(|_| !call.outline.broken) {
             let summary = format!("`{}` configures a provider, so it cannot have `{word}`", call.symbol);
-            let problem = Problem::new(Code::ProviderInModule, span, summary);
-            notes.report(
-                folder,
-                &call.symbol,
-                problem.detail("Configure the provider in the caller, and pass it down."),
-            );
+            let detail = "Configure the provider in the caller, and pass it down.";
+            let problem = Problem::new(Code::ProviderInModule, span, summary).detail(detail);
+            notes.report(folder, &call.symbol, problem);
         }
     }
 }

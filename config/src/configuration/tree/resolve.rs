@@ -156,13 +156,9 @@ impl Resolver<'_> {
                 let Some(problem) = problem.filter(|_| !call.outline.broken) else {
                     return ModuleSource::Invalid;
                 };
-                let source = if problem.level == Level::Notice {
-                    ModuleSource::NotInstalled
-                } else {
-                    ModuleSource::Invalid
-                };
+                let is_notice = problem.level == Level::Notice;
                 self.notes.report(caller_folder, &call.symbol, *problem);
-                source
+                if is_notice { ModuleSource::NotInstalled } else { ModuleSource::Invalid }
             });
             pending.push(Pending { caller, caller_folder, call, source });
         }
@@ -253,11 +249,8 @@ impl Resolver<'_> {
             return fail(Problem::new(Code::Limit, written.map.whole(), summary).detail(detail));
         }
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        Ok(ModuleSource::Folder {
-            folder,
-            path: Name::new(if path.is_empty() { "." } else { &path }),
-            downloaded,
-        })
+        let path = Name::new(if path.is_empty() { "." } else { &path });
+        Ok(ModuleSource::Folder { folder, path, downloaded })
     }
 
     fn text(&mut self, caller: ModuleId, written: &Attribute) -> Result<Option<Name>, Option<Box<Problem>>> {
@@ -272,10 +265,7 @@ impl Resolver<'_> {
         let is_literal =
             |source: &Attribute| matches!(source.expression[source.expression.root()], Expr::String(_));
         let is_literal_call = |(module, name): &(ModuleId, &Name)| {
-            let call = self
-                .tree
-                .folder(*module)
-                .and_then(|id| self.folders[id].names.find(&Symbol::Module((*name).clone())));
+            let call = self.tree.call(self.folders, *module, name);
             call.and_then(|(_, call)| call.meta.as_ref()?.source.as_ref()).is_some_and(is_literal)
         };
         let above = self.tree.callers(caller).take_while(is_literal_call).map(|(module, _)| module);

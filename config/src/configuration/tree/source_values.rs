@@ -1,7 +1,7 @@
 //! Evaluates what must be known before the module tree is: sources, versions and `const` variables.
 
 use rustc_hash::FxHashMap;
-use tflive_engine::{Dialect, Halt, Step, StepKind, Type, Value, convert, traverse};
+use tflive_engine::{Dialect, Halt, Step, StepKind, Type, Value, convert, evaluate, traverse};
 use tflive_syntax::{Attribute, Code, Expression, Name, Span};
 
 use super::{Notes, Tree};
@@ -17,7 +17,7 @@ pub const MAX_SOURCE_DEPTH: usize = 32;
 
 /// Why a value is not known yet. The greatest is reported.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Obstacle {
+pub(super) enum Obstacle {
     #[default]
     None,
     Unset(String),
@@ -28,8 +28,7 @@ enum Obstacle {
 /// No value means a mistake that evaluation or the checks report.
 type Outcome = (Option<Value>, Obstacle);
 
-#[derive(Default)]
-pub(super) struct Memo(FxHashMap<(ModuleId, Symbol), Outcome>);
+pub(super) type Memo = FxHashMap<(ModuleId, Symbol), Outcome>;
 
 /// Follows the locals and variables that a module's source uses.
 pub(super) struct Constants<'a> {
@@ -51,7 +50,7 @@ impl<'a> Constants<'a> {
         let problem = match self.evaluate(module, None, &written.expression, 0) {
             (Err(Halt::Errors(errors)), _) => {
                 let error = errors.into_iter().next().ok_or(None)?;
-                Problem::new(error.code, written.map.span(error.place), error.summary).detail(error.detail)
+                error.placed(written.map.span(error.place).into(), |_| None)
             }
             (Err(_), _) => return Err(None),
             (Ok(value), _) if value.has_marks() => {
@@ -71,13 +70,10 @@ impl<'a> Constants<'a> {
         let (Some(folder), Some((caller, call))) = (self.tree.folder(module), self.call_of(module)) else {
             return;
         };
-        let (Some(caller_folder), names) = (self.tree.folder(caller), &self.folders[folder].names) else {
-            return;
-        };
-        for (_, variable) in
-            names.listed(&names.listing().variables).filter(|(_, variable)| variable.outline.constant)
-        {
-            let Symbol::Variable(name) = &variable.symbol else { continue };
+        let Some(caller_folder) = self.tree.folder(caller) else { return };
+        let names = &self.folders[folder].names;
+        for (_, variable) in names.listed(&names.listing().variables).filter(|(_, it)| it.outline.constant) {
+            let name = variable.symbol.name();
             let Some(part) = call.part(&PartName::Argument(name.clone())) else { continue };
             let (value, obstacle) = self.named(module, &variable.symbol, 0);
             if value.is_some_and(|value| !value.is_wholly_known())
@@ -120,7 +116,7 @@ impl<'a> Constants<'a> {
 
     fn call_of(&self, module: ModuleId) -> Option<(ModuleId, &'a Declaration)> {
         let (caller, name) = self.tree.caller(module)?;
-        Some((caller, self.folders[self.tree.folder(caller)?].names.find(&Symbol::Module(name.clone()))?.1))
+        Some((caller, self.tree.call(self.folders, caller, name)?.1))
     }
 
     fn evaluate(
@@ -143,7 +139,7 @@ impl<'a> Constants<'a> {
             Ok(traverse(&value.ok_or(Halt::Failed)?, rest)?)
         });
         host.block_name = call.map(|call| call.symbol.name().clone());
-        let (value, paths_read) = (host.evaluate(expression, expression.root()), host.paths_read);
+        let (value, paths_read) = (evaluate(expression, expression.root(), &mut host), host.paths_read);
         self.notes.paths.extend(paths_read);
         (value, greatest)
     }
@@ -188,17 +184,17 @@ impl<'a> Constants<'a> {
 
     fn named(&mut self, module: ModuleId, symbol: &Symbol, depth: usize) -> Outcome {
         let key = (module, symbol.clone());
-        if let Some(known) = self.memo.0.get(&key) {
+        if let Some(known) = self.memo.get(&key) {
             return known.clone();
         }
         // A cycle finds this failure, and evaluation reports it.
-        self.memo.0.insert(key.clone(), Outcome::default());
+        self.memo.insert(key.clone(), Outcome::default());
         let outcome = match (self.declaration(module, symbol), symbol) {
             (None, _) => Outcome::default(),
             (Some(variable), Symbol::Variable(name)) => self.variable(module, variable, name, depth),
             (Some(local), _) => self.part(module, None, local.part(&PartName::Value), depth),
         };
-        self.memo.0.insert(key, outcome.clone());
+        self.memo.insert(key, outcome.clone());
         outcome
     }
 

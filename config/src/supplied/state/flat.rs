@@ -35,9 +35,8 @@ impl Member<'_> {
     fn value(self, depth: usize) -> Result<Value, Unreadable> {
         let Self { text, mut below } = self;
         if depth > MAX_DEPTH {
-            return Err(
-                format!("its flat attributes are past the limit of {MAX_DEPTH} levels of nesting").into()
-            );
+            let cause = format!("its flat attributes are past the limit of {MAX_DEPTH} levels of nesting");
+            return Err(cause.into());
         }
         if let (Some(text), true) = (text, below.is_empty()) {
             return Ok(if text == UNKNOWN { Value::dynamic() } else { Value::string(text) });
@@ -77,6 +76,10 @@ fn object_of(members: BTreeMap<&str, Member>, depth: usize) -> Result<Value, Unr
     entries.collect::<Result<Vec<_>, Unreadable>>().map(Value::object)
 }
 
+fn tuple<'a>(members: impl Iterator<Item = Member<'a>>, depth: usize) -> Result<Value, Unreadable> {
+    members.map(|member| member.value(depth + 1)).collect::<Result<Vec<_>, _>>().map(Value::tuple)
+}
+
 /// The names of attributes hold no dots.
 fn object(entries: Entries, depth: usize) -> Result<Value, Unreadable> {
     object_of(members(&entries, |key| key.find('.')), depth)
@@ -101,16 +104,12 @@ fn sequence(entries: Entries, count: usize, depth: usize) -> Result<Value, Unrea
     let is_list = (0..count).all(|position| members.contains_key(position.to_string().as_str()));
     if is_list {
         let ordered = (0..count).filter_map(|position| members.remove(position.to_string().as_str()));
-        return ordered
-            .map(|member| member.value(depth + 1))
-            .collect::<Result<Vec<_>, _>>()
-            .map(Value::tuple);
+        return tuple(ordered, depth);
     }
     if members.len() != count {
         return Ok(Value::dynamic());
     }
-    let items = members.into_values().map(|member| member.value(depth + 1));
-    let items = Value::tuple(items.collect::<Result<Vec<_>, _>>()?);
+    let items = tuple(members.into_values(), depth)?;
     let are_strings = items.items().unwrap_or_default().iter().all(|item| item.as_str().is_some());
     Ok(are_strings.then(|| convert(&items, &Type::set(Type::String)).ok()).flatten().unwrap_or(items))
 }

@@ -66,23 +66,19 @@ pub(super) fn version_4(text: &str) -> Result<State, Unreadable> {
             {
                 continue;
             }
-            let key = object.index_key.map(|key| match key {
+            let key = object.index_key.map_or(InstanceKey::None, |key| match key {
                 Key::Index(index) => InstanceKey::Index(index),
                 Key::Name(name) => InstanceKey::Key(tflive_engine::normalized(name.as_str())),
             });
+            let paths = object.sensitive_attributes.iter().flatten().map(|steps| path(steps));
             let instance = match object.attributes {
                 Some(attributes) => Recorded::Wrapped {
                     attributes: values::attributes(attributes)?,
-                    sensitive: object
-                        .sensitive_attributes
-                        .iter()
-                        .flatten()
-                        .map(|steps| path(steps))
-                        .collect::<Result<_, _>>()?,
+                    sensitive: paths.collect::<Result<_, _>>()?,
                 },
                 None => Recorded::Plain(flat::expand(&object.attributes_flat.unwrap_or_default())?),
             };
-            state.insert(format!("{prefix}{}", key.unwrap_or(InstanceKey::None)), instance);
+            state.insert(format!("{prefix}{key}"), instance);
         }
     }
     Ok(state)
@@ -142,9 +138,8 @@ pub(super) fn version_3(text: &str) -> Result<State, Unreadable> {
     }
     // Terraform keeps its backend's settings in a file of this version, `.terraform/terraform.tfstate`.
     if backend.is_some() && state.instances.is_empty() {
-        return Err("it only says where the state is kept; `terraform state pull` fetches the state"
-            .to_owned()
-            .into());
+        let cause = "it only says where the state is kept; `terraform state pull` fetches the state";
+        return Err(cause.to_owned().into());
     }
     Ok(state)
 }

@@ -20,11 +20,10 @@ pub(super) fn read(json: &RawValue) -> Result<Value, Unreadable> {
 
 pub(super) fn attributes(json: &RawValue) -> Result<Value, Unreadable> {
     let value = read(json)?;
-    if value.entries().is_some() {
-        Ok(value)
-    } else {
-        Err("the attributes of an instance are not an object".to_owned().into())
+    if value.entries().is_none() {
+        return Err("the attributes of an instance are not an object".to_owned().into());
     }
+    Ok(value)
 }
 
 /// Replaces each member of a collection, given with its key or position, and keeps the collection's kind.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::sets::element_of;
 use super::{ANY_LIST, Builtin, Call, CallError, Kind, Outcome, Param, Returns, ordered};
 use crate::limits::CHEAP_STEPS;
 use crate::value::Known;
@@ -80,10 +81,6 @@ fn index(call: &mut Call) -> Outcome {
     Err(CallError::argument(1, "no element of the list equals it"))
 }
 
-fn element_type(list: &Value) -> Type {
-    list.ty().element().cloned().unwrap_or(Type::Dynamic)
-}
-
 fn distinct(call: &mut Call) -> Outcome {
     let list = &call.args[0];
     if !list.is_wholly_known() {
@@ -92,7 +89,8 @@ fn distinct(call: &mut Call) -> Outcome {
     call.spend(list.weight() / CHEAP_STEPS)?;
     let items = call.items(0)?;
     let mut seen = FxHashSet::with_capacity_and_hasher(items.len(), Default::default());
-    Ok(Value::list(element_type(list), items.iter().filter(|item| seen.insert(Known(item))).cloned()))
+    let element = element_of(&list.ty()).clone();
+    Ok(Value::list(element, items.iter().filter(|item| seen.insert(Known(item))).cloned()))
 }
 
 /// The type in which the keys of `matchkeys` meet the wanted ones.
@@ -110,7 +108,7 @@ fn matchkeys(call: &mut Call) -> Outcome {
         let message = format!("expected one key for each of {} values, found {}", values.len(), keys.len());
         return Err(CallError::argument(1, message));
     }
-    let list = |items: Vec<Value>| Ok(Value::list(element_type(&args[0]), items));
+    let list = |items: Vec<Value>| Ok(Value::list(element_of(&args[0].ty()).clone(), items));
     if call.items(2)?.is_empty() {
         return list(Vec::new());
     }
@@ -128,11 +126,8 @@ fn matchkeys(call: &mut Call) -> Outcome {
     for (key, value) in keys.items().unwrap_or_default().iter().zip(values) {
         call.spend(rest.len())?;
         let mut outcomes = rest.iter().map(|wanted| key.equality(wanted));
-        match known
-            .contains(&Known(key))
-            .then_some(Some(true))
-            .or_else(|| outcomes.find(|equal| *equal != Some(false)))
-        {
+        let among_known = known.contains(&Known(key)).then_some(Some(true));
+        match among_known.or_else(|| outcomes.find(|equal| *equal != Some(false))) {
             Some(Some(_)) => matched.push(value.clone()),
             // Terraform gives an empty list, not an unknown, once it cannot tell.
             Some(None) => return list(Vec::new()),

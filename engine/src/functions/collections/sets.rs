@@ -48,7 +48,7 @@ pub(super) const ALL: &[Builtin] = &[
     .variadic(set("others")),
 ];
 
-fn element_of(ty: &Type) -> &Type {
+pub(super) fn element_of(ty: &Type) -> &Type {
     ty.element().unwrap_or(&Type::Dynamic)
 }
 

@@ -97,17 +97,14 @@ fn uuid_of_name(call: &mut Call) -> Outcome {
             .map_err(|_| CallError::argument(0, "expected `dns`, `url`, `oid`, `x500` or a UUID"))?,
     };
     let hash = Sha1::new().chain_update(namespace).chain_update(call.string(1)?).finalize();
-    Ok(Value::string(
-        uuid::Builder::from_sha1_bytes(std::array::from_fn(|index| hash[index])).into_uuid().to_string(),
-    ))
+    let uuid = uuid::Builder::from_sha1_bytes(std::array::from_fn(|index| hash[index])).into_uuid();
+    Ok(Value::string(uuid.to_string()))
 }
 
 fn decrypt(call: &mut Call) -> Outcome {
     let ciphertext = base64_argument(call, 0)?;
     let key = rsa::PrivateKey::parse(call.string(1)?);
     let key = key.ok_or_else(|| CallError::argument(1, "expected an unencrypted RSA private key in PEM"))?;
-    utf8(
-        &key.decrypt(&ciphertext)
-            .ok_or_else(|| CallError::failed("the key does not decrypt the ciphertext"))?,
-    )
+    let plain = key.decrypt(&ciphertext);
+    utf8(&plain.ok_or_else(|| CallError::failed("the key does not decrypt the ciphertext"))?)
 }

@@ -72,9 +72,9 @@ pub(super) const ALL: &[Builtin] = &[
         |call| {
             let Some(charset) = charset(call)? else { return Ok(call.defer(Type::String)) };
             let bytes = charset.encode(call.string(0)?);
-            to_base64(
-                &bytes.ok_or_else(|| CallError::argument(0, "it has a character that the encoding lacks"))?,
-            )
+            let bytes =
+                bytes.ok_or_else(|| CallError::argument(0, "it has a character that the encoding lacks"))?;
+            to_base64(&bytes)
         },
     ),
     Builtin::new("urldecode", "Undoes the escapes of a URL's query.", &[TEXT], STRING, decode_url)
@@ -151,10 +151,8 @@ fn decode_csv(call: &mut Call) -> Outcome {
     let mut rows = Vec::new();
     while let Some(fields) = csv::next_record(&mut rest).map_err(|reason| invalid(rest, reason))? {
         if fields.len() != names.len() {
-            return Err(invalid(
-                rest,
-                &format!("the number of fields is {}, not {}", fields.len(), names.len()),
-            ));
+            let reason = format!("the number of fields is {}, not {}", fields.len(), names.len());
+            return Err(invalid(rest, &reason));
         }
         call.spend(fields.len())?;
         rows.push(Value::object(names.iter().cloned().zip(fields.iter().map(Value::string))));

@@ -35,9 +35,8 @@ pub(super) const ALL: &[Builtin] = &[
 fn format(call: &mut Call) -> Outcome {
     let (format, values) = (call.string(0)?, &call.args[1..]);
     if !values.iter().all(Value::is_wholly_known) {
-        return Ok(
-            Value::unknown(Type::String).with_prefix(format.split_once('%').map_or("", |(start, _)| start))
-        );
+        let prefix = format.split_once('%').map_or("", |(start, _)| start);
+        return Ok(Value::unknown(Type::String).with_prefix(prefix));
     }
     call.spend(padding_work(values))?;
     let mut out = String::with_capacity(format.len() + 32);
@@ -119,8 +118,7 @@ fn render(mut format: &str, values: &[Value], out: &mut String) -> Outcome<()> {
     }
     out.push_str(format);
     if used < values.len() {
-        Err(CallError::argument(used + 1, "no verb of the format uses it"))
-    } else {
-        Ok(())
+        return Err(CallError::argument(used + 1, "no verb of the format uses it"));
     }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use tflive::{Block, Cycle, EntryKind, Severity};
+use tflive::{Block, Cycle, EntryKind};
 
 use crate::arguments::Common;
 use crate::render::{self, inert};
@@ -30,9 +30,7 @@ enum Format {
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let snapshot = super::snapshot(common, &arguments.dir)?;
-    let mut errors = snapshot.diagnostics();
-    errors.retain(|diagnostic| diagnostic.severity() == Severity::Error);
-    render::diagnostics::print(common, &errors)?;
+    render::diagnostics::print_errors(common, &snapshot.diagnostics())?;
     let blocks = match &arguments.only {
         Some(address) => snapshot.graph_around(address)?,
         None => snapshot.graph()?,
@@ -61,9 +59,8 @@ fn nested(blocks: &[Block]) -> Vec<(String, Line<'_>)> {
         let module = blocks.get(position).map_or(&[][..], Block::module);
         let shared = open.iter().zip(module).take_while(|(a, b)| a == b).count();
         lines.extend((shared..open.len()).rev().map(|depth| (indent(depth), Line::Leave)));
-        lines.extend(
-            (shared..module.len()).map(|depth| (indent(depth), Line::Enter(&module[depth], position, depth))),
-        );
+        let enter = |depth: usize| (indent(depth), Line::Enter(&module[depth], position, depth));
+        lines.extend((shared..module.len()).map(enter));
         lines.extend(blocks.get(position).map(|block| (indent(module.len()), Line::Block(position, block))));
         open = module;
     }
@@ -140,11 +137,8 @@ fn mermaid(out: &mut impl Write, blocks: &[Block]) -> io::Result<()> {
     for (indent, line) in nested(blocks) {
         match line {
             Line::Enter(call, position, depth) => {
-                writeln!(
-                    out,
-                    "{indent}subgraph m{position}_{depth} [{}]",
-                    quoted(&format!("module.{call}"))
-                )?;
+                let label = quoted(&format!("module.{call}"));
+                writeln!(out, "{indent}subgraph m{position}_{depth} [{label}]")?;
             }
             Line::Block(position, block) => writeln!(out, "{indent}n{position}[{}]", quoted(block.name()))?,
             Line::Leave => writeln!(out, "{indent}end")?,

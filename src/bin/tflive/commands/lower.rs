@@ -107,10 +107,8 @@ fn diagnostics<'a>(lowering: &'a Result<Lowering, Vec<Diagnostic>>) -> &'a [Diag
 }
 
 impl<'a> Lowering<'a> {
-    fn of(
-        project: &Project,
-        Arguments { dir, out, force, .. }: &'a Arguments,
-    ) -> Result<Self, Vec<Diagnostic>> {
+    fn of(project: &Project, arguments: &'a Arguments) -> Result<Self, Vec<Diagnostic>> {
+        let Arguments { dir, out, force, .. } = arguments;
         Ok(match out {
             Some(out) => Self::ToFolder(Box::new(project.lower()?.force(*force)), out),
             None => Self::InPlace(project.lower_in_place()?.force(*force), dir),

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use serde_json::value::RawValue;
-use tflive::{Diagnostic, Explanation, Location, Severity};
+use tflive::{Diagnostic, Explanation, Location};
 
 use crate::arguments::Common;
 use crate::{Outcome, Verdict, render};
@@ -23,7 +23,7 @@ pub struct Arguments {
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let snapshot = super::snapshot(common, &arguments.dir)?;
-    let (explanation, mut diagnostics) = (snapshot.why(&arguments.address), snapshot.diagnostics());
+    let (explanation, diagnostics) = (snapshot.why(&arguments.address), snapshot.diagnostics());
     if let (Ok(explanation), true) = (&explanation, arguments.json) {
         print_json(common, explanation, &diagnostics)?;
     } else {
@@ -32,8 +32,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
             render::tree::print(&mut out, common, explanation)?;
             out.flush()?;
         }
-        diagnostics.retain(|diagnostic| diagnostic.severity() == Severity::Error);
-        render::diagnostics::print(common, &diagnostics)?;
+        render::diagnostics::print_errors(common, &diagnostics)?;
     }
     explanation?;
     Ok(Verdict::fail_if(snapshot.has_errors()))

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use tflive::editor::{called_folders, is_configuration};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// A workspace may be a home folder. Past this many files and folders, callers are not looked for.
 const MAX_ENTRIES: usize = 200_000;
@@ -39,14 +39,9 @@ impl Callers {
     pub fn update<'b>(&mut self, buffer: impl Fn(&Path) -> Option<&'b str>) {
         for path in std::mem::take(&mut self.stale) {
             self.calls.retain(|file, _| !file.starts_with(&path));
-            let entries = WalkDir::new(&path)
-                .into_iter()
-                .filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry.file_name()));
-            let below = entries
-                .take(MAX_ENTRIES)
-                .flatten()
-                .filter(|entry| entry.depth() > 0)
-                .map(|entry| entry.into_path());
+            let is_wanted = |entry: &DirEntry| entry.depth() == 0 || !is_skipped(entry.file_name());
+            let entries = WalkDir::new(&path).into_iter().filter_entry(is_wanted).take(MAX_ENTRIES).flatten();
+            let below = entries.filter(|entry| entry.depth() > 0).map(DirEntry::into_path);
             for file in below.chain([path.clone()]).filter(|file| is_configuration(file)) {
                 let on_disk = || file.is_file().then(|| std::fs::read_to_string(&file).ok())?;
                 let text = buffer(&file).map(str::to_owned).or_else(on_disk);

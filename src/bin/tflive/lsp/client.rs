@@ -144,10 +144,8 @@ impl Client {
         self.supports("/window/workDoneProgress").then(|| {
             let token = format!("tflive-{}", self.requests_sent.get());
             self.request("window/workDoneProgress/create", json!({ "token": token }));
-            self.notify(
-                "$/progress",
-                json!({ "token": token, "value": { "kind": "begin", "title": title } }),
-            );
+            let begin = json!({ "token": token, "value": { "kind": "begin", "title": title } });
+            self.notify("$/progress", begin);
             Progress { client: self, token }
         })
     }

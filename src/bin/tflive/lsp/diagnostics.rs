@@ -17,10 +17,8 @@ impl Published {
     pub fn update(&mut self, workspace: &Workspace, news: &News, client: &Client) {
         let old = std::mem::replace(&mut self.0, gather(workspace, client));
         let paths: BTreeSet<_> = old.keys().chain(self.0.keys()).chain(&news.edited).collect();
-        for path in paths
-            .into_iter()
-            .filter(|path| news.edited.contains(*path) || old.get(*path) != self.0.get(*path))
-        {
+        let is_news = |path: &&PathBuf| news.edited.contains(*path) || old.get(*path) != self.0.get(*path);
+        for path in paths.into_iter().filter(is_news) {
             let diagnostics = self.0.get(path).map_or(&[][..], Vec::as_slice);
             let mut params = json!({ "uri": workspace.uri(path), "diagnostics": diagnostics });
             if let Some(buffer) = workspace.buffer(path) {

@@ -97,10 +97,8 @@ impl Server {
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Failure>) -> Result<T, Failure> {
         catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|_| {
             self.workspace.unload();
-            Err(Failure::new(
-                ErrorCode::InternalError,
-                "tflive met a bug of its own; its log has the details",
-            ))
+            let message = "tflive met a bug of its own; its log has the details";
+            Err(Failure::new(ErrorCode::InternalError, message))
         })
     }
 
@@ -160,11 +158,9 @@ impl Server {
             "textDocument/didChange" => self.workspace.change(read::<Changed>(params)?),
             "textDocument/didClose" => self.workspace.close(&read::<InDocument>(params)?.text_document.uri),
             "workspace/didChangeWatchedFiles" => {
-                let changes = read::<Watched>(params)?.changes;
-                changes
-                    .iter()
-                    .filter_map(|change| uri::to_path(&change.uri))
-                    .for_each(|path| self.workspace.touch(path));
+                for path in read::<Watched>(params)?.changes.iter().filter_map(|it| uri::to_path(&it.uri)) {
+                    self.workspace.touch(path);
+                }
             }
             "workspace/didChangeWorkspaceFolders" => {
                 let event = read::<FoldersChanged>(params)?.event;

@@ -87,10 +87,8 @@ impl Server {
             for (root, document) in &mut documents {
                 let caller =
                     pick.caller.iter().filter(|(picked, _)| picked == root).map(|(_, address)| address);
-                *document = pick
-                    .by_block
-                    .values()
-                    .fold(caller.fold(document.clone(), Document::with_caller), Document::with_instance);
+                let in_caller = caller.fold(document.clone(), Document::with_caller);
+                *document = pick.by_block.values().fold(in_caller, Document::with_instance);
             }
         }
         Ok((!documents.is_empty()).then_some(Target { path, text, documents }))

@@ -53,10 +53,8 @@ impl Text {
         let Some(range) = change.range.map(|range| self.offsets(range)) else {
             return Self::new(change.text, self.encoding);
         };
-        Self::new(
-            [&self.contents[..range.start], &change.text, &self.contents[range.end..]].concat(),
-            self.encoding,
-        )
+        let contents = [&self.contents[..range.start], &change.text, &self.contents[range.end..]].concat();
+        Self::new(contents, self.encoding)
     }
 
     /// As the protocol asks, a position past the end of its line or of the text means that end.

@@ -111,10 +111,8 @@ fn table(hover: &Hover) -> Option<String> {
             [value] => lines.push((instance.to_owned(), value.abridged(ROW_WIDTH))),
             values => {
                 let turn = |(value, number): (&Value, usize)| {
-                    (
-                        format!("{instance} iteration {number}").trim_start().to_owned(),
-                        value.abridged(ROW_WIDTH),
-                    )
+                    let label = format!("{instance} iteration {number}");
+                    (label.trim_start().to_owned(), value.abridged(ROW_WIDTH))
                 };
                 lines.extend(values.iter().zip(1..).take(turns).map(turn));
                 if row.is_abridged || values.len() > turns {
@@ -125,12 +123,8 @@ fn table(hover: &Hover) -> Option<String> {
     }
     let width = lines.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0).min(ROW_WIDTH);
     let lines = lines.iter().map(|(label, value)| format!("{label:width$} = {value}"));
-    Some(
-        lines
-            .chain(hover.is_abridged.then(|| "# and more instances".to_owned()))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    )
+    let more = hover.is_abridged.then(|| "# and more instances".to_owned());
+    Some(lines.chain(more).collect::<Vec<_>>().join("\n"))
 }
 
 fn in_full(value: &Value) -> String {

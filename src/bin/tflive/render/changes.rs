@@ -33,11 +33,8 @@ pub fn print(out: &mut impl Write, common: &Common, changes: &Changes, limit: us
     }
     out.flush()?;
     for diagnostic in changes.resolved() {
-        writeln!(
-            anstream::stderr(),
-            "{ADDED}resolved{ADDED:#} {}",
-            one_line(diagnostic, diagnostic.summary())
-        )?;
+        let line = one_line(diagnostic, diagnostic.summary());
+        writeln!(anstream::stderr(), "{ADDED}resolved{ADDED:#} {line}")?;
     }
     diagnostics::print(common, changes.appeared())
 }

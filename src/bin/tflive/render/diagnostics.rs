@@ -21,6 +21,12 @@ pub fn print(common: &Common, diagnostics: &[Diagnostic]) -> io::Result<()> {
     out.flush()
 }
 
+/// The same for only the errors among them.
+pub fn print_errors(common: &Common, diagnostics: &[Diagnostic]) -> io::Result<()> {
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity() == Severity::Error);
+    print(common, &errors.cloned().collect::<Vec<_>>())
+}
+
 pub fn rendered(common: &Common, diagnostic: &Diagnostic) -> String {
     let level = match diagnostic.severity() {
         Severity::Error => Level::ERROR,
@@ -54,19 +60,13 @@ fn snippet<'a>(common: &Common, diagnostic: &Diagnostic, places: &[(&'a Location
         return Origin::path(filename).line(first.start().line).char_column(first.start().column).into();
     };
     let annotations = places.iter().map(|(location, note)| {
-        let kind = if diagnostic.location() == Some(*location) {
-            AnnotationKind::Primary
-        } else {
-            AnnotationKind::Context
-        };
+        let is_primary = diagnostic.location() == Some(*location);
+        let kind = if is_primary { AnnotationKind::Primary } else { AnnotationKind::Context };
         kind.span(excerpt.range_of(location)).label(Some(inert(note)).filter(|note| !note.is_empty()))
     });
     let annotations: Vec<_> = annotations.collect();
-    Snippet::source(excerpt.text)
-        .path(filename)
-        .line_start(excerpt.first_line)
-        .annotations(annotations)
-        .into()
+    let snippet = Snippet::source(excerpt.text).path(filename).line_start(excerpt.first_line);
+    snippet.annotations(annotations).into()
 }
 
 /// The lines that some locations in one file lie on. Those between them are left out, as they may hold secrets.

@@ -17,9 +17,8 @@ pub fn print(needs: &[Need]) -> io::Result<()> {
             Need::Variable { name, .. } => variables.push(name.as_str()),
             Need::Module { address, .. } => modules.push(address.as_str()),
             Need::Data { kind, attribute, type_name, .. } => {
-                data.entry(kind)
-                    .or_default()
-                    .extend(attribute.as_deref().map(|name| (name, type_name.as_deref())));
+                let typed = attribute.as_deref().map(|name| (name, type_name.as_deref()));
+                data.entry(kind).or_default().extend(typed);
             }
             _ => {}
         }
@@ -54,8 +53,6 @@ fn mock_block(kind: &str, attributes: &[(&str, Option<&str>)]) -> String {
         let type_name = type_name.filter(|name| name.len() <= 40).map(|name| format!(" <{name}>"));
         format!("    # {name} ={}\n", type_name.unwrap_or_default())
     };
-    format!(
-        "\nmock_data \"{kind}\" {{\n  defaults = {{\n{}  }}\n}}\n",
-        attributes.iter().map(line).collect::<String>()
-    )
+    let lines: String = attributes.iter().map(line).collect();
+    format!("\nmock_data \"{kind}\" {{\n  defaults = {{\n{lines}  }}\n}}\n")
 }

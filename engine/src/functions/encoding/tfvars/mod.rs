@@ -2,7 +2,7 @@
 
 mod write;
 
-use tflive_syntax::{Code, Span, is_identifier, parse_native};
+use tflive_syntax::{Attribute, Code, Item, Span, is_identifier, parse_native};
 use write::Writer;
 
 use super::json::unknown_encoding;
@@ -71,24 +71,19 @@ fn decode(call: &mut Call) -> Outcome {
         CallError::argument(0, format!("on line {}, {reason}", before.split('\n').count()))
     };
     if let Some(error) = file.errors().next() {
-        return Err(if error.code == Code::Limit {
-            Limit::Syntax.into()
-        } else {
-            invalid(error.place, &error.summary)
-        });
+        let is_limit = error.code == Code::Limit;
+        return Err(if is_limit { Limit::Syntax.into() } else { invalid(error.place, &error.summary) });
     }
     let mut entries = Vec::new();
     for item in file.items() {
-        let attribute = match item {
-            tflive_syntax::Item::Attribute(attribute) => attribute,
-            tflive_syntax::Item::Block(block) => return Err(invalid(block.span, "there is a block")),
+        let Attribute { name, expression, .. } = match item {
+            Item::Attribute(attribute) => attribute,
+            Item::Block(block) => return Err(invalid(block.span, "there is a block")),
         };
-        let value =
-            evaluate_constant(&attribute.expression, attribute.expression.root()).map_err(|errors| {
-                invalid(attribute.name.span, errors.first().map_or("", |error| &error.summary))
-            })?;
+        let value = evaluate_constant(expression, expression.root())
+            .map_err(|errors| invalid(name.span, errors.first().map_or("", |error| &error.summary)))?;
         call.spend(value.weight())?;
-        entries.push((attribute.name.text.clone(), value));
+        entries.push((name.text.clone(), value));
     }
     Ok(Value::object(entries))
 }

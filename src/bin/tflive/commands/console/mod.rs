@@ -7,9 +7,10 @@ use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tflive::{Diagnostic, Project, Severity, Snapshot};
+use tflive::{Project, Snapshot};
 
 use crate::arguments::Common;
+use crate::render::diagnostics::print_errors;
 use crate::render::values::highlighted;
 use crate::watcher::Watcher;
 use crate::{Outcome, Verdict, render};
@@ -66,11 +67,6 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     // Ending the process frees memory faster.
     std::mem::forget(console);
     Ok(verdict)
-}
-
-fn print_errors(common: &Common, diagnostics: &[Diagnostic]) -> io::Result<()> {
-    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity() == Severity::Error);
-    render::diagnostics::print(common, &errors.cloned().collect::<Vec<_>>())
 }
 
 fn is_farewell(line: &str) -> bool {

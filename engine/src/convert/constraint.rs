@@ -187,10 +187,8 @@ fn parse_call(expression: &Expression, id: ExprId, call: &Call) -> Result<Constr
                     return Err(invalid(item.key, "expected the name of an attribute"));
                 };
                 if object.constant.len() < object.items.len() && parts.iter().any(|(seen, _)| seen == name) {
-                    return Err(invalid(
-                        item.key,
-                        format!("the attribute `{}` is declared twice", name.escape_debug()),
-                    ));
+                    let message = format!("the attribute `{}` is declared twice", name.escape_debug());
+                    return Err(invalid(item.key, message));
                 }
                 parts.push((name.clone(), parse_attribute(expression, item.value)?));
             }

@@ -129,10 +129,8 @@ fn render(call: &mut Call, text: &str) -> Outcome {
     let (template, variables) = (parse(call, text)?, call.entries(1)?);
     let place = |call: &Call, id| place(call, text, template.parsed.map.span(id));
     if let Some((name, _)) = variables.iter().find(|(name, _)| !is_identifier(name)) {
-        return Err(CallError::argument(
-            1,
-            format!("the key {} cannot be the name of a variable", crate::quote(name)),
-        ));
+        let message = format!("the key {} cannot be the name of a variable", crate::quote(name));
+        return Err(CallError::argument(1, message));
     }
     if let Some((name, id)) = template.variables.iter().find(|(name, _)| call.args[1].get(name).is_none()) {
         return Err(CallError::argument(1, format!("it lacks `{name}`, which is used {}", place(call, *id))));

@@ -139,10 +139,8 @@ impl<'a> Reader<'a> {
             if matches!(&value.kind, Kind::Object(members) if members.is_empty())
                 || matches!(&value.kind, Kind::Array(items) if items.is_empty())
             {
-                self.reject(
-                    &value,
-                    format!("expected a key to serve as a label of the `{}` block", kind.text),
-                );
+                let message = format!("expected a key to serve as a label of the `{}` block", kind.text);
+                self.reject(&value, message);
             }
             for Member { key, value } in self.members(value) {
                 let labels = [labels, &[self.word(&key)]].concat();

@@ -130,11 +130,8 @@ impl<'a> Checker<'a> {
         for mut cycle in components(edges.len(), |site| &edges[site as usize]) {
             cycle.sort_unstable();
             let members: Vec<_> = cycle.iter().map(|site| format!("`local.{}`", names[site])).collect();
-            let problem = Problem::new(
-                Code::Cycle,
-                part.site(SiteId(cycle[0])).name,
-                format!("{} depends on itself", members[0]),
-            );
+            let summary = format!("{} depends on itself", members[0]);
+            let problem = Problem::new(Code::Cycle, part.site(SiteId(cycle[0])).name, summary);
             self.report(problem.detail(format!("These locals need each other: {}.", members.join(", "))));
         }
     }

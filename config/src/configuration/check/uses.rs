@@ -209,11 +209,8 @@ impl<'a> Checker<'a> {
             _ => true,
         };
         if !is_allowed {
-            let problem = Problem::new(
-                Code::MisplacedReference,
-                reference.span,
-                "this is not available at destroy time",
-            );
+            let summary = "this is not available at destroy time";
+            let problem = Problem::new(Code::MisplacedReference, reference.span, summary);
             self.report(problem.detail(
                 "A destroy-time provisioner and its connection can use `self`, `count.index` and `each.key`.",
             ));
@@ -253,11 +250,8 @@ impl<'a> Checker<'a> {
         for formula in conditions.iter().map(|rule| &rule.condition).filter(|it| !testing.contains(&it.site))
         {
             let span = part.span(formula.site, formula.expression.root());
-            self.report(Problem::new(
-                Code::InvalidCondition,
-                span,
-                format!("this condition must test `{variable}`"),
-            ));
+            let summary = format!("this condition must test `{variable}`");
+            self.report(Problem::new(Code::InvalidCondition, span, summary));
         }
     }
 }

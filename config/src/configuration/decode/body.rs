@@ -110,11 +110,8 @@ impl Decoder<'_> {
         self.reader.only(block, BodyKind::Dynamic);
         let for_each = self.reader.required(block, "for_each")?;
         let Some(content) = self.reader.single(block, "content") else {
-            self.reader.error(
-                Code::MissingBlock,
-                block.header(),
-                "this `dynamic` block needs a `content` block",
-            );
+            let summary = "this `dynamic` block needs a `content` block";
+            self.reader.error(Code::MissingBlock, block.header(), summary);
             return None;
         };
         let iterator = match block.body.attribute("iterator") {
@@ -122,11 +119,8 @@ impl Decoder<'_> {
             Some(iterator) => match Address::read(&iterator.expression, iterator.expression.root()) {
                 Some(name) if name.0.len() == 1 => Name::new(name.root()),
                 _ => {
-                    self.reader.error(
-                        Code::InvalidArgument,
-                        iterator.map.whole(),
-                        "`iterator` must be a single name",
-                    );
+                    let summary = "`iterator` must be a single name";
+                    self.reader.error(Code::InvalidArgument, iterator.map.whole(), summary);
                     return None;
                 }
             },

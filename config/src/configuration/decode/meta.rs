@@ -61,11 +61,8 @@ impl Decoder<'_> {
                     continue;
                 }
                 None => {
-                    self.reader.error(
-                        Code::InvalidAddress,
-                        span,
-                        "`depends_on` takes addresses, not expressions",
-                    );
+                    let summary = "`depends_on` takes addresses, not expressions";
+                    self.reader.error(Code::InvalidAddress, span, summary);
                     continue;
                 }
             };
@@ -113,11 +110,8 @@ impl Decoder<'_> {
         for (child, key, value) in entries {
             let spans = (attribute.map.span(key), attribute.map.span(value));
             if passed.iter().any(|(earlier, _)| *earlier == child) {
-                self.reader.error(
-                    Code::DuplicateArgument,
-                    spans.0,
-                    format!("the provider `{child}` is passed twice"),
-                );
+                let summary = format!("the provider `{child}` is passed twice");
+                self.reader.error(Code::DuplicateArgument, spans.0, summary);
             } else if let Some(given) = self.provider_name(attribute, value) {
                 passed.push((child, given));
                 self.meta().providers.push(spans);

@@ -95,11 +95,8 @@ impl Decoder<'_> {
                     self.formula_part(PartName::ForEach, attribute);
                 }
                 "for_each" if self.reader.is_tofu() => {
-                    self.fail(Problem::new(
-                        Code::MissingArgument,
-                        span,
-                        "a provider with `for_each` needs an `alias`",
-                    ));
+                    let summary = "a provider with `for_each` needs an `alias`";
+                    self.fail(Problem::new(Code::MissingArgument, span, summary));
                 }
                 "version" => {
                     let summary = "`version` in a `provider` block is deprecated";
@@ -132,18 +129,12 @@ impl Decoder<'_> {
                 self.formula_part(PartName::Argument(given.name.text.clone()), given);
             }
             (Some(_), Some(identity)) => {
-                self.reader.error(
-                    Code::ConflictingArguments,
-                    identity.name.span,
-                    "`id` and `identity` cannot both be set",
-                );
+                let summary = "`id` and `identity` cannot both be set";
+                self.reader.error(Code::ConflictingArguments, identity.name.span, summary);
             }
             (None, None) => {
-                self.reader.error(
-                    Code::MissingArgument,
-                    block.header(),
-                    "this `import` block needs `id` or `identity`",
-                );
+                let summary = "this `import` block needs `id` or `identity`";
+                self.reader.error(Code::MissingArgument, block.header(), summary);
             }
         }
         let Some(to) = self.reader.required(block, "to") else { return };

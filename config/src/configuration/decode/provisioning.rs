@@ -66,11 +66,8 @@ impl Decoder<'_> {
                 .filter(|_| !matches!(inherit.expression[target], Expr::String(_)));
             let named = address.as_ref().and_then(Address::symbol);
             if !named.is_some_and(|(symbol, rest)| symbol.is_managed() && rest.is_empty()) {
-                self.fail(Problem::new(
-                    Code::InvalidAddress,
-                    inherit.map.whole(),
-                    "`inherit` takes the address of a resource instance",
-                ));
+                let summary = "`inherit` takes the address of a resource instance";
+                self.fail(Problem::new(Code::InvalidAddress, inherit.map.whole(), summary));
             }
             sites.formula(inherit)
         });

@@ -28,11 +28,8 @@ impl Decoder<'_> {
         self.reader.only(block, BodyKind::Variable);
         let name = &block.labels[0];
         if RESERVED_VARIABLES.contains(&name.text.as_str()) {
-            let problem = Problem::new(
-                Code::InvalidName,
-                name.span,
-                format!("a variable cannot be named `{}`", name.text),
-            );
+            let summary = format!("a variable cannot be named `{}`", name.text);
+            let problem = Problem::new(Code::InvalidName, name.span, summary);
             self.fail(problem.detail("That name has a meaning of its own in a `module` block."));
         }
         self.description_of_value(block);
@@ -99,18 +96,12 @@ impl Decoder<'_> {
     pub(super) fn check(&mut self, block: &Block) {
         self.reader.only(block, BodyKind::Check);
         if let Some(extra) = blocks_of(block, "data").nth(1) {
-            self.reader.error(
-                Code::DuplicateBlock,
-                extra.header(),
-                "a `check` block can hold only one data source",
-            );
+            let summary = "a `check` block can hold only one data source";
+            self.reader.error(Code::DuplicateBlock, extra.header(), summary);
         }
         if blocks_of(block, "assert").next().is_none() {
-            self.reader.error(
-                Code::MissingBlock,
-                block.header(),
-                "this `check` block needs an `assert` block",
-            );
+            let summary = "this `check` block needs an `assert` block";
+            self.reader.error(Code::MissingBlock, block.header(), summary);
         }
         self.conditions(block, &[("assert", ConditionKind::Assertion)]);
     }

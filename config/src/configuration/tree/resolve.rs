@@ -221,11 +221,8 @@ impl Resolver<'_> {
             if constraints.as_ref().is_some_and(|constraints| !version::is_valid(constraints)) {
                 return fail(invalid_constraint(written.map.whole()));
             } else if constraints.is_some() && kind != SourceKind::Registry {
-                return fail(Problem::new(
-                    Code::InvalidSource,
-                    written.name.span,
-                    "only a registry module has a `version`",
-                ));
+                let summary = "only a registry module has a `version`";
+                return fail(Problem::new(Code::InvalidSource, written.name.span, summary));
             }
         }
         let (path, downloaded) = match (kind, &self.tree.module(caller).ok_or(None)?.source) {

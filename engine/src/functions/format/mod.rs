@@ -63,10 +63,8 @@ fn format_list(call: &mut Call) -> Outcome {
         if let (Some(rows), Some(length)) = (rows, length)
             && rows != length
         {
-            return Err(CallError::argument(
-                index + 1,
-                format!("its length is {length}, but an earlier list's is {rows}"),
-            ));
+            let message = format!("its length is {length}, but an earlier list's is {rows}");
+            return Err(CallError::argument(index + 1, message));
         }
         rows = rows.or(length);
     }

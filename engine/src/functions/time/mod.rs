@@ -136,10 +136,8 @@ fn write_field(field: &str, instant: &Instant, out: &mut String) -> Outcome<()> 
         "Z" | "ZZZZZ" => out.write_str(&instant.offset(":")),
         "ZZZ" | "ZZZZ" => out.write_str(&instant.offset("")),
         _ => {
-            return Err(CallError::argument(
-                0,
-                format!("`{field:.20}` is no part of a date; put literal letters between `'`"),
-            ));
+            let message = format!("`{field:.20}` is no part of a date; put literal letters between `'`");
+            return Err(CallError::argument(0, message));
         }
     };
     Ok(())

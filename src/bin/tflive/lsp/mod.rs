@@ -117,10 +117,8 @@ impl Server {
                 return Err(Failure::new(ErrorCode::ServerNotInitialized, "the server is not initialized"));
             }
             (Stage::ShutDown, _) | (_, "initialize") => {
-                return Err(Failure::new(
-                    ErrorCode::InvalidRequest,
-                    format!("it is too late for `{method}`"),
-                ));
+                let message = format!("it is too late for `{method}`");
+                return Err(Failure::new(ErrorCode::InvalidRequest, message));
             }
             (_, "shutdown") => {
                 self.stage = Stage::ShutDown;

@@ -54,10 +54,8 @@ fn encode(call: &mut Call) -> Outcome {
     let mut writer = Writer::default();
     for (name, value) in call.entries(0)? {
         if !is_identifier(name) {
-            return Err(CallError::argument(
-                0,
-                format!("the key {} cannot be the name of a variable", quote(name)),
-            ));
+            let message = format!("the key {} cannot be the name of a variable", quote(name));
+            return Err(CallError::argument(0, message));
         }
         writer.attribute(name, value);
     }

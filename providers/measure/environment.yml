@@ -1,0 +1,24 @@
+channels: [conda-forge]
+dependencies:
+  - grpcio
+  - grpcio-tools
+  - msgpack-python
+  - openssl
+  - python>=3.11
+  - terraform=1.15
+  - terraform-provider-archive=2.8.0
+  - terraform-provider-aws=6.46.0
+  - terraform-provider-azuread=3.8.0
+  - terraform-provider-azurerm=4.74.0
+  - terraform-provider-cloudinit=2.4.0
+  - terraform-provider-external=2.4.0
+  - terraform-provider-google=7.33.0
+  - terraform-provider-helm=3.1.2
+  - terraform-provider-http=3.6.0
+  - terraform-provider-kubernetes=3.1.0
+  - terraform-provider-local=2.9.0
+  - terraform-provider-null=3.3.0
+  - terraform-provider-random=3.9.0
+  - terraform-provider-time=0.14.0
+  - terraform-provider-tls=4.3.0
+  - terraform-provider-vault=5.9.0

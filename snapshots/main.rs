@@ -14,5 +14,6 @@ mod lower;
 mod lsp;
 mod manual;
 mod oracle;
+mod providers;
 mod secrets;
 mod support;

@@ -99,6 +99,28 @@ resource "terraform_data" "heir" {
   connection { inherit = terraform_data.vm }
 }
 output "client" { value = q_app.a.client_secret }
+
+# Providers copy these into attributes that Terraform does not mark.
+provider "aws" {
+  region = local.marked
+  default_tags { tags = { owner = local.marked } }
+}
+resource "aws_sqs_queue" "a" { tags = { marked = local.marked, unmarked = local.phrase } }
+resource "google_pubsub_topic" "a" { labels = { marked = local.marked, unmarked = local.phrase } }
+data "aws_default_tags" "a" {}
+data "aws_iam_policy_document" "a" {
+  statement { resources = [local.marked] }
+}
+data "aws_iam_policy_document" "b" {
+  statement { resources = [local.phrase] }
+}
+data "local_sensitive_file" "a" { filename = "deploy.pem" }
+output "computed" {
+  value = [
+    aws_sqs_queue.a.tags_all, aws_sqs_queue.a.region, google_pubsub_topic.a.effective_labels,
+    data.aws_default_tags.a.tags, data.aws_iam_policy_document.a.json, data.aws_iam_policy_document.b.json,
+  ]
+}
 # file: deploy.pem
 hunter2
 # file: child/main.tf
@@ -315,7 +337,7 @@ fn a_secret_is_followed_to_its_sources_and_copies_and_no_further() {
         r#"resource "q" "a" {
              environment = [for key, text in { DB_PASSWORD = @, DB_HOST = ~ } : { name = key, value = text }]
            }"#,
-        r#"resource "kubernetes_secret" "a" {
+        r#"resource "cluster_secret" "a" {
              data = { a = @ }
              type = ~
            }"#,

@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use tflive_config::address::{self, canonical, leads_to};
 use tflive_config::{Mode, PartName, Symbol};
-use tflive_queries::{BlockSummary, Cover, InstanceValues, Secrets};
+use tflive_queries::{BlockSummary, Cover, InstanceValues, Secrets, View};
 
 use crate::Value;
+
+/// The members of an instance, each with its name. One that has an error has no value.
+pub type Members = Vec<(String, Option<Value>)>;
 
 /// The sorts of [`Entry`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -156,7 +159,7 @@ impl Entry {
 
     /// The members of an instance by their address within it: `local.NAME` for its scoped locals, then its
     /// attributes, then `connection` and `provisioner` if it has them. `None` is the value after an error.
-    pub fn members(&self) -> Vec<(String, Option<Value>)> {
+    pub fn members(&self) -> Members {
         let (summary, instance) = (&self.summary, self.instance());
         let shown = |part: &PartName, value: Option<&_>| value.map(|value| self.cover(part).hide(value));
         let cover = self.cover(&PartName::Value);
@@ -172,6 +175,21 @@ impl Entry {
             .into_iter()
             .filter_map(|(name, part)| Some((name.to_owned(), shown(&part, self.part(&part)?))));
         locals.chain(attributes).chain(provisioning).map(|(name, value)| (name, value.map(Value))).collect()
+    }
+
+    pub(crate) fn written_members(&self, view: &View) -> Members {
+        let is_attribute = |name: &str| {
+            self.summary.resource_type.as_ref().is_some_and(|it| it.schema().field(name).is_some())
+        };
+        let members = self.members().into_iter().filter_map(|(name, value)| match value {
+            Some(value) if is_attribute(&name) => {
+                let part =
+                    view.written_part(&self.summary, self.instance(), &name.as_str().into(), &value.0)?;
+                Some((name, Some(Value(part))))
+            }
+            other => Some((name, other)),
+        });
+        members.collect()
     }
 }
 

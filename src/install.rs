@@ -1,4 +1,4 @@
-//! Installs modules with the user's Terraform or OpenTofu. Nothing else in tflive runs either.
+//! Installs modules with the user's Terraform or OpenTofu. Only an `Installation` runs either.
 //!
 //! The program runs on a skeleton of the configuration in a temporary folder, since it cannot read the
 //! extensions. That folder repeats the real paths, so what it records holds for the real one too.
@@ -39,7 +39,15 @@ impl Installation {
         Self { upgrade, ..self }
     }
 
-    fn run(&self, view: &View, folder: &Path, arguments: &[&str]) -> io::Result<()> {
+    /// Runs the program in `folder`. Its output goes to `output`, or else to the terminal.
+    pub(crate) fn run(
+        &self,
+        view: &View,
+        folder: &Path,
+        data_folder: &Path,
+        arguments: &[&str],
+        output: Option<&fs::File>,
+    ) -> io::Result<()> {
         let programs: Vec<OsString> = match (&self.program, view.supplied.dialect) {
             // The program starts in the root module, and the path was given for the current folder.
             (Some(path), _) if Path::new(path).components().count() > 1 => {
@@ -55,7 +63,10 @@ impl Installation {
             command
                 .current_dir(&view.root)
                 .arg(OsString::from_iter(["-chdir=".as_ref(), folder.as_os_str()]));
-            command.args(arguments).env("TF_DATA_DIR", relative(&view.root, &view.supplied.data_folder));
+            command.args(arguments).env("TF_DATA_DIR", data_folder);
+            if let Some(file) = output {
+                command.stdout(file.try_clone()?);
+            }
             let name = format!("{} {}", program.display(), arguments[0]);
             return match command.status() {
                 Ok(status) if status.success() => Ok(()),
@@ -96,7 +107,14 @@ fn install(view: &View, installation: &Installation) -> io::Result<()> {
     if modules.is_dir() {
         copy_tree(&modules, &installed)?;
     }
-    installation.run(view, &root, if installation.upgrade { &["get", "-update"] } else { &["get"] })?;
+    let arguments: &[_] = if installation.upgrade { &["get", "-update"] } else { &["get"] };
+    installation.run(
+        view,
+        &root,
+        relative(&view.root, &view.supplied.data_folder).as_ref(),
+        arguments,
+        None,
+    )?;
     if !installed.is_dir() {
         return Ok(());
     }
@@ -171,7 +189,7 @@ fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(target, link);
     #[cfg(windows)]

@@ -68,6 +68,13 @@ impl Options {
         self
     }
 
+    /// Whether to evaluate as `terraform test` plans with every provider mocked. Schemas then apply, but no
+    /// default, no normalising and no local data source.
+    pub fn mock_providers(mut self, mocked: bool) -> Self {
+        self.settings.mock_providers = Some(mocked);
+        self
+    }
+
     /// Whose version of the language to follow.
     pub fn dialect(mut self, dialect: Dialect) -> Self {
         self.settings.dialect = Some(match dialect {
@@ -83,7 +90,8 @@ impl Options {
         self
     }
 
-    /// Environment variables, of which `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR` and `HOME` count.
+    /// Environment variables, of which `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR` and `HOME` count,
+    /// and `XDG_CACHE_HOME` and `LOCALAPPDATA`, which lead to cached schemas.
     /// The library never reads those of the process.
     pub fn environment<K: Into<String>, V: Into<String>>(
         mut self,

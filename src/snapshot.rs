@@ -10,7 +10,9 @@ use tflive_queries::{BlockSummaries, Purpose, RevisionReader, Secrets, Session, 
 use tflive_syntax::Span;
 
 use crate::location::Locator;
-use crate::{Diagnostic, Entry, Error, ErrorKind, Filter, Location, Need, Options, Project, Value, plan};
+use crate::{
+    Diagnostic, Entry, Error, ErrorKind, Filter, Location, Members, Need, Options, Project, Value, plan,
+};
 
 /// One revision of a [`Project`], to read from any thread.
 ///
@@ -102,6 +104,15 @@ impl Snapshot {
             .reader
             .glance(|view| view.config.place(folder, span(view.config.declaration(folder, symbol)?)?));
         Ok(place.map_err(Error::cancelled)?.map(|place| Locator::new(self).locate(&place)))
+    }
+
+    /// The [members](Entry::members) of each of these entries of this snapshot, without the defaults and the
+    /// computed attributes that a provider adds. What mocks or state give is kept.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled.
+    pub fn written_members(&self, entries: &[Entry]) -> Result<Vec<Members>, Error> {
+        self.read(|view| entries.iter().map(|entry| entry.written_members(view)).collect())
     }
 
     /// The number of managed resource instances, placeholders aside.

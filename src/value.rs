@@ -75,7 +75,7 @@ impl Value {
 
     /// Whether any part of it is sensitive.
     pub fn is_sensitive(&self) -> bool {
-        self.0.deep_marks().contains(Marks::SENSITIVE)
+        !self.0.deep_marks().without(Marks::EPHEMERAL).is_empty()
     }
 
     /// Whether the value itself is known. Its members may still not be.

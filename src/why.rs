@@ -131,6 +131,7 @@ impl Step {
             Origin::Unknown(UnknownCause::UnreadData) => "unread-data",
             Origin::Unknown(UnknownCause::DeferredData) => "deferred-data",
             Origin::Unknown(UnknownCause::AfterApply) => "after-apply",
+            Origin::Unknown(UnknownCause::OnlyProviderKnows) => "provider",
             Origin::Unknown(UnknownCause::Function(_)) => "function",
             Origin::Unknown(UnknownCause::UnknownInstance) => "placeholder",
             Origin::Error(_) => "error",
@@ -152,6 +153,7 @@ impl Step {
             Origin::Unknown(UnknownCause::ModuleNotInstalled) => "not installed".to_owned(),
             Origin::Unknown(UnknownCause::UnreadData) => "not read".to_owned(),
             Origin::Unknown(UnknownCause::DeferredData) => "read during apply".to_owned(),
+            Origin::Unknown(UnknownCause::OnlyProviderKnows) => "left to the provider".to_owned(),
             Origin::Unknown(UnknownCause::AfterApply) => "known after apply".to_owned(),
             Origin::Unknown(UnknownCause::Function(name)) => format!("calls {name}"),
             Origin::Unknown(UnknownCause::UnknownInstance) => "in a placeholder instance".to_owned(),
@@ -185,6 +187,9 @@ impl Step {
             }
             UnknownCause::AfterApply => {
                 "Pass --state, or --mocks with a `mock_resource` block for it.".to_owned()
+            }
+            UnknownCause::OnlyProviderKnows => {
+                "Set the argument, or run `tflive init` if tflive has no schema of the provider.".to_owned()
             }
             UnknownCause::Function(_) => "Use a variable in its place to fix the value.".to_owned(),
             UnknownCause::UnknownInstance => "Make the block's `count` or `for_each` known.".to_owned(),

@@ -25,6 +25,8 @@ pub enum StepKind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FileError {
     NotFound,
+    /// Something writes it during the plan, so its contents are unknown.
+    NotYetWritten,
     Other(String),
 }
 
@@ -62,9 +64,14 @@ pub trait Host {
         true
     }
 
-    /// Whether `provider::NAME::` functions can exist. A call to one that does gives an unknown.
+    /// Whether `provider::NAME::` functions can exist. A call to one that does is no error.
     fn requires_provider(&mut self, _name: &str) -> bool {
         true
+    }
+
+    /// The result of `provider::NAME::FUNCTION` for known and unmarked arguments, if the host can compute it.
+    fn call_provider(&mut self, _provider: &str, _function: &str, _arguments: &[Value]) -> Option<Value> {
+        None
     }
 
     /// The value of `nameof(self)`, where there is one.

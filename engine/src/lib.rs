@@ -19,7 +19,7 @@ mod value;
 pub use convert::{Constraint, ConvertError, convert, unify};
 pub use error::{Error, Halt};
 pub use eval::{evaluate, evaluate_constant, evaluate_key, evaluate_steps};
-pub use functions::{Builtin, Kind, Param, function, functions};
+pub use functions::{Builtin, Kind, Param, absolute_path, function, functions};
 pub use host::{FileError, FileKind, Host, Step, StepKind};
 pub use json::{JsonError, from_json, json_cause};
 pub use limits::Limit;

@@ -50,7 +50,7 @@ impl Writer {
     fn value(&mut self, value: &Value, depth: usize) {
         match value {
             Value::Marked(_, value) if self.style.show_sensitive => self.value(value, depth),
-            Value::Marked(marks, _) if marks.contains(Marks::SENSITIVE) => self.text += "(sensitive value)",
+            Value::Marked(marks, _) if *marks != Marks::EPHEMERAL => self.text += "(sensitive value)",
             Value::Marked(..) => self.text += "(ephemeral value)",
             Value::Unknown(_) => self.text += "(unknown)",
             Value::Null(ty) => self.null(ty),

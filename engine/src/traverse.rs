@@ -64,6 +64,9 @@ fn position(key: &Value) -> Option<usize> {
 
 fn attribute(value: &Value, name: &str) -> Option<Value> {
     let member = match value.unmarked() {
+        Value::Object(entries) if entries.is_extensible() => {
+            value.get(name).cloned().unwrap_or(Value::unwritten())
+        }
         Value::Object(_) | Value::Map(_) => value.get(name)?.clone(),
         Value::Open(_) => match value.get(name) {
             Some(member) if member.is_null() => Value::unwritten().with_marks(member.marks()),
@@ -257,7 +260,7 @@ impl Miss<'_> {
             return if self.from.is_known() { error } else { error.detail(UNKNOWN_OBJECT) };
         }
         match key {
-            Value::Number(index) if !self.from.marks().contains(Marks::SENSITIVE) => {
+            Value::Number(index) if self.from.marks().without(Marks::EPHEMERAL).is_empty() => {
                 error(format!("the {kind} of length {} has no index {index}", self.from.length_range().0))
             }
             _ => error(format!("the {kind} has no such index")),

@@ -1,11 +1,26 @@
-//! What providers know: schemas, and the values that follow from them. It knows no salsa and no disk.
+//! What providers know: schemas, defaults, and what they compute locally. It knows no salsa and no disk.
 
+mod built_in;
+mod facts;
+mod go_json;
+mod local;
+mod real;
 mod resource_type;
 mod schema;
+mod schema_files;
 mod schemas;
+mod source;
 mod terraform;
+#[cfg(test)]
+mod tests;
 
-pub use resource_type::{Instance, Mode, ResourceType, UnknownTypes};
-pub use schema::{AttributeSchema, BlockSchema, Field, NestedSchema, Nesting};
+pub use built_in::{built_in_providers, measured_major};
+pub use facts::{Dependencies, Facts};
+pub use local::{call_function, derived_attributes};
+pub use real::copied_arguments;
+pub use resource_type::{Instance, Mode, ReadError, Reading, ResourceType, UnknownTypes};
+pub use schema::{AttributeSchema, BlockSchema, Field, Fit, NestedSchema, Nesting};
+pub use schema_files::SchemaFiles;
 pub use schemas::Schemas;
+pub use source::ProviderSource;
 pub use terraform::{connection_schema, provisioner_schema};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use tflive_engine::Value;
+use tflive_engine::{Host, Value};
 
-use crate::{BlockSchema, Field};
+use crate::{BlockSchema, Dependencies, Field};
 
 /// Whether a block is a `resource`, `data` or `ephemeral` one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,26 +33,71 @@ pub enum UnknownTypes {
 }
 
 /// What a provider sees of one instance while it plans an attribute.
-pub struct Instance<'a, 'v> {
-    /// Finds an argument, at least among those that the attribute `follows`.
-    pub argument: &'a dyn Fn(&str) -> Option<&'v Value>,
-    /// What mocks or state give.
+pub struct Instance<'a> {
+    /// Finds an argument as it is written, at least among the attribute's `Dependencies`.
+    pub argument: &'a dyn Fn(&str) -> Option<Value>,
+    /// An object of the `settings` that the `provider` block has, or unknown.
+    pub settings: &'a Value,
+    /// What mocks or state give, or the result of a local data source.
     pub given: &'a Value,
     pub types: UnknownTypes,
 }
+
+/// Why a provider refuses to read a data source. The words never quote a value, which may be a secret.
+#[derive(Debug, PartialEq, Eq)]
+pub struct ReadError {
+    pub summary: String,
+    /// The argument to blame, or else the whole block.
+    pub argument: Option<&'static str>,
+    /// A later version of the provider may well accept it.
+    pub is_doubtful: bool,
+}
+
+/// The attributes that a data source computes, or `None` if they are unknown.
+pub type Reading = Result<Option<Value>, ReadError>;
 
 /// One type of resource or data source. The provided methods are those of a mocked provider.
 pub trait ResourceType: std::fmt::Debug + Send + Sync {
     fn schema(&self) -> &Arc<BlockSchema>;
 
-    /// The arguments that the planned value of an attribute depends on.
-    fn follows(&self, _attribute: &str) -> &[&str] {
+    /// Whether it is planned as the real provider would, so that even a plain argument may get a default.
+    fn has_defaults(&self) -> bool {
+        false
+    }
+
+    /// The arguments of the `provider` block that it may read.
+    fn settings(&self) -> &'static [&'static str] {
         &[]
     }
 
-    /// The planned value of an attribute that the block does not set.
-    fn unset(&self, name: &str, field: &Field, instance: &Instance) -> Value {
-        field.planned(None, instance.given.get(name))
+    /// What planning an attribute reads, when it is set or when it is absent or null.
+    fn dependencies(&self, _name: &str, _is_set: bool) -> Option<&Dependencies> {
+        None
+    }
+
+    /// The planned value of an attribute, from its converted value if the block sets it.
+    fn plan(&self, name: &str, field: &Field, configured: Option<&Value>, instance: &Instance) -> Value {
+        field.planned(configured, instance.given.get(name))
+    }
+
+    /// Why the provider rejects the converted value of an argument with this name, at any depth.
+    fn objection(&self, _name: &str, _value: &Value) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether it is a data source that needs no network.
+    fn reads_locally(&self) -> bool {
+        false
+    }
+
+    /// Reads such a data source, given an object of its known arguments as they are written.
+    fn read(&self, _arguments: &Value, _settings: &Value, _files: &mut dyn Host) -> Reading {
+        Ok(None)
+    }
+
+    /// The argument that names a file which the provider writes while it plans.
+    fn written_file(&self) -> Option<&'static str> {
+        None
     }
 
     /// Whether an `import` block's id becomes the instance's `id` as it is written.

@@ -1,128 +1,119 @@
-//! Finds each type's JSON in the schema files, and decodes it only when it is asked for.
+//! Chooses what describes each type: a supplied or cached schema, or else the built-in one.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, PoisonError, RwLock};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
-use tflive_engine::json_cause;
 use tflive_syntax::Name;
 
-use crate::{BlockSchema, Mode, ResourceType, schema, terraform};
+use crate::built_in::{self, PROVIDER_KEY};
+use crate::real::RealType;
+use crate::{BlockSchema, Fit, Mode, ProviderSource, ResourceType, SchemaFiles, terraform};
 
-/// The schemas that were supplied, over those of Terraform itself.
+/// All that is known of providers in one project. Each type is decoded once, when it is first asked for.
 #[derive(Default)]
 pub struct Schemas {
-    /// For each `Mode`.
-    kinds: [BTreeMap<Name, Entry>; 3],
-    /// By the last part of the source address.
-    providers: BTreeMap<Name, Entry>,
+    files: SchemaFiles,
+    /// The major versions in the lock file.
+    locked: BTreeMap<ProviderSource, u64>,
+    is_mocked: bool,
+    types: RwLock<HashMap<Question, Option<Arc<dyn ResourceType>>>>,
 }
 
-struct Entry {
-    file: Arc<Vec<u8>>,
-    range: Range<usize>,
-    /// Whether the type is named after its provider. `google` and `google-beta` offer the same types.
-    is_implied: bool,
-    decoded: OnceLock<Option<Arc<BlockSchema>>>,
-}
-
-#[derive(Deserialize)]
-struct FileJson<'a> {
-    format_version: Option<String>,
-    #[serde(borrow)]
-    provider_schemas: Option<BTreeMap<String, ProviderJson<'a>>>,
-    #[serde(flatten)]
-    others: BTreeMap<String, IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ProviderJson<'a> {
-    #[serde(borrow)]
-    provider: Option<&'a RawValue>,
-    resource_schemas: BTreeMap<String, &'a RawValue>,
-    data_source_schemas: BTreeMap<String, &'a RawValue>,
-    ephemeral_resource_schemas: BTreeMap<String, &'a RawValue>,
-}
+/// A provider, whether its built-in facts apply, and a type of it. No mode stands for the `provider` block.
+type Question = (ProviderSource, bool, Option<Mode>, Name);
 
 impl Schemas {
-    /// Adds the contents of a file. Later files win.
-    pub fn add(&mut self, bytes: &Arc<Vec<u8>>) -> Result<(), String> {
-        const EXPECTED: &str = "the output of `terraform providers schema -json`";
-        let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-        let json: FileJson =
-            serde_json::from_str(&text).map_err(|error| json_cause(&error, &text, EXPECTED))?;
-        let is_state = ["terraform_version", "lineage"].iter().any(|key| json.others.contains_key(*key));
-        let providers = match (json.provider_schemas, json.format_version) {
-            (None, _) if is_state => return Err(format!("it is a state or a plan, not {EXPECTED}")),
-            (_, Some(version)) if !matches!(version.split('.').next(), Some("0" | "1")) => {
-                return Err("its `format_version` is not supported; versions 0 and 1 are".to_owned());
-            }
-            (Some(providers), _) => providers,
-            // What a configuration with no providers gives.
-            (None, Some(_)) if json.others.is_empty() => return Ok(()),
-            (None, _) => return Err(format!("it has no `provider_schemas`, so it is not {EXPECTED}")),
-        };
+    /// With `is_mocked`, schemas apply but nothing else that a provider would do.
+    pub fn new(files: SchemaFiles, locked: BTreeMap<ProviderSource, u64>, is_mocked: bool) -> Self {
+        Self { files, locked, is_mocked, types: RwLock::default() }
+    }
 
-        let (file, start) = match &text {
-            Cow::Borrowed(_) => (bytes.clone(), bytes.as_ptr().addr()),
-            Cow::Owned(text) => (Arc::new(text.as_bytes().to_vec()), text.as_ptr().addr()),
-        };
-        let entry = |json: &RawValue, is_implied| {
-            let offset = json.get().as_ptr().addr() - start;
-            let range = offset..offset + json.get().len();
-            Entry { file: file.clone(), range, is_implied, decoded: OnceLock::new() }
-        };
-        for (address, provider) in providers {
-            let name = address.rsplit('/').next().unwrap_or_default();
-            self.providers.extend(provider.provider.map(|json| (name.into(), entry(json, true))));
-            for (mode, kinds) in [
-                (Mode::Managed, provider.resource_schemas),
-                (Mode::Data, provider.data_source_schemas),
-                (Mode::Ephemeral, provider.ephemeral_resource_schemas),
-            ] {
-                let known = &mut self.kinds[mode as usize];
-                for (kind, json) in kinds {
-                    let is_implied = kind.split('_').next() == Some(name);
-                    if is_implied || known.get(kind.as_str()).is_none_or(|other| !other.is_implied) {
-                        known.insert(kind.into(), entry(json, is_implied));
-                    }
-                }
-            }
+    /// `is_allowed` says whether the configuration's constraints allow the measured major version. The lock
+    /// file counts for more.
+    pub fn resource_type(
+        &self,
+        source: &ProviderSource,
+        is_allowed: bool,
+        mode: Mode,
+        kind: &str,
+    ) -> Option<Arc<dyn ResourceType>> {
+        self.answer(source, is_allowed, Some(mode), kind)
+    }
+
+    /// The schema that mistakes may be judged by. With no `kind`, that of the `provider` block.
+    pub fn exact(&self, source: &ProviderSource, kind: Option<(Mode, &str)>) -> Option<Arc<BlockSchema>> {
+        let (mode, kind) = kind.map_or((None, PROVIDER_KEY), |(mode, kind)| (Some(mode), kind));
+        // Built-in data is not decoded only to be passed over.
+        if self.files.find(source, mode, kind).is_none() && built_in::name_of(source).is_some() {
+            return None;
         }
-        Ok(())
+        Some(self.answer(source, true, mode, kind)?.schema().clone())
     }
 
-    /// `terraform_data` and `terraform_remote_state` are built in. A schema that is malformed counts as absent.
+    /// The schema of a type whose provider is only guessed from its name.
     pub fn resource(&self, mode: Mode, kind: &str) -> Option<Arc<BlockSchema>> {
-        let own = || Some(terraform::resource(mode).filter(|(name, _)| *name == kind)?.1.clone());
-        self.kinds[mode as usize].get(kind).and_then(Entry::schema).or_else(own)
+        let implied = ProviderSource::parse(kind.split('_').next()?);
+        let mut sources = std::iter::once(&implied).chain(self.files.sources());
+        Some(sources.find_map(|source| self.answer(source, true, Some(mode), kind))?.schema().clone())
     }
 
-    pub fn resource_type(&self, mode: Mode, kind: &str) -> Option<Arc<dyn ResourceType>> {
-        let (schema, is_data) =
-            (self.resource(mode, kind)?, (mode, kind) == (Mode::Managed, "terraform_data"));
-        Some(if is_data { Arc::new(terraform::TerraformData(schema)) } else { Arc::new(schema) })
-    }
-
+    /// The schema of a `provider` block whose source is only guessed from its name.
     pub fn provider(&self, local_name: &str) -> Option<Arc<BlockSchema>> {
-        self.providers.get(local_name)?.schema()
+        Some(self.answer(&ProviderSource::parse(local_name), true, None, PROVIDER_KEY)?.schema().clone())
     }
 
-    pub fn kinds(&self, mode: Mode) -> impl Iterator<Item = &str> {
-        let given = &self.kinds[mode as usize];
-        let builtin =
-            terraform::resource(mode).map(|(name, _)| name).filter(|name| !given.contains_key(*name));
-        given.keys().map(Name::as_str).chain(builtin)
+    /// The supplied types, Terraform's own, and the built-in ones of the providers `in_use`, sorted.
+    pub fn kinds(&self, mode: Mode, in_use: impl IntoIterator<Item = ProviderSource>) -> Vec<&str> {
+        let archives = in_use.into_iter().filter_map(|source| built_in::archive(built_in::name_of(&source)?));
+        let mut kinds: Vec<_> = self.files.kinds(mode).collect();
+        kinds.extend(terraform::resource(mode).map(|(name, _)| name));
+        archives.for_each(|archive| kinds.extend(archive.kinds(mode)));
+        kinds.sort_unstable();
+        kinds.dedup();
+        kinds
     }
-}
 
-impl Entry {
-    fn schema(&self) -> Option<Arc<BlockSchema>> {
-        self.decoded.get_or_init(|| schema::decode(&self.file[self.range.clone()]).map(Arc::new)).clone()
+    fn answer(
+        &self,
+        source: &ProviderSource,
+        is_allowed: bool,
+        mode: Option<Mode>,
+        kind: &str,
+    ) -> Option<Arc<dyn ResourceType>> {
+        let is_locked_to = |major: &u64| Some(*major) == built_in::measured_major(source);
+        let question =
+            (source.clone(), self.locked.get(source).map_or(is_allowed, is_locked_to), mode, kind.into());
+        if let Some(known) = self.types.read().unwrap_or_else(PoisonError::into_inner).get(&question) {
+            return known.clone();
+        }
+        let decoded = self.decode(&question);
+        self.types.write().unwrap_or_else(PoisonError::into_inner).entry(question).or_insert(decoded).clone()
+    }
+
+    /// A supplied schema that is malformed counts as absent.
+    fn decode(&self, (source, is_measured, mode, kind): &Question) -> Option<Arc<dyn ResourceType>> {
+        let supplied = self.files.find(source, *mode, kind).and_then(crate::schema::decode);
+        if let Some((own, schema)) = mode.and_then(terraform::resource).filter(|(own, _)| own == kind) {
+            let schema = supplied.map_or_else(|| schema.clone(), Arc::new);
+            let is_data = own == "terraform_data";
+            return Some(if is_data { Arc::new(terraform::TerraformData(schema)) } else { Arc::new(schema) });
+        }
+        let provider = built_in::name_of(source);
+        let fit = if *is_measured { Fit::SameMajor } else { Fit::OtherMajor };
+        let key = format!("{}{kind}", mode.map_or("", Mode::prefix));
+        let is_needed = supplied.is_none() || !self.is_mocked;
+        let measured =
+            provider.filter(|_| is_needed).and_then(|name| built_in::archive(name)?.schema(&key, fit));
+        let schema = Arc::new(match (supplied, measured) {
+            (Some(mut supplied), Some(measured)) => {
+                supplied.adopt_facts(&measured);
+                supplied
+            }
+            (supplied, measured) => supplied.or(measured)?,
+        });
+        Some(match mode.filter(|_| !self.is_mocked) {
+            Some(mode) => Arc::new(RealType::new(provider, mode, kind, schema)),
+            None => Arc::new(schema),
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use tflive_engine::{Type, Value};
 
-use crate::{AttributeSchema, BlockSchema, Field, Instance, Mode, ResourceType, UnknownTypes};
+use crate::{AttributeSchema, BlockSchema, Dependencies, Field, Instance, Mode, ResourceType, UnknownTypes};
 
 /// Whether an attribute is required, optional and computed.
 type Presence = [bool; 3];
@@ -55,13 +55,17 @@ impl ResourceType for TerraformData {
         &self.0
     }
 
-    fn follows(&self, attribute: &str) -> &[&str] {
-        if attribute == "output" { &["input"] } else { &[] }
+    fn dependencies(&self, name: &str, is_set: bool) -> Option<&Dependencies> {
+        static INPUT: LazyLock<Dependencies> =
+            LazyLock::new(|| Dependencies { arguments: vec!["input".into()], settings: false });
+        (name == "output" && !is_set).then(|| &*INPUT)
     }
 
-    fn unset(&self, name: &str, field: &Field, instance: &Instance) -> Value {
+    fn plan(&self, name: &str, field: &Field, configured: Option<&Value>, instance: &Instance) -> Value {
         let (supplied, old_input) = (instance.given.get(name), instance.given.get("input"));
-        match (name, (instance.argument)("input")) {
+        let input = (name == "output").then(|| (instance.argument)("input")).flatten();
+        match (name, input.as_ref()) {
+            _ if configured.is_some() => field.planned(configured, supplied),
             ("id", _) if supplied.is_none() => Value::unknown(Type::String).not_null(),
             ("output", Some(input)) if !input.is_null() => {
                 let is_current = old_input.is_none_or(|old| old.deeply_unmarked() == input.deeply_unmarked());

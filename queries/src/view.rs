@@ -58,24 +58,11 @@ impl View {
     /// The full source address of a resource's provider.
     pub fn provider_source(&self, resource: &BlockSummary) -> String {
         let name = resource.outline.provider.as_ref().map_or("terraform", |provider| &provider.name);
-        let mut required = self.config.required_providers(resource.folder);
         let registry = match self.supplied.dialect {
             Dialect::Terraform => "registry.terraform.io",
             Dialect::OpenTofu => "registry.opentofu.org",
         };
-        match required
-            .find(|(known, _)| *known == name)
-            .and_then(|(_, source)| source)
-            .map(|source| source.to_lowercase())
-        {
-            None if name == "terraform" => "terraform.io/builtin/terraform".to_owned(),
-            None => format!("{registry}/hashicorp/{name}"),
-            Some(source) => match source.matches('/').count() {
-                0 => format!("{registry}/hashicorp/{source}"),
-                1 => format!("{registry}/{source}"),
-                _ => source,
-            },
-        }
+        self.config.provider_source(resource.folder, name).qualified(registry)
     }
 
     /// Every file and folder that was looked at or for.

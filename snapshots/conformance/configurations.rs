@@ -24,11 +24,11 @@ pub fn options_of(case: &Path) -> Options {
     })
 }
 
-fn plan(case: &Path, strict: bool) -> Plan {
+pub fn plan(case: &Path, strict: bool) -> Plan {
     Plan::of(&Snapshot::open(case, options_of(case).strict(strict)).unwrap(), &Filter::all())
 }
 
-fn run(suite: &str, judge: impl Fn(&Path, &str) -> Verdict) {
+pub fn run(suite: &str, judge: impl Fn(&Path, &str) -> Verdict) {
     let cases = sorted_entries(&in_repository("snapshots/cases").join(suite));
     let names: Vec<_> =
         cases.iter().map(|case| case.file_name().unwrap().to_str().unwrap().to_owned()).collect();
@@ -42,6 +42,20 @@ pub fn matches_answer(plan: &Plan, case: &Path) -> Verdict {
     match read(case, "expected.json") {
         Json::Null => matches_specified(plan, &read(case, "specified.json")),
         recorded => plan.matches(&recorded, true),
+    }
+}
+
+/// Nested blocks without the attributes that a schema adds to those that are specified.
+fn specified_part(found: &Json, specified: &Json) -> Json {
+    match (found, specified) {
+        (Json::Array(blocks), Json::Array(wanted)) if blocks.len() == wanted.len() => {
+            let part = |(block, wanted): (&Json, &Json)| match wanted.as_object() {
+                Some(names) => names.keys().map(|name| (name.clone(), block[name].clone())).collect(),
+                None => block.clone(),
+            };
+            blocks.iter().zip(wanted).map(part).collect()
+        }
+        _ => found.clone(),
     }
 }
 
@@ -71,7 +85,8 @@ fn matches_specified(plan: &Plan, specified: &Json) -> Verdict {
             "provisioners": provisioners.collect::<Json>(),
         });
         let arguments = set(&found["change"]);
-        members(&parts["values"]).try_for_each(|(name, value)| same(address, value, &arguments[name]))?;
+        members(&parts["values"])
+            .try_for_each(|(name, value)| same(address, value, &specified_part(&arguments[name], value)))?;
         members(parts)
             .filter(|(part, _)| *part != "values")
             .try_for_each(|(part, value)| same(address, value, &actual[part]))?;

@@ -3,6 +3,7 @@
 pub mod configurations;
 pub mod expressions;
 pub mod plan;
+mod providers;
 
 use std::path::{Path, PathBuf};
 

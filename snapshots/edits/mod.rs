@@ -3,3 +3,5 @@
 pub mod generator;
 mod property;
 mod ripples;
+
+pub use self::property::everything;

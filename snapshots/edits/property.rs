@@ -128,8 +128,15 @@ impl Workspace {
     }
 
     fn change_input(&mut self, edit: Edit) -> Edit {
-        let (file, forms): (_, &[_]) = match self.generator.0.usize(..6) {
+        let (file, forms): (_, &[_]) = match self.generator.0.usize(..7) {
             3 => ("state.json", STATES),
+            6 => (
+                "aws.tf",
+                &[
+                    "provider \"aws\" {\n  region = local.s\n}\nresource \"aws_sqs_queue\" \"q\" {\n  tags = local.m\n}\n",
+                    "data \"aws_iam_policy_document\" \"p\" {\n  statement {\n    sid = local.t\n  }\n}\n",
+                ],
+            ),
             0 => (
                 "terraform.tfvars",
                 &["s = \"¤\"\n", "s = \"c\"\nm = { a = \"¤\" }\n", "s = [\n", "other = 1\n"],
@@ -169,7 +176,7 @@ impl Workspace {
     }
 }
 
-fn everything(snapshot: &Snapshot) -> String {
+pub fn everything(snapshot: &Snapshot) -> String {
     let mut plan = Vec::new();
     snapshot.write_plan_json(&Filter::all(), &mut plan).unwrap();
     format!("{}{:?}\n{}", listing(snapshot), snapshot.needs().unwrap(), String::from_utf8(plan).unwrap())

@@ -19,7 +19,7 @@ variable "name" {}
 resource "a_b" "c" {
   for_each = { x = 80 }
   locals { label = "${var.name}-${each.key}" }
-  port = each.value
+  port = "p${each.value}"
 }
 "#;
 

@@ -131,7 +131,7 @@ fn shared_steps_show_once_and_large_trees_are_abridged() {
     let chain: String = (1..100).map(|n| format!("  n{n} = local.n{} + 1\n", n - 1)).collect();
     let folder = Folder::new(&format!(
         "locals {{\n  twice = [local.n2, local.n1]\n  wide = a_b.c[*].size\n  n0 = 0\n{chain}}}\n\
-         resource \"a_b\" \"c\" {{\n  count = 30\n  size = count.index\n}}"
+         resource \"a_b\" \"c\" {{\n  count = 30\n  size = \"s${{count.index}}\"\n}}"
     ));
     assert_snapshot!(why(&folder, &["local.twice", "local.n99", "local.wide"], &[]));
 }

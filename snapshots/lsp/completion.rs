@@ -129,7 +129,12 @@ fn arguments_come_from_schemas_and_variables() {
         ("module", "z‸", "zones"),
         ("top", "variable \"v\" {\n  const‸\n}", "const"),
         ("top", "varia‸", "variable"),
-        ("top", "resource \"terr‸", "terraform_data"),
+        ("top", "resource \"terraform_da‸", "terraform_data"),
+        (
+            "top",
+            "resource \"aws_sqs_queue_pol‸",
+            "aws_sqs_queue_policy aws_sqs_queue_redrive_allow_policy aws_sqs_queue_redrive_policy",
+        ),
     ] {
         assert_eq!(labels(&mut editor, marker, line), expected, "{line}");
     }

@@ -18,7 +18,7 @@ locals {
     Count = length(var.zones) * 2
   }
 }
-resource "aws_subnet" "private" {
+resource "net_subnet" "private" {
   count = length(var.zones)
   locals {
     label = "${nameof(self)}-${count.index}"
@@ -37,7 +37,7 @@ resource "aws_subnet" "private" {
   }
 }
 output "cidrs" {
-  value = aws_subnet.private[*].cidr
+  value = net_subnet.private[*].cidr
 }
 "#;
 
@@ -60,7 +60,7 @@ fn hover_shows_any_subexpression() {
         "self.‸cidr",
         "rule.‸value + 1",
         "‸from",
-        "‸aws_subnet.private[*]",
+        "‸net_subnet.private[*]",
         "[*].‸cidr",
         "output ‸\"cidrs\"",
     ];
@@ -181,7 +181,7 @@ fn a_lens_counts_instances_and_picks_one() {
     let command = editor.lenses("main.tf").remove(0);
     editor.request("workspace/executeCommand", command).unwrap();
     let question = editor.hear("window/showMessageRequest");
-    assert_eq!(question["actions"][2], json!({ "title": "aws_subnet.private[2]" }));
+    assert_eq!(question["actions"][2], json!({ "title": "net_subnet.private[2]" }));
     editor.heard.clear();
     editor.answer(question["actions"][2].clone());
     editor.hear("workspace/inlayHint/refresh");
@@ -191,7 +191,7 @@ fn a_lens_counts_instances_and_picks_one() {
     assert!(
         editor
             .value("main.tf", "‸cidr = ")
-            .starts_with("aws_subnet.private[2] = \"10.0.2.0/24\"\naws_subnet.private[0]")
+            .starts_with("net_subnet.private[2] = \"10.0.2.0/24\"\nnet_subnet.private[0]")
     );
 
     editor.replace("main.tf", ", \"c\"]", "]");

@@ -34,6 +34,8 @@ pub struct Change {
     holder_length: Option<usize>,
     before: Option<Value>,
     after: Option<Value>,
+    /// Of a new instance.
+    written_after: Option<Value>,
 }
 
 /// What happened to the value at an address.
@@ -180,5 +182,10 @@ impl Change {
     /// The later value, unless there is none or it has an error.
     pub fn after(&self) -> Option<&Value> {
         self.after.as_ref()
+    }
+
+    /// The same, but for a new instance without the attributes that only its provider sets.
+    pub fn written_after(&self) -> Option<&Value> {
+        self.written_after.as_ref().or(self.after())
     }
 }

@@ -67,6 +67,11 @@ pub(super) fn compare_declaration(
             _ => {
                 let [old, new] = [&old, &new].map(|entry| entry.as_ref().map(Entry::value));
                 comparison.outcomes(&old, &new, is_instance);
+                if let (None, Some(Some(object)), true) = (&old, &new, is_instance) {
+                    let written = entry.summary.named_part(entry.instance(), &object.0);
+                    changes.last_mut().expect("a new instance is a change").written_after =
+                        Some(crate::Value(written));
+                }
             }
         }
     }
@@ -151,7 +156,15 @@ impl Comparison<'_> {
         };
         let [before, after] = [old, new].map(|side| side.flatten().cloned().map(crate::Value));
         let (address, holder_length) = (self.address.clone(), self.holder_length);
-        self.changes.push(Change { address, action, is_instance, holder_length, before, after });
+        self.changes.push(Change {
+            address,
+            action,
+            is_instance,
+            holder_length,
+            before,
+            after,
+            written_after: None,
+        });
     }
 }
 

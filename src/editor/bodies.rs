@@ -30,10 +30,10 @@ impl<'v> Page<'v> {
         match typing.header()[..] {
             [] => {}
             [kind] => {
-                let kinds = mode_of(kind).into_iter().flat_map(|mode| self.view.supplied.schemas.kinds(mode));
-                let mut kinds: Vec<_> = kinds.collect();
-                kinds.sort_unstable();
-                return kinds.into_iter().map(block).collect();
+                let (config, supplied) = (&self.view.config, &self.view.supplied);
+                let kinds = mode_of(kind)
+                    .map(|mode| supplied.schemas.kinds(mode, config.providers_in_use(self.folder)));
+                return kinds.into_iter().flatten().map(block).collect();
             }
             _ => return Vec::new(),
         }

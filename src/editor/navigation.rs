@@ -144,12 +144,18 @@ fn why_fixed(view: &View, item: &Item) -> Option<&'static str> {
     if modules.any(|module| matches!(module.source, ModuleSource::Folder { downloaded: true, .. })) {
         return Some("it belongs to a downloaded module");
     }
-    if let Item::Part(folder, owner @ Symbol::Resource { mode, kind, .. }, part @ PartName::Argument(_)) =
+    if let Item::Part(folder, owner @ Symbol::Resource { mode, kind, .. }, part @ PartName::Argument(name)) =
         item
     {
         let is_blocks =
             matches!(*config.declaration(*folder, owner)?.part(part)?.definition, Definition::Blocks(_));
-        if is_blocks || view.supplied.schemas.resource(*mode, kind).is_some() {
+        if is_blocks
+            || view
+                .supplied
+                .schemas
+                .resource(*mode, kind)
+                .is_some_and(|schema| schema.is_exact() || schema.field(name).is_some())
+        {
             return Some("its provider fixes the name");
         }
     }

@@ -157,16 +157,16 @@ impl Folder {
         let decode_slot = |outline: &mut Arc<Outline>, &slot: &NameIndex| {
             let entry = &self.names[slot];
             if entry.occurrences.is_empty() {
-                return (None, None, Vec::new());
+                return (None, Vec::new());
             }
             let schema = schema_of(&entry.symbol, context);
             let (declaration, problems) =
                 decode(&entry.symbol, &entry.occurrences, context.dialect, schema.as_deref(), outline);
-            (declaration.map(Arc::new), schema, problems)
+            (declaration.map(Arc::new), problems)
         };
         let decoded: Vec<_> =
             dirty.par_iter().with_min_len(BATCH).map_init(Arc::default, decode_slot).collect();
-        for (&slot, (declaration, schema, problems)) in dirty.iter().zip(decoded) {
+        for (&slot, (declaration, problems)) in dirty.iter().zip(decoded) {
             let entry = &mut self.names[slot];
             if !delta.is_new {
                 let keeps_shape = match (&entry.declaration, &declaration) {
@@ -182,7 +182,7 @@ impl Folder {
                 delta.symbols.push(entry.symbol.clone());
                 self.malformed.remove(&slot);
             }
-            (entry.declaration, entry.schema) = (declaration, schema);
+            entry.declaration = declaration;
             if entry.occurrences.is_empty() {
                 self.names.release(slot);
             }
@@ -229,10 +229,10 @@ fn sort_occurrences(occurrences: &mut [Occurrence], sources: &SourceFiles) {
     occurrences.sort_by_cached_key(|it| (it.overrides, sources.position(it.header())));
 }
 
+/// Decoding asks only whether a field has the name of an extension, so a guess of the provider will do.
 fn schema_of(symbol: &Symbol, context: &Context) -> Option<Arc<BlockSchema>> {
     match symbol {
         Symbol::Resource { mode, kind, .. } => context.schemas.resource(*mode, kind),
-        Symbol::Provider(provider) => context.schemas.provider(&provider.name),
         _ => None,
     }
 }

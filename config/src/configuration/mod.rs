@@ -17,6 +17,7 @@ mod graph;
 mod lookup;
 mod names;
 mod problem;
+mod providers;
 mod references;
 mod role;
 mod sources;
@@ -32,7 +33,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tflive_engine::Dialect;
-use tflive_providers::Schemas;
+use tflive_providers::{ProviderSource, Schemas};
 use tflive_syntax::{File, Name, Span};
 
 pub use self::calls::called_folders;
@@ -142,6 +143,8 @@ pub struct Configuration {
     folders: Folders,
     tree: Tree,
     analyses: graph::GraphAnalyses,
+    /// The built-in providers whose measured major version some module rules out.
+    ruled_out: Vec<ProviderSource>,
 }
 
 /// Every folder that a module source has named, and the contents of those that one names now.
@@ -244,13 +247,6 @@ impl Configuration {
     /// The aliased provider configurations that a folder's callers must pass: its `configuration_aliases`.
     pub fn provider_aliases(&self, folder: FolderId) -> &[ProviderName] {
         self.folders.loaded.get(&folder).map_or(&[], |folder| &folder.statements.aliases)
-    }
-
-    /// A folder's `required_providers`, each with its source when that is given.
-    pub fn required_providers(&self, folder: FolderId) -> impl Iterator<Item = (&Name, Option<&Name>)> {
-        let required =
-            self.folders.loaded.get(&folder).into_iter().flat_map(|folder| &folder.statements.providers);
-        required.map(|(name, source)| (name, source.as_ref()))
     }
 
     pub fn place(&self, folder: FolderId, span: Span) -> Option<Place> {

@@ -6,7 +6,6 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use tflive_providers::BlockSchema;
 use tflive_syntax::{Name, closest};
 
 use super::declared_names::Occurrence;
@@ -25,7 +24,6 @@ pub(super) struct Entry {
     pub occurrences: SmallVec<[Occurrence; 1]>,
     /// Absent in a free slot, and for an override with nothing to override.
     pub declaration: Option<Arc<Declaration>>,
-    pub schema: Option<Arc<BlockSchema>>,
     /// Sorted.
     pub links: Box<[GraphLink]>,
 }
@@ -112,7 +110,7 @@ impl Names {
             hash_map::Entry::Vacant(vacant) => vacant,
         };
         let (symbol, occurrences, links) = (vacant.key().clone(), SmallVec::new(), Box::default());
-        let entry = Entry { symbol, occurrences, declaration: None, schema: None, links };
+        let entry = Entry { symbol, occurrences, declaration: None, links };
         let slot = self.free.pop().unwrap_or(self.entries.len() as NameIndex);
         match self.entries.get_mut(slot as usize) {
             Some(free) => *free = entry,

@@ -22,8 +22,13 @@ impl Configuration {
     pub fn load(root: &Path, context: &Context) -> Self {
         let mut folders = Folders::default();
         folders.id(root);
-        let mut loaded =
-            Self { dialect: context.dialect, folders, tree: Tree::default(), analyses: Default::default() };
+        let mut loaded = Self {
+            dialect: context.dialect,
+            folders,
+            tree: Tree::default(),
+            analyses: Default::default(),
+            ruled_out: Vec::new(),
+        };
         loaded.settle(&mut Deltas::default(), true, context);
         loaded
     }
@@ -95,7 +100,13 @@ impl Configuration {
             graph_is_stale |= !changes.modules.is_empty();
             self.reshape_calls(deltas);
         }
-        graph_is_stale |= self.check(deltas);
+        graph_is_stale |= self.check(deltas, context);
+        if tree_is_stale
+            || !changes.modules.is_empty()
+            || deltas.values().any(|delta| delta.changes_requirements)
+        {
+            self.ruled_out = self.find_ruled_out();
+        }
         if graph_is_stale {
             changes.graph_facts = self.analyse_graph();
         }
@@ -120,7 +131,7 @@ impl Configuration {
     }
 
     /// Checks what the deltas can affect, and says whether any links changed.
-    fn check(&mut self, deltas: &mut Deltas) -> bool {
+    fn check(&mut self, deltas: &mut Deltas, context: &Context) -> bool {
         let mut work: Vec<(FolderId, NameIndex)> = Vec::new();
         for (id, delta) in deltas {
             let Some(folder) = self.folders.loaded.get(id) else { continue };
@@ -133,11 +144,15 @@ impl Configuration {
                     .filter(|(_, entry)| entry.links.iter().any(|link| delta.reshaped.contains(&link.to)));
                 slots.extend(affected.map(|(slot, _): (NameIndex, _)| slot));
             }
+            // A name may now stand for another provider, with other schemas.
+            if delta.changes_requirements {
+                slots.extend(folder.names.declarations().map(|(slot, _)| slot));
+            }
             slots.sort_unstable();
             slots.dedup();
             work.extend(slots.into_iter().map(|slot| (*id, slot)));
         }
-        let run = |&(id, slot): &(FolderId, NameIndex)| check(&self.folders, id, slot, self.dialect);
+        let run = |&(id, slot): &(FolderId, NameIndex)| check(&self.folders, id, slot, context);
         let verdicts: Vec<_> = work.par_iter().with_min_len(BATCH).map(run).collect();
         let mut links_changed = false;
         for ((id, slot), verdict) in work.into_iter().zip(verdicts) {

@@ -65,13 +65,35 @@ pub(super) fn allows(constraints: &str, version: &str) -> Option<bool> {
     })
 }
 
+/// Whether some release of a major version meets the constraints. Those that cannot be read rule nothing out.
+pub(super) fn allows_major(constraints: &str, major: u64) -> bool {
+    let bounds =
+        constraints.split(',').map(|constraint| constraint.trim_matches(|c: char| !c.is_ascii_digit()));
+    let near_bounds = bounds.flat_map(|bound| [bound.to_owned(), format!("{bound}.0.0.1")]);
+    let mut candidates = near_bounds.chain([format!("{major}"), format!("{major}.9999")]);
+    candidates.any(|candidate| {
+        Version::parse(&candidate).is_some_and(|version| version.number(0) == major)
+            && allows(constraints, &candidate) != Some(false)
+    })
+}
+
 pub(super) fn is_valid(constraints: &str) -> bool {
     allows(constraints, "0").is_some()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::allows;
+    use super::{allows, allows_major};
+
+    #[test]
+    fn major_versions() {
+        for allowed in [">= 4.0", "~> 6.2", "~> 6.2.1", "6.1.0", ">= 5.9, < 6.1", "> 6.1, < 6.3", "latest"] {
+            assert!(allows_major(allowed, 6), "{allowed}");
+        }
+        for refused in ["~> 5.0", "5.31.0", ">= 4, < 6.0.0", ">= 7", "< 6"] {
+            assert!(!allows_major(refused, 6), "{refused}");
+        }
+    }
 
     #[test]
     fn constraints() {

@@ -2,9 +2,11 @@
 //!
 //! Invariant: no message made here quotes a value, since any of them may be a secret.
 
+mod lock;
 mod mocks;
 mod reader;
 mod results;
+mod schemas;
 mod settings;
 mod source;
 mod state;
@@ -19,6 +21,7 @@ use tflive_engine::Dialect;
 use tflive_providers::Schemas;
 use tflive_syntax::Name;
 
+pub use self::lock::{LOCK_FILE, LockedProvider};
 use self::mocks::Mocks;
 pub use self::reader::InputError;
 use self::reader::{InputReader, Loaded};
@@ -51,7 +54,7 @@ struct Parts {
     file: Loaded<(), SettingsFile>,
     selected_workspace: Loaded<PathBuf, Option<Name>>,
     variables: Loaded<variables::Request, Variables>,
-    schemas: Loaded<Vec<PathBuf>, Schemas>,
+    schemas: Loaded<schemas::Request, Schemas>,
     mocks: Loaded<(Vec<PathBuf>, Dialect), Mocks>,
     state: Loaded<Option<PathBuf>, Option<State>>,
 }
@@ -93,12 +96,8 @@ impl Supplied {
 
         let request = variables::Request::new(settings, &stored);
         let variables = reader.refresh(old.map(|old| &old.variables), request, Variables::load);
-        let request = [&stored.schemas[..], &settings.schemas].concat();
-        let schemas = reader.refresh(old.map(|old| &old.schemas), request, |paths, reader| {
-            let mut schemas = Schemas::default();
-            paths.iter().for_each(|path| _ = reader.decode(path, |bytes| Ok(schemas.add(&bytes)?)));
-            schemas
-        });
+        let request = schemas::Request::new(settings, &stored);
+        let schemas = reader.refresh(old.map(|old| &old.schemas), request, schemas::load);
         let request = ([&stored.mocks[..], &settings.mocks].concat(), dialect);
         let mocks = reader.refresh(old.map(|old| &old.mocks), request, |(paths, dialect), reader| {
             Mocks::load(paths, *dialect, reader)
@@ -144,6 +143,11 @@ impl Supplied {
         &self.parts.root
     }
 
+    /// The folder in which `tflive init` keeps schemas, if the environment names a cache.
+    pub fn schema_cache(&self) -> Option<&Path> {
+        self.parts.schemas.request.cache.as_deref()
+    }
+
     /// The inputs that could not be read.
     pub fn errors(&self) -> Vec<InputError> {
         self.parts.logs().flat_map(|log| log.errors.iter().cloned()).collect()
@@ -161,7 +165,8 @@ impl Supplied {
             Assignment::File(path) => Some(path),
             Assignment::Value(..) => None,
         });
-        let named = var_files.chain(&file.value.var_files).chain(&schemas.request).chain(&mocks.request.0);
+        let named =
+            var_files.chain(&file.value.var_files).chain(&schemas.request.files).chain(&mocks.request.0);
         named
             .chain(&state.request)
             .cloned()

@@ -119,6 +119,12 @@ impl<'a> InputReader<'a> {
         decoded.map_err(refuse).ok()
     }
 
+    /// `None` if nothing is there, and otherwise the contents or why they cannot be read.
+    pub fn optional_bytes(&mut self, path: &Path) -> Option<Result<Arc<Vec<u8>>, String>> {
+        self.kind(path)?;
+        Some(self.files.read(path).map_err(|error| error.to_string()))
+    }
+
     pub fn text(&mut self, path: &Path) -> Option<Arc<str>> {
         self.decode(path, |bytes| source_text(&bytes).map(Arc::from))
     }

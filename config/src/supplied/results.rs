@@ -53,6 +53,10 @@ pub enum GivenBy {
 }
 
 impl SuppliedResult {
+    pub fn is_mocked(&self) -> bool {
+        self.mocked.is_some()
+    }
+
     /// An object, in which state fills in what a mock leaves out. What comes from state has its marks.
     pub fn values(&self, schema: Option<&BlockSchema>) -> Option<Value> {
         match (self.recorded.as_ref().map(|recorded| recorded.attributes(schema)), self.mocked.clone()) {

@@ -18,6 +18,7 @@ pub const SETTINGS_FILE: &str = ".tflive.hcl";
 const NAMES: &[&str] = &[
     "color",
     "dialect",
+    "mock_providers",
     "mocks",
     "schemas",
     "show_sensitive",
@@ -36,11 +37,12 @@ pub struct Settings {
     pub assignments: Vec<Assignment>,
     pub workspace: Option<String>,
     pub mocks: Vec<PathBuf>,
+    pub mock_providers: Option<bool>,
     pub state: Option<PathBuf>,
     pub schemas: Vec<PathBuf>,
     pub dialect: Option<Dialect>,
     pub strict: Option<bool>,
-    /// `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR` and `HOME`. The process's own is never read here.
+    /// `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR`, `HOME` and those that name the user's cache. The process's own is never read here.
     pub environment: BTreeMap<String, String>,
 }
 
@@ -81,6 +83,7 @@ pub(super) struct SettingsFile {
     pub var_files: Vec<PathBuf>,
     pub workspace: Option<String>,
     pub mocks: Vec<PathBuf>,
+    pub mock_providers: Option<bool>,
     pub state: Option<PathBuf>,
     pub schemas: Vec<PathBuf>,
     pub dialect: Option<Dialect>,
@@ -146,6 +149,7 @@ impl SettingsFile {
                 self.workspace =
                     Some(value.as_str().filter(|name| !name.is_empty()).ok_or("a name")?.to_owned());
             }
+            "mock_providers" => self.mock_providers = Some(flag()?),
             "strict" => self.strict = Some(flag()?),
             "show_sensitive" => self.preferences.show_sensitive = Some(flag()?),
             "dialect" => {

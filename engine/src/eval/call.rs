@@ -142,6 +142,7 @@ impl Evaluator<'_> {
         match outcome {
             Ok(value) => spent.and_then(|()| within_limits(id, value)),
             Err(CallError::Limit(limit)) => Err(Stop::Limit(id, limit)),
+            Err(CallError::Unknown) => spent.map(|()| Value::dynamic()),
             Err(_) if spent.is_err() => spent.map(|()| Value::dynamic()),
             Err(CallError::Failed(cause)) => {
                 Ok(self.report(Code::FunctionFailed, id, format_args!("`{name}` failed: {cause}")))
@@ -158,13 +159,19 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Only the provider could run it.
+    /// Most of these only the provider could run.
     fn provider_call(&mut self, call: &Call) -> Evaluated {
         let mut arguments = Arguments::new();
         self.gather_arguments(call, &mut arguments)?;
-        self.host.deferred_call(&call.name);
-        Ok(Value::unwritten()
-            .with_marks(arguments.iter().fold(Marks::NONE, |marks, argument| marks | argument.deep_marks())))
+        let marks = arguments.iter().fold(Marks::NONE, |marks, argument| marks | argument.deep_marks());
+        let names = call.name.strip_prefix("provider::").and_then(|rest| rest.split_once("::"));
+        let names = names.filter(|_| marks.is_empty() && arguments.iter().all(Value::is_wholly_known));
+        let result =
+            names.and_then(|(provider, function)| self.host.call_provider(provider, function, &arguments));
+        Ok(result.unwrap_or_else(|| {
+            self.host.deferred_call(&call.name);
+            Value::unwritten().with_marks(marks)
+        }))
     }
 
     /// `try`. When nothing succeeds, the errors are those of the last attempt.

@@ -19,6 +19,8 @@ pub(crate) enum CallError {
     Argument(usize, String),
     Failed(String),
     Limit(Limit),
+    /// It needs a file that is not written yet. This is no mistake.
+    Unknown,
 }
 
 impl CallError {
@@ -186,6 +188,7 @@ impl Builtin {
         const WITHHELD: &str = "the reason is hidden, since it could show a sensitive value";
         match result {
             Ok(value) => Ok(self.promised(value).with_marks(marks)),
+            Err(CallError::Unknown) => Ok(Value::dynamic().not_null().with_marks(marks)),
             Err(CallError::Argument(index, _)) if secret => Err(CallError::argument(index, WITHHELD)),
             Err(CallError::Failed(_)) if secret => Err(CallError::failed(WITHHELD)),
             Err(error) => Err(error),

@@ -15,7 +15,7 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("issensitive", "Tells whether a value as a whole is sensitive.", issensitive),
     builtin("nonsensitive", "Declares that a value as a whole is no longer sensitive.", |call| {
         let value = &call.args[0];
-        Ok(value.unmarked().clone().with_marks(value.marks().without(Marks::SENSITIVE)))
+        Ok(value.unmarked().clone().with_marks(value.marks().without(Marks::SENSITIVE | Marks::CONCEALED)))
     }),
     builtin("sensitive", "Marks a value as sensitive, which hides it in output.", |call| {
         Ok(call.args[0].clone().with_marks(Marks::SENSITIVE))

@@ -28,6 +28,7 @@ use std::sync::LazyLock;
 pub(crate) use builtin::Returns;
 pub use builtin::{Builtin, Kind, Param};
 pub(crate) use call::{Call, CallError, Outcome};
+pub use files::absolute_path;
 use rustc_hash::FxHashMap;
 
 use crate::{Dialect, Value};

@@ -12,6 +12,9 @@ impl Marks {
     pub const NONE: Marks = Marks(0);
     pub const SENSITIVE: Marks = Marks(1);
     pub const EPHEMERAL: Marks = Marks(2);
+    /// Made from a secret by something that Terraform does not follow. It is hidden like a sensitive value,
+    /// but causes no error, and the plan's masks and `issensitive` do not show it.
+    pub const CONCEALED: Marks = Marks(4);
 
     pub fn contains(self, other: Marks) -> bool {
         self.0 & other.0 == other.0
@@ -68,7 +71,16 @@ impl Value {
     }
 
     pub fn deeply_unmarked(&self) -> Value {
-        self.without_deep_marks(Marks::SENSITIVE | Marks::EPHEMERAL)
+        self.without_deep_marks(Marks::SENSITIVE | Marks::EPHEMERAL | Marks::CONCEALED)
+    }
+
+    /// The value as it comes back from a provider, which sees no marks. What was marked stays hidden.
+    pub fn concealed(&self) -> Value {
+        match self {
+            _ if !self.has_marks() => self.clone(),
+            Value::Marked(_, value) => value.deeply_unmarked().with_marks(Marks::CONCEALED),
+            _ => self.map_members(Value::concealed),
+        }
     }
 
     /// Removes these marks from the value and from everything in it.

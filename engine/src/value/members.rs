@@ -23,6 +23,7 @@ pub type Entries = Members<(Name, Value)>;
 struct Header {
     facts: Facts,
     element: Type,
+    is_extensible: bool,
 }
 
 /// What holds for a value and everything in it.
@@ -90,30 +91,46 @@ impl<T> Members<T> {
         self.0.as_ptr() == other.0.as_ptr()
     }
 
-    fn store(element: Option<Type>, facts: Facts, members: impl ExactSizeIterator<Item = T>) -> Self {
-        Members(ThinArc::from_header_and_iter(
-            Header { facts, element: element.unwrap_or(Type::Dynamic) },
-            members,
-        ))
+    /// Whether these are the attributes of an [extensible](Value::extensible) object.
+    pub(crate) fn is_extensible(&self) -> bool {
+        self.0.header.header.is_extensible
+    }
+
+    fn store(
+        element: Option<Type>,
+        facts: Facts,
+        is_extensible: bool,
+        members: impl ExactSizeIterator<Item = T>,
+    ) -> Self {
+        let header = Header { facts, element: element.unwrap_or(Type::Dynamic), is_extensible };
+        Members(ThinArc::from_header_and_iter(header, members))
     }
 }
 
 impl Items {
     pub(super) fn new(element: Option<Type>, items: Vec<Value>) -> Items {
         let facts = Facts::around(element.as_ref(), items.iter().map(Value::facts));
-        Members::store(element, facts, items.into_iter())
+        Members::store(element, facts, false, items.into_iter())
     }
 }
 
 impl Entries {
-    pub(super) fn new(element: Option<Type>, mut entries: Vec<(Name, Value)>) -> Entries {
+    pub(super) fn new(element: Option<Type>, entries: Vec<(Name, Value)>) -> Entries {
+        Self::sorted(element, entries, false)
+    }
+
+    pub(super) fn sorted(
+        element: Option<Type>,
+        mut entries: Vec<(Name, Value)>,
+        is_extensible: bool,
+    ) -> Entries {
         sort_entries(&mut entries);
         let members = entries.iter().map(|(key, value)| {
             let facts = value.facts();
             Facts { weight: facts.weight.saturating_add(Facts::of_text(key).weight - 1), ..facts }
         });
         let facts = Facts::around(element.as_ref(), members);
-        Members::store(element, facts, entries.into_iter())
+        Members::store(element, facts, is_extensible, entries.into_iter())
     }
 }
 

@@ -72,6 +72,12 @@ impl Value {
         Value::Object(Entries::new(None, entries.into_iter().collect()))
     }
 
+    /// An object whose schema may be that of another version of its provider. It is an ordinary object, except
+    /// that naming an attribute that it lacks gives an unknown and not an error.
+    pub fn extensible(entries: impl IntoIterator<Item = (Name, Value)>) -> Value {
+        Value::Object(Entries::sorted(None, entries.into_iter().collect(), true))
+    }
+
     pub fn open(entries: impl IntoIterator<Item = (Name, Value)>) -> Value {
         Value::Open(Entries::new(None, entries.into_iter().collect()))
     }
@@ -90,6 +96,9 @@ impl Value {
         let mut entry = |(key, value): &(Name, Value)| (key.clone(), change(value));
         let changed = match self.unmarked() {
             Value::Map(entries) => Value::map(entries.element().clone(), entries.iter().map(&mut entry)),
+            Value::Object(entries) if entries.is_extensible() => {
+                Value::extensible(entries.iter().map(&mut entry))
+            }
             Value::Object(entries) => Value::object(entries.iter().map(&mut entry)),
             Value::Open(entries) => Value::open(entries.iter().map(&mut entry)),
             Value::List(items) => Value::list(items.element().clone(), items.iter().map(change)),

@@ -69,7 +69,7 @@ impl Field {
     }
 
     /// The configured value when nothing is written.
-    pub(super) fn absent(&self) -> Value {
+    pub(crate) fn absent(&self) -> Value {
         match self {
             Self::Attribute(attribute) => Value::Null(attribute.ty.clone()),
             Self::Blocks(nested) => nested.gather(Vec::new()),
@@ -80,10 +80,10 @@ impl Field {
 impl BlockSchema {
     /// The object of one block, from the configured values of what it sets. The rest is null or empty.
     pub fn configured(&self, written: Vec<(Name, Value)>) -> Value {
-        Value::object(self.fields.iter().map(|(name, field)| {
-            let value = written.iter().find(|(key, _)| key == name);
-            (name.clone(), value.map_or_else(|| field.absent(), |(_, value)| value.clone()))
-        }))
+        let is_unset = |name: &Name| written.iter().all(|(key, _)| key != name);
+        let unset = self.fields.iter().filter(|(name, _)| is_unset(name));
+        let unset: Vec<_> = unset.map(|(name, field)| (name.clone(), field.absent())).collect();
+        self.object(unset.into_iter().chain(written))
     }
 
     fn completed(&self, written: &Value) -> Result<Value, ConvertError> {
@@ -128,11 +128,17 @@ fn labelled(objects: Vec<(Option<Name>, Value)>) -> impl Iterator<Item = (Name, 
 /// A list, set or map of objects that already have their schema's types.
 fn collection(ty: &Type, objects: Vec<(Option<Name>, Value)>) -> Value {
     let element = ty.element().cloned().unwrap_or(Type::Dynamic);
+    // A block has another type where it sets what a built-in schema lacks.
+    let differs = !element.has_dynamic() && objects.iter().any(|(_, object)| !object.has_type(&element));
+    if matches!(ty, Type::Map(_)) && differs {
+        return Value::object(labelled(objects));
+    }
     if matches!(ty, Type::Map(_)) {
         return Value::map(element, labelled(objects));
     }
     let items = objects.into_iter().map(|(_, object)| object);
     match ty {
+        _ if differs => Value::tuple(items),
         // Attributes of no fixed type must come to agree.
         _ if element.has_dynamic() => {
             let tuple = Value::tuple(items);

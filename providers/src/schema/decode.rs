@@ -47,16 +47,18 @@ impl BlockJson {
 
     fn nested(self) -> Option<NestedSchema> {
         let (nesting, min_items, max_items) = (self.nesting_mode?, self.min_items, self.max_items);
-        Some(NestedSchema { nesting, block: Arc::new(self.body()?), min_items, max_items })
+        Some(NestedSchema { min_items, max_items, ..NestedSchema::new(nesting, Arc::new(self.body()?)) })
     }
 }
 
 impl AttributeJson {
     fn field(self) -> Option<Field> {
-        let (ty, nested) = match self.nested_type {
-            Some(json) => json.nested().map(|nested| (nested.ty(), Some(nested)))?,
-            None => (Type::from_json(&self.ty)?, None),
-        };
-        Some(Field::Attribute(AttributeSchema { ty, nested, ..self.flags }))
+        Some(Field::Attribute(match self.nested_type {
+            Some(json) => {
+                let nested = json.nested()?;
+                AttributeSchema { ty: nested.ty(), nested: Some(nested), ..self.flags }
+            }
+            None => self.flags.with_plain_type(Type::from_json(&self.ty)?),
+        }))
     }
 }

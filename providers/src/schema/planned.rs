@@ -1,4 +1,4 @@
-//! The planned value: what was configured, with computed attributes filled in at every depth.
+//! What a mocked provider plans: the configured value, with computed attributes filled in at every depth.
 
 use tflive_engine::{Marks, Type, Value, convert};
 use tflive_syntax::Name;
@@ -16,6 +16,11 @@ impl Field {
             }
             Self::Attribute(attribute) => attribute.planned(configured, supplied),
         }
+    }
+
+    /// The value of a field that mocks or state give as a whole.
+    pub(crate) fn supplied(&self, supplied: &Value) -> Value {
+        self.nested().map_or_else(|| fitted(supplied, &self.ty()), |nested| nested.computed(supplied))
     }
 }
 
@@ -42,14 +47,24 @@ impl AttributeSchema {
 
 impl NestedSchema {
     fn planned(&self, configured: &Value, supplied: Option<&Value>) -> Value {
-        let planned = self.map_objects(configured, |key, position, object| {
+        let planned = self.map_supplied(configured, supplied, |object, own| self.block.planned(object, own));
+        planned.unwrap_or_else(|| configured.clone())
+    }
+
+    /// Replaces each configured object, given with what is supplied for it.
+    pub(crate) fn map_supplied(
+        &self,
+        configured: &Value,
+        supplied: Option<&Value>,
+        each: impl Fn(&Value, Option<&Value>) -> Value,
+    ) -> Option<Value> {
+        self.map_objects(configured, |key, position, object| {
             let own = supplied.and_then(|supplied| {
                 let own = self.counterpart(supplied, key, position, object)?;
                 Some(own.clone().with_marks(supplied.marks()))
             });
-            self.block.planned(object, own.as_ref())
-        });
-        planned.unwrap_or_else(|| configured.clone())
+            each(object, own.as_ref())
+        })
     }
 
     /// The part of `supplied` that belongs to one configured object. State lists the objects, and a mock
@@ -102,15 +117,16 @@ impl NestedSchema {
 
 impl BlockSchema {
     fn planned(&self, configured: &Value, supplied: Option<&Value>) -> Value {
-        if configured.entries().is_none() {
-            return configured.clone();
-        }
-        let fields = self.fields.iter().map(|(name, field)| {
+        let Some(entries) = configured.entries() else { return configured.clone() };
+        let fields = entries.iter().map(|(name, value)| {
             let own =
                 supplied.and_then(|supplied| Some(supplied.get(name)?.clone().with_marks(supplied.marks())));
-            (name.clone(), field.planned(configured.get(name), own.as_ref()))
+            (
+                name.clone(),
+                self.field(name).map_or(value.clone(), |field| field.planned(Some(value), own.as_ref())),
+            )
         });
-        Value::object(fields).with_marks(configured.marks())
+        self.object(fields).with_marks(configured.marks())
     }
 
     fn computed(&self, supplied: &Value) -> Value {
@@ -118,15 +134,14 @@ impl BlockSchema {
             return fitted(supplied, &self.ty);
         }
         let fields = self.fields.iter().map(|(name, field)| {
-            let value = match (supplied.get(name), field.nested()) {
-                (Some(own), Some(nested)) => nested.computed(own),
-                (Some(own), None) => fitted(own, &field.ty()),
-                (None, _) => Value::unknown(field.ty()),
-            };
-            let is_sensitive = matches!(field, Field::Attribute(attribute) if attribute.sensitive);
-            (name.clone(), value.with_marks(if is_sensitive { Marks::SENSITIVE } else { Marks::NONE }))
+            let value =
+                supplied.get(name).map_or_else(|| Value::unknown(field.ty()), |own| field.supplied(own));
+            (
+                name.clone(),
+                value.with_marks(if field.is_sensitive() { Marks::SENSITIVE } else { Marks::NONE }),
+            )
         });
-        Value::object(fields).with_marks(supplied.marks())
+        self.object(fields).with_marks(supplied.marks())
     }
 }
 

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tflive_engine::{Type, Value};
+use tflive_providers::ProviderSource;
 use tflive_syntax::Name;
 
 use super::Interface;
@@ -47,8 +48,10 @@ pub(crate) struct FolderInterface {
     pub in_graph_cycle: Vec<Symbol>,
     /// The aliased provider configurations that it has or is given.
     pub provider_aliases: Vec<ProviderName>,
-    /// The names in `required_providers`.
-    pub providers: Vec<Name>,
+    /// The entries of `required_providers`.
+    pub providers: Vec<(Name, ProviderSource)>,
+    /// The data sources that write a file while Terraform plans.
+    pub file_writers: Vec<Symbol>,
 }
 
 #[salsa::input]

@@ -84,6 +84,15 @@ impl Interface {
         Some(self.resource_type.as_ref()?.schema())
     }
 
+    /// Whether its schema lists all that may be written.
+    pub fn has_exact_schema(&self) -> bool {
+        self.schema().is_some_and(BlockSchema::is_exact)
+    }
+
+    pub fn reads_locally(&self) -> bool {
+        self.resource_type.as_ref().is_some_and(|resource_type| resource_type.reads_locally())
+    }
+
     pub fn keeps_imported_id(&self) -> bool {
         self.resource_type.as_ref().is_some_and(|resource_type| resource_type.keeps_imported_id())
     }

@@ -117,8 +117,10 @@ pub(crate) enum Kind {
     EachValue,
     /// An attribute that the block does not set. The path is its name.
     Unwritten,
-    /// What mocks or state give an instance: an object, null for nothing, unknown for a deferred read.
+    /// What mocks, state or a local read give an instance: an object, null for nothing, unknown for a deferred read.
     Given,
+    /// The arguments of a resource's `provider` block that its type may read, for all its instances.
+    Settings,
     /// Reads all that an instance needs before it can be created.
     Exists,
     /// One instance of a resource or module call, as an object.
@@ -158,6 +160,7 @@ impl NodeKey {
             (Kind::Expansion, _) => " (its instances)".into(),
             (Kind::EachValue, _) => ".each.value".into(),
             (Kind::Given, _) => " (its result)".into(),
+            (Kind::Settings, _) => " (its provider)".into(),
             (Kind::Exists, _) => " (its creation)".into(),
             _ => String::new(),
         };

@@ -13,7 +13,9 @@ use super::{
     FolderInterfaceInput, FolderTable, Interface, ModuleFacts, PartInterface, ResultInput, Slot, Slots,
 };
 use tflive_config::supplied::Supplied;
-use tflive_config::{Changes, Configuration, Declaration, Definition, FolderId, ModuleId, PartName, Symbol};
+use tflive_config::{
+    Changes, Configuration, Declaration, Definition, FolderId, Mode, ModuleId, PartName, Symbol,
+};
 
 /// What the inputs are copied from.
 #[derive(Clone, Copy)]
@@ -91,6 +93,7 @@ impl Loaded<'_> {
 
     fn interface(
         &self,
+        folder: FolderId,
         declaration: &Declaration,
         defs: impl Iterator<Item = Def>,
         links: Option<FxHashMap<ModuleId, ModuleFacts>>,
@@ -104,10 +107,7 @@ impl Loaded<'_> {
             parts: parts
                 .map(|(part, def)| PartInterface::new(part.name.clone(), def, &part.definition, has_locals))
                 .collect(),
-            resource_type: match &declaration.symbol {
-                Symbol::Resource { mode, kind, .. } => self.supplied.schemas.resource_type(*mode, kind),
-                _ => None,
-            },
+            resource_type: self.config.resource_type(folder, declaration, &self.supplied.schemas),
             links: links.map(Box::new),
         }
     }
@@ -129,8 +129,25 @@ impl Loaded<'_> {
                 Symbol::Provider(provider) => Some(provider),
                 _ => None,
             });
+        let writes_file = |declaration: &&Arc<Declaration>| {
+            matches!(declaration.symbol, Symbol::Resource { mode: Mode::Data, .. })
+                && self
+                    .config
+                    .resource_type(folder, declaration, &self.supplied.schemas)
+                    .is_some_and(|it| it.written_file().is_some())
+        };
         let mut listing = FolderInterface {
-            providers: self.config.required_providers(folder).map(|(name, _)| name.clone()).collect(),
+            providers: self
+                .config
+                .required_providers(folder)
+                .map(|(name, source)| (name.clone(), source.clone()))
+                .collect(),
+            file_writers: self
+                .config
+                .declarations(folder)
+                .filter(writes_file)
+                .map(|it| it.symbol.clone())
+                .collect(),
             provider_aliases: configured.chain(self.config.provider_aliases(folder)).cloned().collect(),
             outputs: outputs.iter().map(|output| output.symbol.name().clone()).collect(),
             typed_outputs: types.collect::<Option<Vec<_>>>().map(Type::object),
@@ -140,6 +157,7 @@ impl Loaded<'_> {
         listing.provider_aliases.sort_unstable();
         listing.providers.sort_unstable();
         listing.in_graph_cycle.sort_unstable();
+        listing.file_writers.sort_unstable();
         listing
     }
 
@@ -184,7 +202,7 @@ impl Database {
             let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));
             let symbol = &declaration.symbol;
             let interface =
-                sources.interface(declaration, defs, links.get(&(folder, symbol.clone())).cloned());
+                sources.interface(folder, declaration, defs, links.get(&(folder, symbol.clone())).cloned());
             (symbol, db.new_slot(folder, symbol, Some(interface), sources.assigned(folder, declaration)))
         });
         let listing = FolderInterfaceInput::builder(sources.listing(folder, links));
@@ -218,6 +236,14 @@ impl Database {
                 );
             }
         }
+        // Any module's requirements can change which version describes the resources of all.
+        if touched.modules || !changes.requirements.is_empty() {
+            for folder in sources.config.folders() {
+                let symbols = sources.config.declarations(folder).map(|declaration| &declaration.symbol);
+                let resources = symbols.filter(|symbol| matches!(symbol, Symbol::Resource { .. }));
+                names.extend(resources.map(|symbol| (folder, symbol.clone())));
+            }
+        }
         let relinks = touched.modules
             || !changes.graph_facts.is_empty()
             || !changes.requirements.is_empty()
@@ -238,7 +264,10 @@ impl Database {
     fn changes_listing(&self, sources: Loaded, folder: FolderId, symbol: &Symbol) -> bool {
         let old = self.tables.declared(folder, symbol).and_then(|slot| slot.interface(self).as_ref());
         match (old, sources.config.declaration(folder, symbol)) {
-            (Some(old), Some(new)) => matches!(symbol, Symbol::Output(_)) && old.outline != new.outline,
+            (Some(old), Some(new)) => {
+                matches!(symbol, Symbol::Output(_)) && old.outline != new.outline
+                    || old.outline.provider != new.outline.provider
+            }
             (old, new) => old.is_some() || new.is_some(),
         }
     }
@@ -299,7 +328,7 @@ impl Database {
                     slot.interface(self).as_ref().and_then(|interface| interface.links.as_deref().cloned())
                 }
             };
-            interface = Some(sources.interface(declaration, defs.into_iter(), links));
+            interface = Some(sources.interface(folder, declaration, defs.into_iter(), links));
             assigned = sources.assigned(folder, declaration);
             let tables = self.tables_mut();
             tables.absent.get_mut().remove(&key);

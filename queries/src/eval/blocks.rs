@@ -1,7 +1,7 @@
 //! Nested blocks, `dynamic` ones with their iterators and scoped locals included.
 
 use tflive_engine::{Halt, Limit, Marks, Type, Value, convert};
-use tflive_providers::Field;
+use tflive_providers::{Field, Fit};
 use tflive_syntax::{Code, Name};
 
 use super::Evaluator;
@@ -19,7 +19,8 @@ pub(super) enum Reading<'a> {
     Open,
     /// Only what is written.
     Closed,
-    Schema(&'a Field),
+    /// By a field of a schema that fits as closely as given.
+    Schema(&'a Field, Fit),
 }
 
 /// One turn of a `dynamic` block.
@@ -63,9 +64,20 @@ impl<'db> Evaluator<'db> {
         reading: Reading,
     ) -> Result<Value, Halt> {
         match (definition, reading) {
-            (Definition::Formula(formula), Reading::Schema(field)) => self.configured(name, formula, field),
+            (Definition::Formula(formula), Reading::Schema(field, fit)) => {
+                self.configured(name, formula, field, fit)
+            }
+            // Another version of the provider may have blocks where this one has a plain argument.
+            (Definition::Blocks(blocks), Reading::Schema(field, fit))
+                if fit != Fit::Exact && field.block_schema().is_none() =>
+            {
+                self.nested_blocks(blocks, Reading::Open)
+            }
             (Definition::Formula(formula), _) => self.formula(formula),
-            (Definition::Blocks(blocks), _) => self.nested_blocks(blocks, reading),
+            (Definition::Blocks(blocks), _) => {
+                let value = self.nested_blocks(blocks, reading)?;
+                self.unless_rejected(name, &value, blocks[0].site).map(|()| value)
+            }
             _ => unreachable!("a field is a formula or nested blocks"),
         }
     }
@@ -81,9 +93,9 @@ impl<'db> Evaluator<'db> {
         }))?;
         let made = groups.into_iter().collect::<Option<Vec<_>>>().map(|groups| groups.concat());
         Ok(match (made, reading) {
-            (Some(made), Reading::Schema(field)) => field.gather(made),
+            (Some(made), Reading::Schema(field, _)) => field.gather(made),
             (Some(made), _) => Value::tuple(made.into_iter().map(|(_, body)| body)),
-            (None, Reading::Schema(field)) => Value::unknown(field.ty()),
+            (None, Reading::Schema(field, _)) => Value::unknown(field.ty()),
             (None, _) => Value::dynamic(),
         })
     }
@@ -91,12 +103,16 @@ impl<'db> Evaluator<'db> {
     pub(super) fn block_body(&mut self, block: &'db NestedBlock, reading: Reading) -> Result<Value, Halt> {
         let schema = match reading {
             // The static checks report a block where the schema has a plain argument.
-            Reading::Schema(field) => Some(field.block_schema().ok_or(Halt::Failed)?),
+            Reading::Schema(field, _) => Some(field.block_schema().ok_or(Halt::Failed)?),
             _ => None,
         };
         let fields = all(block.fields.iter().map(|(name, definition)| {
             let inner = match &schema {
-                Some(schema) => Reading::Schema(schema.field(name).ok_or(Halt::Failed)?),
+                Some(schema) => match schema.field(name) {
+                    Some(field) => Reading::Schema(field, schema.fit),
+                    None if schema.is_exact() => return Err(Halt::Failed),
+                    None => Reading::Open,
+                },
                 None => reading,
             };
             Ok((name.clone(), self.field(name, definition, inner)?))

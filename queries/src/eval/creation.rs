@@ -26,12 +26,18 @@ impl Evaluator<'_> {
         if *mode == Mode::Data && self.is_deferred()? {
             return Ok(Value::dynamic());
         }
-        if !self.interface.is_supplied {
-            return self.imported();
+        let key = || ResultKey::Instance(*mode, kind.clone(), self.instance.address(self.db));
+        let supplied = self.interface.is_supplied.then(key).map(|key| self.supplied(key));
+        // A plan reads a data source again, so what is computed here is newer than the state.
+        if self.interface.reads_locally()
+            && !supplied.is_some_and(|supplied| supplied.is_mocked())
+            && let Some(result) = self.read_locally()?
+        {
+            return Ok(result);
         }
-        let supplied =
-            self.supplied(ResultKey::Instance(*mode, kind.clone(), self.instance.address(self.db)));
-        supplied.values(self.interface.schema()).map_or_else(|| self.imported(), Ok)
+        supplied
+            .and_then(|supplied| supplied.values(self.interface.schema()))
+            .map_or_else(|| self.imported(), Ok)
     }
 
     /// The id of an `import` block, for the few types that keep it as it is written.
@@ -90,7 +96,7 @@ impl Evaluator<'_> {
         Ok(false)
     }
 
-    fn instance_keys(&mut self, unit: Unit) -> Result<Vec<InstanceKey>, Halt> {
+    pub(super) fn instance_keys(&mut self, unit: Unit) -> Result<Vec<InstanceKey>, Halt> {
         let interface = self.interface_of(unit)?;
         Ok(keys_of(&self.expansion_of(unit, interface)?))
     }

@@ -39,6 +39,8 @@ pub(crate) struct Evaluator<'db> {
     pub(crate) observed: Option<(SiteId, ExprId, Vec<Value>)>,
     pub(super) notes: Notes,
     pub(super) reads: Reads,
+    /// It met poison while answering the engine, in a place that cannot pass poison on.
+    pub(super) is_poisoned: bool,
 }
 
 impl<'db> Evaluator<'db> {
@@ -60,10 +62,12 @@ impl<'db> Evaluator<'db> {
             observed: None,
             notes: Notes::default(),
             reads: Reads::default(),
+            is_poisoned: false,
         }
     }
 
     pub fn finish(&mut self, found: Result<Found, Halt>) -> Evaluated {
+        let found = if self.is_poisoned { Err(Halt::Poison) } else { found };
         let outcome = found.map_err(|halt| match self.absorb(halt) {
             Halt::Poison => Stop::Poison,
             _ => Stop::Failed,
@@ -183,7 +187,12 @@ impl Host for Evaluator<'_> {
     }
 
     fn requires_provider(&mut self, name: &str) -> bool {
-        self.listing_of(self.scope.folder).providers.iter().any(|required| required == name)
+        self.listing_of(self.scope.folder).providers.iter().any(|(required, _)| required == name)
+    }
+
+    fn call_provider(&mut self, provider: &str, function: &str, arguments: &[Value]) -> Option<Value> {
+        let source = tflive_engine::find(&self.listing_of(self.scope.folder).providers, provider)?;
+        tflive_providers::call_function(source, function, arguments, self)
     }
 
     /// `lookup` reads one member only where the whole map may be in a cycle. Elsewhere it reads all, as Terraform does.
@@ -210,6 +219,10 @@ impl Host for Evaluator<'_> {
     }
 
     fn read_file(&mut self, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
+        if self.is_written_while_planning(path) {
+            self.unknown_cause(UnknownCause::OnlyProviderKnows);
+            return Err(FileError::NotYetWritten);
+        }
         match self.file_fact(path, Aspect::Contents) {
             FileFact::Contents(contents) => contents.clone(),
             _ => unreachable!("an input keeps its aspect"),

@@ -5,7 +5,7 @@ use tflive_syntax::{Code, Name};
 
 use super::evaluator::all;
 use super::reference::{MADE_UP, block_named, finish, key_of, like, path_of, step_of};
-use super::{Evaluator, Found, NodeProblem, Spot};
+use super::{Evaluator, Found, NodeProblem, Spot, UnknownCause};
 use crate::db::{Interface, Kind, NodeKey, Phase, Unit};
 use tflive_config::address::{InstanceKey, Key};
 use tflive_config::finding::Level;
@@ -58,7 +58,7 @@ impl Evaluator<'_> {
 
     pub(super) fn enabled(&mut self, formula: &Formula) -> Result<Value, Halt> {
         let written = self.formula(formula)?;
-        match convert(&written, &Type::Bool) {
+        match convert(&written.without_deep_marks(Marks::CONCEALED), &Type::Bool) {
             Ok(enabled @ Value::Bool(_)) => Ok(enabled),
             Ok(Value::Unknown(..)) => Ok(self.unknown_expansion(formula, "enabled")),
             _ => {
@@ -71,6 +71,11 @@ impl Evaluator<'_> {
     pub(super) fn for_each(&mut self, formula: &Formula) -> Result<Value, Halt> {
         let value = self.formula(formula)?;
         let reason = match &value {
+            // Terraform accepts it, but its keys would show a secret.
+            Value::Marked(Marks::CONCEALED, _) => {
+                self.unknown_cause(UnknownCause::OnlyProviderKnows);
+                return Ok(self.unknown_expansion(formula, "for_each"));
+            }
             Value::Marked(..) => {
                 "it is sensitive or ephemeral, and its keys would show in addresses".to_owned()
             }

@@ -12,6 +12,7 @@ mod cost;
 mod creation;
 mod evaluator;
 mod expansion;
+mod local_data;
 mod member;
 mod module;
 mod providers;
@@ -22,6 +23,7 @@ mod resource;
 mod resource_reference;
 mod result;
 mod trace;
+mod untyped;
 mod variable;
 
 use tflive_engine::{Halt, Value};
@@ -31,9 +33,10 @@ pub(crate) use self::evaluator::Evaluator;
 pub use self::expansion::MAX_INSTANCES;
 pub(crate) use self::expansion::keys_of;
 pub(crate) use self::module::child_scope;
-pub(crate) use self::providers::resolved_provider;
+pub(crate) use self::providers::{reads_settings, resolved_provider};
 pub(crate) use self::reference::{block_named, finish, key_of};
-pub(crate) use self::resource::{part_node, visit_attributes};
+pub use self::resource::Surroundings;
+pub(crate) use self::resource::{followed_by_unset, part_node, visit_attributes, written_node};
 pub use self::result::UnknownCause;
 pub(crate) use self::result::*;
 use crate::db::{Db, Def, Kind, Node, NodeKey};
@@ -82,6 +85,7 @@ impl<'db> Evaluator<'db> {
             (Kind::Expansion, _) => self.expansion(),
             (Kind::EachValue, _) => self.each_value(),
             (Kind::Given, _) => self.given(),
+            (Kind::Settings, _) => self.settings(),
             (Kind::Exists, _) => self.exists(),
             (Kind::Object, _) if matches!(self.symbol, Symbol::Module(_)) => self.module_object(),
             (Kind::Object, _) => self.resource_object(),

@@ -1,7 +1,7 @@
 //! Connections and provisioners, written as blocks or given as values. They are evaluated, never run.
 
 use tflive_engine::{Halt, Step, Value, closest, evaluate_steps};
-use tflive_providers::{BlockSchema, Field, connection_schema, provisioner_schema};
+use tflive_providers::{BlockSchema, Field, Fit, connection_schema, provisioner_schema};
 use tflive_syntax::{Code, Name};
 
 use super::Evaluator;
@@ -202,7 +202,7 @@ impl Evaluator<'_> {
         let known_before = self.notes.problems.len();
         let values =
             all(arguments.iter().map(|(name, formula)| match schema.and_then(|schema| schema.field(name)) {
-                Some(field) => Ok((name.clone(), self.configured(name, formula, field)?)),
+                Some(field) => Ok((name.clone(), self.configured(name, formula, field, Fit::Exact)?)),
                 None => Ok((name.clone(), self.formula(formula)?)),
             }));
         // Terraform plans without evaluating these, so only what its validation finds stops a plan.

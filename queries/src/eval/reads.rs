@@ -67,6 +67,9 @@ impl<'db> Evaluator<'db> {
 
     /// The node's own result, which is not copied.
     pub(super) fn ask(&mut self, node: Node) -> Result<&'db Found, Stop> {
+        if self.is_poisoned {
+            return Err(Stop::Poison);
+        }
         self.reads.pending_interface.take_if(|unit| *unit == node.key(self.db).instance.unit());
         self.record(ReadTarget::Node(node));
         if self.db.tables().fallback().cuts_cycles && self.db.executing().borrow().contains(&node) {

@@ -1,13 +1,13 @@
 //! References to resources and data sources, `self` among them.
 
-use tflive_engine::{Error, Halt, Marks, Step, StepKind, Value, closest};
-use tflive_providers::Field;
+use tflive_engine::{Error, Halt, Marks, Step, StepKind, Type, Value, closest, find, traverse};
+use tflive_providers::{Field, Fit};
 use tflive_syntax::{Code, ExprId};
 
 use super::expansion::Selection;
 use super::reference::{MADE_UP, key_of};
 use super::resource::{is_verbatim, marks_of, part_node, written_node};
-use super::{Evaluator, Found, NodeProblem};
+use super::{Evaluator, Found, NodeProblem, UnknownCause};
 use crate::db::{Instance, Interface, Kind, NodeKey, Unit};
 use tflive_config::address::Key;
 use tflive_config::{PartName, Symbol};
@@ -19,7 +19,8 @@ impl Evaluator<'_> {
             return self.fail(problem);
         }
         let found = if self.is_checking() {
-            let schema = interface.schema().filter(|_| interface.repetition().is_none());
+            let schema =
+                interface.schema().filter(|schema| schema.is_exact() && interface.repetition().is_none());
             Found::whole(schema.map_or_else(Value::dynamic, |schema| Value::unknown(schema.ty.clone())))
         } else {
             match self.select(unit, interface, steps)? {
@@ -53,7 +54,8 @@ impl Evaluator<'_> {
             Some(PartName::Count) => ("count", "0"),
             Some(PartName::ForEach) => ("for_each", "\"key\""),
             _ => {
-                let schema = interface.schema().filter(|schema| schema.field(name).is_none())?;
+                let schema =
+                    interface.schema().filter(|schema| schema.is_exact() && schema.field(name).is_none())?;
                 let near = closest(name, schema.fields.iter().map(|(name, _)| name.as_str()));
                 let problem =
                     problem(Code::UnsupportedAttribute, format!("`{symbol}` has no attribute `{name}`"));
@@ -101,7 +103,9 @@ impl Evaluator<'_> {
         steps: &[Step],
     ) -> Result<Found, Halt> {
         let name = match steps.first().and_then(key_of) {
-            Some(Key::Name(name)) if interface.schema().is_none() || interface.field(&name).is_some() => name,
+            Some(Key::Name(name)) if !interface.has_exact_schema() || interface.field(&name).is_some() => {
+                name
+            }
             Some(_) => {
                 return Ok(Found::outline(attribute_outline(interface)));
             }
@@ -112,9 +116,9 @@ impl Evaluator<'_> {
             if as_written {
                 let found =
                     self.narrow(&written_node(&instance, interface, &name, part), part.splits, rest, 0)?;
-                let is_secret =
-                    interface.field(&name).is_some_and(|field| holds_secret(field, &rest[..found.depth()]));
-                let marks = if is_secret { Marks::SENSITIVE } else { Marks::NONE };
+                let marks = interface
+                    .field(&name)
+                    .map_or(Marks::NONE, |field| secrecy(field, &rest[..found.depth()]));
                 return Ok(found.map(|value| value.with_marks(marks)).below(1));
             }
             let splits = part.splits && is_verbatim(interface, &name, part);
@@ -123,30 +127,76 @@ impl Evaluator<'_> {
             let is_null = found.depth == 1 && found.value.is_null();
             let is_single_block =
                 part.is_blocks && matches!(rest.first().and_then(key_of), Some(Key::Name(_)));
-            if interface.schema().is_some() || !is_null && !is_single_block {
-                return Ok(found);
+            match interface.field(&name) {
+                Some(field) => return Ok(self.in_any_version(found, interface, field, steps)),
+                None if !is_null && !is_single_block => return Ok(self.whatever_its_type(found, steps)),
+                None => {}
             }
         }
         let unwritten = NodeKey { instance, kind: Kind::Unwritten, path: None };
-        Ok(self.find(unwritten.member(self.db, &[Key::Name(name)]))?.below(1))
+        let found = self.find(unwritten.member(self.db, &[Key::Name(name.clone())]))?.below(1);
+        Ok(match interface.field(&name) {
+            Some(field) => self.in_any_version(found, interface, field, steps),
+            None => found,
+        })
+    }
+
+    /// Steps that a built-in schema rules out give an unknown, where another version may allow them.
+    fn in_any_version(
+        &mut self,
+        found: Found,
+        interface: &Interface,
+        field: &Field,
+        steps: &[Step],
+    ) -> Found {
+        let rest = &steps[found.depth()..];
+        let may_differ = match interface.schema().map(|schema| schema.fit) {
+            Some(Fit::SameMajor) => names_new_attribute(&field.ty(), &steps[1..]),
+            Some(Fit::OtherMajor) => !rest.is_empty(),
+            _ => false,
+        };
+        if !may_differ || found.is_outline || traverse(&found.value, rest).is_ok() {
+            return found;
+        }
+        self.unknown_cause(UnknownCause::OnlyProviderKnows);
+        Found { value: Value::unwritten().with_marks(found.value.marks()), ..found }
+    }
+}
+
+/// Whether the steps name an attribute that an object within the type lacks.
+fn names_new_attribute(ty: &Type, steps: &[Step]) -> bool {
+    let Some((step, rest)) = steps.split_first() else { return false };
+    match (ty, ty.element(), &step.kind) {
+        (_, element, StepKind::Splat(each)) => names_new_attribute(element.unwrap_or(ty), each),
+        (Type::Object(attributes), ..) => match key_of(step) {
+            Some(Key::Name(name)) => {
+                find(attributes, &name).is_none_or(|inner| names_new_attribute(inner, rest))
+            }
+            _ => false,
+        },
+        (_, element, _) => element.is_some_and(|element| names_new_attribute(element, rest)),
     }
 }
 
 fn attribute_outline(interface: &Interface) -> Value {
     match interface.schema() {
-        Some(schema) => Value::object(
+        Some(schema) if schema.is_exact() => Value::object(
             schema.fields.iter().map(|(name, field)| (name.clone(), Value::unknown(field.ty()))),
         ),
-        None => Value::open([]),
+        _ => Value::open([]),
     }
 }
 
-/// Whether a schema keeps any of what the steps lead to secret. That holds for the value as written too.
+/// The mark for a value as it is written, if a schema keeps any of what the steps lead to secret.
+pub(super) fn secrecy(field: &Field, steps: &[Step]) -> Marks {
+    if holds_secret(field, steps) { Marks::SENSITIVE } else { Marks::NONE }
+}
+
 fn holds_secret(field: &Field, steps: &[Step]) -> bool {
     if matches!(field, Field::Attribute(attribute) if attribute.sensitive || attribute.write_only) {
         return true;
     }
-    let Some(block) = field.block_schema() else { return false };
+    let Some(block) = field.nested().map(|nested| &nested.block) else { return false };
     let named = steps.iter().enumerate().find_map(|(position, step)| match key_of(step)? {
         Key::Name(name) => Some((block.field(&name)?, position)),
         _ => None,

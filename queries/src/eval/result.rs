@@ -174,6 +174,8 @@ pub enum UnknownCause {
     UnreadData,
     /// An impure function, or a provider's.
     Function(Name),
+    /// The plan may well know it, but neither a schema nor a measured fact tells.
+    OnlyProviderKnows,
     /// `count` or `each` of a placeholder.
     UnknownInstance,
     /// Terraform reads it only during apply.

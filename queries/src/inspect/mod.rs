@@ -9,6 +9,7 @@ mod instance_view;
 mod messages;
 mod names;
 mod watched;
+mod written;
 
 pub use self::ad_hoc::NoAnswer;
 pub use self::instance_view::{InstanceView, Traced};

@@ -64,6 +64,7 @@ impl UnknownCause {
             Self::Function(name) => {
                 format!("`{address}` calls `{name}`, whose result is not fixed beforehand.")
             }
+            Self::OnlyProviderKnows => format!("`{address}` depends on what only a provider can tell."),
             Self::UnknownInstance => format!("`{address}` belongs to a placeholder instance."),
             Self::DeferredData => format!("`{address}` is read only during apply."),
             Self::AfterApply => format!("`{address}` is known only after apply."),
@@ -157,7 +158,7 @@ impl Reporter<'_> {
         let listing = self.db.listing(root);
         !supplied.strict
             && supplied.variables.names().next().is_none()
-            && listing.providers.iter().any(|name| name != "terraform")
+            && listing.providers.iter().any(|(name, _)| name != "terraform")
             && listing
                 .provider_aliases
                 .iter()

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use tflive_providers::Schemas;
+use tflive_providers::{Schemas, copied_arguments, derived_attributes};
 use tflive_syntax::Name;
 
 use super::cover::{Cover, Secrecy, Step};
@@ -68,11 +68,18 @@ impl Facts {
             parts: parts.iter().map(|part| part.name.clone()).collect(),
             ..Self::default()
         };
-        if let Symbol::Resource { kind, .. } = symbol
-            && kind == "terraform_data"
-        {
-            let [path, to] = ["input", "output"].map(|name| vec![Step::Name(name.into())]);
-            facts.holders[0].1.push(Flow { path, to, ..Flow::of(Holder::value(symbol.clone())) });
+        if let Symbol::Resource { kind, .. } = symbol {
+            let is_written = |name: &str| declaration.part(&PartName::Argument(name.into())).is_some();
+            let (own, step) =
+                (|| Flow::of(Holder::value(symbol.clone())), |name: &str| vec![Step::Name(name.into())]);
+            let copies = copied_arguments(kind).iter().filter(|(from, _)| is_written(from));
+            facts.holders[0].1.extend(copies.map(|(from, to)| Flow {
+                path: step(from),
+                to: step(to),
+                ..own()
+            }));
+            let derived = derived_attributes(kind).iter();
+            facts.holders[0].1.extend(derived.map(|to| Flow { to: step(to), is_whole: false, ..own() }));
         }
         // A connection that only inherits has credentials, but no formula of its own.
         let holders = parts.iter().map(|part| Holder::of_part(symbol, &part.name).0);

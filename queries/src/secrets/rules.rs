@@ -45,19 +45,18 @@ impl<'a> Rules<'a> {
                 Rule { marked, ..Rule::default() }
             }
             (Symbol::Resource { mode, kind, .. }, Piece::Value) => {
-                let of_type = || match self.schemas.resource(*mode, kind) {
-                    Some(schema) => Rule::of_schema(&schema),
-                    None if is_secret_type(kind) => {
-                        hidden(listed(PAYLOADS, Secrecy::Likely).or(&Cover::by_name()))
-                    }
-                    None => hidden(Cover::by_name()),
+                let of_type = || {
+                    let payloads = is_secret_type(kind).then(|| listed(PAYLOADS, Secrecy::Likely));
+                    Rule::of_block(
+                        self.schemas.resource(*mode, kind).as_deref(),
+                        payloads.unwrap_or_default(),
+                    )
                 };
                 self.by_type.entry((*mode, kind.clone())).or_insert_with(of_type).clone()
             }
-            (Symbol::Provider(provider), Piece::Value) => match self.schemas.provider(&provider.name) {
-                Some(schema) => Rule::of_schema(&schema),
-                None => hidden(Cover::by_name()),
-            },
+            (Symbol::Provider(provider), Piece::Value) => {
+                Rule::of_block(self.schemas.provider(&provider.name).as_deref(), Cover::default())
+            }
             // The outputs of a module that is not installed come from mocks.
             (Symbol::Module(call), Piece::Value) if self.config.called_folder(folder, call).is_none() => {
                 hidden(Cover::by_name())
@@ -81,6 +80,16 @@ fn listed(names: &str, secrecy: Secrecy) -> Cover {
 }
 
 impl Rule {
+    /// Names count unless the schema is exact, since another version of the provider may have other secrets.
+    fn of_block(schema: Option<&BlockSchema>, payloads: Cover) -> Self {
+        let rule = schema.map(Self::of_schema).unwrap_or_default();
+        match schema {
+            Some(schema) if schema.is_exact() => rule,
+            Some(_) => Self { hidden: rule.hidden.or(&Cover::by_name()), ..rule },
+            None => Self { hidden: payloads.or(&Cover::by_name()), ..rule },
+        }
+    }
+
     pub fn of_schema(schema: &BlockSchema) -> Self {
         let mut rule = Self::default();
         for (name, field) in &schema.fields {

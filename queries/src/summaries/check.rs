@@ -42,11 +42,11 @@ impl DependencyCollector {
     }
 }
 
-/// Most arguments only hand on a variable or a literal, and with no schema that cannot go wrong.
+/// Most arguments only hand on a variable or a literal, and only an exact schema could find fault with that.
 fn needs_check(db: &dyn Db, symbol: &Symbol, interface: &Interface, part: &PartInterface) -> bool {
     match (symbol, &part.name) {
         (Symbol::Variable(_), PartName::Value) => false,
-        (Symbol::Resource { .. }, PartName::Argument(_)) if interface.schema().is_none() => {
+        (Symbol::Resource { .. }, PartName::Argument(_)) if !interface.has_exact_schema() => {
             let Definition::Formula(formula) = &**part.def.definition(db) else { return true };
             let expression = &formula.expression;
             match &expression[expression.root()] {

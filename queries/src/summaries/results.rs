@@ -10,7 +10,7 @@ use tflive_providers::{ResourceType, UnknownTypes};
 use tflive_syntax::Name;
 
 use crate::db::{Node, Phase, Scope, Unit};
-use crate::eval::visit_attributes;
+use crate::eval::{Surroundings, visit_attributes};
 use tflive_config::address::{InstanceKey, ModuleAddress};
 use tflive_config::{FolderId, Outline, PartName, Symbol};
 
@@ -52,6 +52,8 @@ pub struct InstanceValues {
     pub values: Box<[Option<Value>]>,
     /// What mocks or state give: an object, null for nothing, or unknown for a deferred read.
     pub given: Option<Value>,
+    /// Present for a resource whose unset attributes may get defaults.
+    pub surroundings: Option<Arc<Surroundings>>,
 }
 
 impl BlockSummary {
@@ -94,7 +96,14 @@ impl BlockSummary {
             _ => None,
         });
         let given = instance.given.as_ref().unwrap_or(&failed);
-        visit_attributes(self.resource_type.as_deref(), written, given, types, visit);
+        visit_attributes(
+            self.resource_type.as_deref(),
+            written,
+            given,
+            instance.surroundings.as_deref(),
+            types,
+            visit,
+        );
     }
 
     pub fn attributes(&self, instance: &InstanceValues) -> Vec<(Name, Value)> {

@@ -8,12 +8,17 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 use tflive_engine::Value;
-use tflive_syntax::Code;
+use tflive_syntax::{Code, Name};
 
 use super::collector::DependencyCollector;
 use super::{BlockSummary, InstanceValues};
-use crate::db::{Database, Db, Interface, Kind, Node, PartInterface, Phase, Purpose, STEPS_PER_UNIT, Unit};
-use crate::eval::{child_scope, keys_of, part_node, takes_results, value};
+use crate::db::{
+    Database, Db, Instance, Interface, Kind, Node, PartInterface, Phase, Purpose, STEPS_PER_UNIT, Unit,
+};
+use crate::eval::{
+    Surroundings, child_scope, followed_by_unset, keys_of, part_node, reads_settings, takes_results, value,
+    written_node,
+};
 use tflive_config::address::{InstanceKey, ModuleAddress};
 use tflive_config::{PartName, Symbol};
 
@@ -109,7 +114,7 @@ impl DependencyCollector {
         let conditions = interface.part(&PartName::Conditions).map(|part| Kind::Part(part.def));
         let kinds = [Kind::Variable].into_iter().chain(conditions);
         let values = kinds.map(|kind| self.ask(db, unit.shared().node(db, kind))).collect();
-        InstanceValues { key: InstanceKey::None, values, given: None }
+        InstanceValues { key: InstanceKey::None, values, given: None, surroundings: None }
     }
 
     fn instances(
@@ -149,6 +154,8 @@ impl DependencyCollector {
         let has_results = takes_results(db, symbol, interface, scope);
         let is_in_graph_cycle =
             matches!(symbol, Symbol::Resource { .. }) && interface.graph_cycle(scope.module).is_some();
+        let followed =
+            (!keys.is_empty() && Surroundings::are_needed(interface)).then(|| followed_by_unset(interface));
         let mut instances: Vec<InstanceValues> = Vec::with_capacity(keys.len());
         for key in keys {
             let (instance, troubled_before) = (self.unit.instance(key.clone()), self.troubled.len());
@@ -159,7 +166,9 @@ impl DependencyCollector {
                     None => self.ask(db, node.member(db, &[])),
                 }
             });
-            let values = values.collect();
+            let values: Box<[_]> = values.collect();
+            let surroundings =
+                followed.as_ref().map(|names| self.surroundings(db, &instance, interface, names));
             let given = match has_results {
                 true => self.ask(db, instance.node(db, Kind::Given)),
                 false => Some(Value::null()),
@@ -168,9 +177,32 @@ impl DependencyCollector {
                 self.ask(db, instance.node(db, Kind::Exists));
             }
             self.excuse(db, troubled_before, *key == InstanceKey::Placeholder);
-            instances.push(InstanceValues { key: key.clone(), values, given });
+            instances.push(InstanceValues { key: key.clone(), values, given, surroundings });
         }
         instances
+    }
+
+    fn surroundings(
+        &mut self,
+        db: &dyn Db,
+        instance: &Instance,
+        interface: &Interface,
+        followed: &[Name],
+    ) -> Arc<Surroundings> {
+        // The arguments and the `provider` block report their own problems and cycles.
+        let troubled = self.troubled.len();
+        let mut ask = |node| self.ask(db, node).unwrap_or(Value::dynamic());
+        let written = followed.iter().filter_map(|name| {
+            Some((
+                name.clone(),
+                ask(written_node(instance, interface, name, interface.argument(name)?).member(db, &[])),
+            ))
+        });
+        let arguments = written.collect();
+        let settings =
+            reads_settings(interface).then(|| ask(instance.unit().shared().node(db, Kind::Settings)));
+        self.troubled.truncate(troubled);
+        Arc::new(Surroundings { arguments, settings: settings.unwrap_or(Value::dynamic()) })
     }
 
     /// Drops the problems of an instance that Terraform might never evaluate: a placeholder, or one

@@ -64,6 +64,9 @@ pub struct Common {
     /// The output of `terraform providers schema -json`
     #[arg(long, global = true, value_name = "FILE")]
     schema: Vec<PathBuf>,
+    /// Evaluate as `terraform test` does with every provider mocked: types apply, but no defaults
+    #[arg(long, global = true)]
+    mock_providers: bool,
     /// Whose version of the language to follow
     #[arg(long, global = true)]
     dialect: Option<DialectName>,
@@ -124,6 +127,9 @@ impl Common {
         }
         for path in &self.schema {
             options = options.schema(std::path::absolute(path)?);
+        }
+        if self.mock_providers {
+            options = options.mock_providers(true);
         }
         if let Some(path) = &self.state {
             options = options.state(std::path::absolute(path)?);

@@ -34,13 +34,18 @@ struct Checker<'a> {
     awaits_name: bool,
 }
 
-pub(super) fn check(folders: &Folders, folder: FolderId, slot: NameIndex, dialect: Dialect) -> Verdict {
+pub(super) fn check(
+    folders: &Folders,
+    folder: FolderId,
+    slot: NameIndex,
+    context: &super::Context,
+) -> Verdict {
     let entry = &folders[folder].names[slot];
     let Some(declaration) = entry.declaration.as_deref() else { return Verdict::default() };
     let mut checker = Checker {
         folders,
         folder,
-        dialect,
+        dialect: context.dialect,
         declaration,
         links: Vec::new(),
         problems: Vec::new(),
@@ -56,7 +61,7 @@ pub(super) fn check(folders: &Folders, folder: FolderId, slot: NameIndex, dialec
     match &declaration.symbol {
         Symbol::Module(name) => checker.arguments_of_call(name),
         Symbol::Variable(_) => checker.validations(),
-        _ => checker.against_schemas(entry.schema.as_deref()),
+        _ => checker.against_schemas(context.schemas),
     }
     let Checker { mut links, problems, awaits_name, .. } = checker;
     links.sort_unstable();

@@ -1,11 +1,12 @@
 //! Arguments and nested blocks against a provider's schema, or those of connections and provisioners.
 
-use tflive_providers::{BlockSchema, Field, Nesting, connection_schema, provisioner_schema};
+use tflive_providers::{BlockSchema, Field, Nesting, Schemas, connection_schema, provisioner_schema};
 use tflive_syntax::{Code, Expr, Name, Span};
 
 use super::Checker;
 use crate::configuration::decode::{unknown_field, wrong_form};
 use crate::configuration::problem::Problem;
+use crate::configuration::providers::provider_name;
 use crate::configuration::{
     Connection, Definition, Formula, NestedBlock, Part, PartName, Provisioner, Symbol,
 };
@@ -13,9 +14,14 @@ use crate::configuration::{
 const PROVISIONERS: [&str; 3] = ["file", "local-exec", "remote-exec"];
 
 impl Checker<'_> {
-    pub(super) fn against_schemas(&mut self, schema: Option<&BlockSchema>) {
+    pub(super) fn against_schemas(&mut self, schemas: &Schemas) {
         let declaration = self.declaration;
-        match (&declaration.symbol, schema) {
+        let kind = match &declaration.symbol {
+            Symbol::Resource { mode, kind, .. } => Some((*mode, kind.as_str())),
+            _ => None,
+        };
+        let source = provider_name(declaration).map(|name| self.folders[self.folder].statements.source(name));
+        match (&declaration.symbol, source.and_then(|source| schemas.exact(&source, kind)).as_deref()) {
             (Symbol::Resource { kind, .. }, Some(schema)) => {
                 self.arguments(kind, schema);
                 let is_set = |name: &Name| declaration.part(&PartName::Argument(name.clone())).is_some();

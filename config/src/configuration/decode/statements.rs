@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use tflive_engine::Dialect;
+use tflive_engine::{Dialect, Type, convert};
+use tflive_providers::ProviderSource;
 use tflive_syntax::{Attribute, Block, BodyKind, Code, Expr, ExprId, Name, Span};
 
 use super::body::blocks_of;
@@ -18,16 +19,24 @@ use crate::configuration::{Mode, ProviderName, Symbol, version};
 pub(in crate::configuration) struct Statements {
     /// The provider configurations that every caller must pass.
     pub aliases: Vec<ProviderName>,
-    /// The required providers, and their sources.
-    pub providers: BTreeMap<Name, Option<Name>>,
+    /// The required providers, by their local names.
+    pub providers: BTreeMap<Name, Requirement>,
     pub problems: Vec<Problem>,
+}
+
+/// One entry of `required_providers`.
+#[derive(Clone, PartialEq)]
+pub(in crate::configuration) struct Requirement {
+    pub source: ProviderSource,
+    /// Its version constraints.
+    pub versions: Option<Name>,
 }
 
 struct Checker<'a> {
     reader: BlockReader,
     is_declared: &'a dyn Fn(&Symbol) -> bool,
     aliases: Vec<ProviderName>,
-    providers: BTreeMap<Name, Option<Name>>,
+    providers: BTreeMap<Name, Requirement>,
     /// Where each block that a module may have only once was first seen.
     seen: FxHashMap<&'static str, Span>,
     /// For each end of a move, its other end.
@@ -56,6 +65,13 @@ impl Statements {
             }
         }
         Self { aliases: checker.aliases, providers: checker.providers, problems: checker.reader.problems }
+    }
+
+    /// The provider that a local name stands for.
+    pub fn source(&self, name: &str) -> ProviderSource {
+        self.providers
+            .get(name)
+            .map_or_else(|| ProviderSource::parse(name), |required| required.source.clone())
     }
 }
 
@@ -109,7 +125,8 @@ impl Checker<'_> {
         let (name, expression) = (&attribute.name.text, &attribute.expression);
         // An override replaces all of an earlier requirement.
         self.aliases.retain(|alias| alias.name != *name);
-        self.providers.insert(name.clone(), None);
+        self.providers
+            .insert(name.clone(), Requirement { source: ProviderSource::parse(name), versions: None });
         let Expr::Object(object) = &expression[expression.root()] else {
             return self.provider_version(attribute, expression.root());
         };
@@ -119,7 +136,9 @@ impl Checker<'_> {
                 ("version", _) => self.provider_version(attribute, item.value),
                 ("source", _) => {
                     let Some(source) = self.reader.constant(attribute, item.value) else { continue };
-                    self.providers.insert(name.clone(), source.as_str().map(Name::new));
+                    if let Some((required, text)) = self.providers.get_mut(name).zip(source.as_str()) {
+                        required.source = ProviderSource::parse(text);
+                    }
                     let is_address =
                         |text: &str| text.split('/').count() <= 3 && !text.split('/').any(str::is_empty);
                     if !source.as_str().is_some_and(is_address) {
@@ -147,6 +166,8 @@ impl Checker<'_> {
         let Some(value) = self.reader.constant(attribute, id) else { return };
         if value.as_number().is_none() && !value.as_str().is_some_and(version::is_valid) {
             self.reader.report(invalid_constraint(attribute.map.span(id)));
+        } else if let Some(required) = self.providers.get_mut(&attribute.name.text) {
+            required.versions = convert(&value, &Type::String).ok().and_then(|text| text.as_name().cloned());
         }
     }
 

@@ -123,8 +123,9 @@ fn an_override_replaces_a_provider_requirement() {
     let (configuration, root) = (&fixture.configuration, Configuration::ROOT_FOLDER);
     assert_eq!(changes.requirements, [root]);
     assert_eq!(configuration.provider_aliases(root), []);
-    let required: Vec<_> = configuration.required_providers(root).collect();
-    assert_eq!(required, [(&"a".into(), Some(&"other/a".into())), (&"b".into(), None)]);
+    let required: Vec<_> =
+        configuration.required_providers(root).map(|(name, source)| format!("{name}: {source}")).collect();
+    assert_eq!(required, ["a: other/a", "b: hashicorp/b"]);
 }
 
 #[test]

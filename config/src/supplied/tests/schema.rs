@@ -36,7 +36,7 @@ fn planned_value(name: &str, written: Option<Value>, supplied: Option<Value>) ->
 #[test]
 fn types_are_found_by_mode_and_name() {
     let schemas = with_schema(SCHEMA.as_bytes()).schemas;
-    assert_eq!(schemas.kinds(Mode::Managed).collect::<Vec<_>>(), ["p_thing", "terraform_data"]);
+    assert_eq!(schemas.kinds(Mode::Managed, []), ["p_thing", "terraform_data"]);
     assert_eq!(schemas.resource(Mode::Data, "p_thing"), None);
     assert_eq!(schemas.resource(Mode::Data, "p_malformed"), None);
     assert!(schemas.resource(Mode::Data, "terraform_remote_state").unwrap().field("outputs").is_some());

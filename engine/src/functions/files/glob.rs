@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{absolute, check_access, path};
+use super::{absolute_path, check_access, path};
 use crate::functions::regex::{Pattern, Rejection};
 use crate::functions::{Call, CallError, Outcome};
 use crate::limits::MAX_FOLDER_DEPTH;
@@ -28,12 +28,13 @@ pub(super) fn file_set(call: &mut Call) -> Outcome {
     let (folder, dialect) = (call.string(0)?, call.dialect());
     // As in Terraform, the folder is part of the pattern.
     let whole = path::clean(&format!("{}/{}", if folder.is_empty() { "." } else { folder }, call.string(1)?));
-    let base = absolute(call, folder);
+    let base = absolute_path(call.host, folder);
     let mut search = Search { base: &base.to_string_lossy(), found: Vec::new() };
     for pattern in expand_braces(whole, dialect)? {
         let segments = path::segments(&pattern);
         let ups = segments.iter().take_while(|segment| **segment == "..").count();
-        let start = absolute(call, &if pattern.starts_with('/') { "/".into() } else { "../".repeat(ups) });
+        let start =
+            absolute_path(call.host, &if pattern.starts_with('/') { "/".into() } else { "../".repeat(ups) });
         search.walk(call, &start, None, &parts(&segments[ups..], dialect)?, 0)?;
     }
     Ok(Value::set(Type::String, search.found))

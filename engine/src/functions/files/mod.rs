@@ -9,13 +9,13 @@ use std::sync::Arc;
 use super::encoding::to_base64;
 use super::{BOOL, STRING};
 use crate::functions::{Builtin, Call, CallError, Kind, Outcome, Param, Returns};
-use crate::{FileError, FileKind, Limit, Value};
+use crate::{FileError, FileKind, Host, Limit, Value};
 
 const PATH: &[Param] = &[Param::string("path")];
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin::new("abspath", "Makes a path absolute, from the root module's folder.", PATH, STRING, |call| {
-        Ok(Value::string(absolute(call, call.string(0)?).to_string_lossy()))
+        Ok(Value::string(absolute_path(call.host, call.string(0)?).to_string_lossy()))
     }),
     Builtin::new("basename", "The last part of a path.", PATH, STRING, |call| {
         Ok(Value::string(path::base(call.string(0)?)))
@@ -43,9 +43,9 @@ pub(super) const ALL: &[Builtin] = &[
     }),
 ];
 
-fn absolute(call: &Call, path: &str) -> PathBuf {
-    let mut absolute =
-        if path.starts_with('/') { "/".into() } else { call.host.working_folder().to_path_buf() };
+/// The cleaned path that a text names, from the root module's folder.
+pub fn absolute_path(host: &dyn Host, path: &str) -> PathBuf {
+    let mut absolute = if path.starts_with('/') { "/".into() } else { host.working_folder().to_path_buf() };
     for segment in path::segments(path) {
         if segment == ".." { _ = absolute.pop() } else { absolute.push(segment) }
     }
@@ -73,7 +73,7 @@ fn check_access(call: &Call) -> Outcome<()> {
 /// The place that the first argument names.
 fn locate(call: &Call) -> Outcome<PathBuf> {
     check_access(call)?;
-    Ok(absolute(call, &expand_home(call)?))
+    Ok(absolute_path(call.host, &expand_home(call)?))
 }
 
 fn problem(call: &Call, what: &str) -> CallError {
@@ -87,6 +87,7 @@ pub(super) fn read(call: &mut Call) -> Outcome<Arc<Vec<u8>>> {
     let path = locate(call)?;
     let bytes = call.host.read_file(&path).map_err(|error| match error {
         FileError::NotFound => problem(call, "does not exist"),
+        FileError::NotYetWritten => CallError::Unknown,
         FileError::Other(reason) => problem(call, &format!("cannot be read: {reason}")),
     })?;
     call.spend(bytes.len() / BYTES_HASHED_PER_STEP)?;

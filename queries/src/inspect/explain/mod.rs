@@ -141,8 +141,9 @@ impl<'a> Explainer<'a> {
                 Some(keys) if keys.is_empty() => Role::Passed,
                 _ => Role::Dropped,
             },
+            Kind::Given if self.is_read_locally(key) => Role::Passed,
             Kind::Given | Kind::Exists if is_settled => Role::Dropped,
-            Kind::Expansion | Kind::Given | Kind::Exists => Role::Passed,
+            Kind::Expansion | Kind::Given | Kind::Exists | Kind::Settings => Role::Passed,
             _ if self.is_module_argument(key) || key.path().last() == Some(&Key::Outline) => Role::Passed,
             Kind::Whole if !key.path().is_empty() && found.is_some_and(|found| found.depth == 0) => {
                 Role::Passed
@@ -150,6 +151,11 @@ impl<'a> Explainer<'a> {
             Kind::Part(_) | Kind::Written(_) | Kind::Variable if defers_to_whole() => Role::Passed,
             _ => Role::Shown,
         }
+    }
+
+    /// The result of such a data source is computed from its arguments, so those are its sources.
+    fn is_read_locally(&self, key: &NodeKey) -> bool {
+        key.instance.slot.interface(self.db).as_ref().is_some_and(|interface| interface.reads_locally())
     }
 
     /// The variable that receives it stands for it.

@@ -19,6 +19,9 @@ pub struct Arguments {
     /// Print Terraform's plan representation, with sensitive values in clear
     #[arg(long)]
     json: bool,
+    /// Also print what providers add: defaults, computed attributes and local results
+    #[arg(long)]
+    full: bool,
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
@@ -36,11 +39,13 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         let entries = snapshot.entries(&Filter::all());
         match diagnostics.iter().any(|diagnostic| diagnostic.code() == "limit") {
             true => render::values::abridged_entries(&mut out, common, &entries)?,
-            false => render::values::entries(&mut out, common, &entries)?,
+            false => print_entries(&mut out, common, arguments, &snapshot, &entries)?,
         }
     }
-    let printed =
-        arguments.only.iter().try_for_each(|address| print_address(&mut out, common, &snapshot, address));
+    let printed = arguments
+        .only
+        .iter()
+        .try_for_each(|address| print_address(&mut out, common, arguments, &snapshot, address));
     out.flush()?;
     render::diagnostics::print(common, &diagnostics)?;
     printed?;
@@ -67,16 +72,32 @@ fn choose(snapshot: &Snapshot, address: &str) -> Result<Chosen, tflive::Error> {
     }
 }
 
+fn print_entries(
+    out: &mut impl Write,
+    common: &Common,
+    arguments: &Arguments,
+    snapshot: &Snapshot,
+    entries: &[Entry],
+) -> Result<(), Box<dyn std::error::Error>> {
+    let members = if arguments.full {
+        entries.iter().map(Entry::members).collect()
+    } else {
+        snapshot.written_members(entries)?
+    };
+    Ok(render::values::entries(out, common, entries, members)?)
+}
+
 fn print_address(
     out: &mut impl Write,
     common: &Common,
+    arguments: &Arguments,
     snapshot: &Snapshot,
     address: &str,
 ) -> Result<(), Box<dyn std::error::Error>> {
-    Ok(match choose(snapshot, address)? {
-        Chosen::Entries(entries) => render::values::entries(out, common, &entries),
+    match choose(snapshot, address)? {
+        Chosen::Entries(entries) => print_entries(out, common, arguments, snapshot, &entries),
         Chosen::Value(value) => {
-            render::values::assignment(out, "", address, value.map(|it| common.shown(it)).as_ref())
+            Ok(render::values::assignment(out, "", address, value.map(|it| common.shown(it)).as_ref())?)
         }
-    }?)
+    }
 }

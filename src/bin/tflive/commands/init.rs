@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use tflive::{Diagnostic, Installation, Turn};
+use tflive::{CachedSchema, Diagnostic, Installation, Turn};
 
 use crate::arguments::Common;
 use crate::render;
@@ -35,7 +35,16 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     }
     let installation = Installation::new().upgrade(arguments.upgrade);
     let _turn = Turn::wait_for(&arguments.dir)?;
-    project.install(&arguments.program.iter().fold(installation, Installation::program))?;
+    let installation = arguments.program.iter().fold(installation, Installation::program);
+    project.install(&installation)?;
+    for CachedSchema { source, version, is_cached, .. } in project.cache_schemas(&installation)? {
+        match is_cached {
+            true => writeln!(io::stdout(), "The schema of {source} {version} is kept.")?,
+            false => {
+                writeln!(io::stdout(), "{source} {version} is not installed, so its schema is not kept.")?
+            }
+        }
+    }
 
     let mut missing = super::snapshot(common, &arguments.dir)?.diagnostics();
     missing.retain(|it| matches!(it.code(), "module-not-installed" | "unknown-source"));

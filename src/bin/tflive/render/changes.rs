@@ -73,7 +73,7 @@ pub fn totals(changes: &Changes) -> String {
 pub fn lines(common: &Common, change: &Change) -> Vec<(char, String)> {
     let address = inert(change.address());
     let [before, after] =
-        [change.before(), change.after()].map(|value| value.map(|value| common.shown(value.clone())));
+        [change.before(), change.written_after()].map(|value| value.map(|value| common.shown(value.clone())));
     let signed = |sign, text: String| text.lines().map(|line| (sign, line.to_owned())).collect();
     match (change.action(), change.is_instance()) {
         (Action::Create, true) => signed('+', format!("{address} {{\n{}}}", attributes(after.as_ref()))),

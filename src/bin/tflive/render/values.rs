@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use tflive::{Entry, EntryKind, Value};
+use tflive::{Entry, EntryKind, Members, Value};
 
 use super::{BOLD, ERROR, FAINT, inert};
 use crate::arguments::Common;
@@ -11,16 +11,22 @@ use crate::arguments::Common;
 const STRING: Style = AnsiColor::Green.on_default();
 const WITHHELD: Style = AnsiColor::Yellow.on_default();
 
-/// A blank line stands around each instance, and between entries of different kinds.
-pub fn entries(out: &mut impl Write, common: &Common, entries: &[Entry]) -> io::Result<()> {
+/// Prints each entry with the members that go with it. A blank line stands around each instance, and between
+/// entries of different kinds.
+pub fn entries(
+    out: &mut impl Write,
+    common: &Common,
+    entries: &[Entry],
+    members: Vec<Members>,
+) -> io::Result<()> {
     let mut previous = None;
-    for entry in entries {
+    for (entry, members) in entries.iter().zip(members) {
         let is_instance = !matches!(entry.kind(), EntryKind::Variable | EntryKind::Local | EntryKind::Output);
         if previous.replace(entry.kind()).is_some_and(|previous| is_instance || previous != entry.kind()) {
             writeln!(out)?;
         }
         if is_instance {
-            instance(out, common, entry)?;
+            instance(out, common, entry, members)?;
         } else {
             assignment(out, "", &entry.address(), entry.value().map(|value| common.shown(value)).as_ref())?;
         }
@@ -28,13 +34,12 @@ pub fn entries(out: &mut impl Write, common: &Common, entries: &[Entry]) -> io::
     Ok(())
 }
 
-fn instance(out: &mut impl Write, common: &Common, entry: &Entry) -> io::Result<()> {
+fn instance(out: &mut impl Write, common: &Common, entry: &Entry, mut members: Members) -> io::Result<()> {
     write!(out, "{BOLD}{}{BOLD:#} {{", inert(&entry.address()))?;
     if entry.is_placeholder() {
         write!(out, " {FAINT}# a placeholder: the number of instances is unknown{FAINT:#}")?;
     }
     writeln!(out)?;
-    let mut members = entry.members();
     // A schema brings dozens of attributes that are not set.
     members.retain(|(name, value)| name.starts_with("local.") || !value.as_ref().is_some_and(Value::is_null));
     let width = members.iter().map(|(name, _)| name.chars().count()).max().unwrap_or_default();

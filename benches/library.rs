@@ -57,6 +57,8 @@ fn edits(
         check(&project.snapshot(), number);
         number
     };
+    // The first value that is shown has all secrets judged, which would use up the time for samples.
+    check_latest();
     bencher
         .with_inputs(|| edit(check_latest() + 1))
         .bench_local_values(|edit| project.borrow_mut().apply(edit).unwrap());

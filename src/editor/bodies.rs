@@ -10,6 +10,9 @@ use super::completion::{Completion, CompletionKind};
 use super::page::Page;
 use super::typing::{OpenBlock, Typing};
 
+/// This one is accepted with a warning, and so is not offered.
+const DEPRECATED: (BodyKind, &str) = (BodyKind::Provider, "version");
+
 fn mode_of(kind: &str) -> Option<Mode> {
     match kind {
         "resource" => Some(Mode::Managed),
@@ -75,7 +78,7 @@ impl<'v> Page<'v> {
             open.words.first().and_then(|kind| body.block(kind)).map_or(BodyKind::Open, |(_, inner)| inner)
         };
         let body = typing.blocks.iter().fold(BodyKind::File, inner);
-        for member in body.members(self.view.supplied.dialect) {
+        for member in body.members(self.view.supplied.dialect).filter(|it| (body, it.name) != DEPRECATED) {
             match member.is_block() {
                 true => found.push(block(member.name)),
                 // Where a name has both forms, the block is the plain one.

@@ -83,8 +83,8 @@ impl FieldJson<'_> {
             (None, Some(nested)) => nested.ty(),
             (None, None) => Type::String,
         };
-        let facts =
-            if fit == Fit::OtherMajor { self.facts(&ty)?.across_versions() } else { self.facts(&ty)? };
+        let facts = self.facts(&ty)?;
+        let facts = Box::new(if fit == Fit::OtherMajor { facts.across_versions() } else { facts });
         if has('b') {
             return Some(Field::Blocks(NestedSchema { facts, ..nested? }));
         }

@@ -147,7 +147,7 @@ impl BlockSchema {
                 }
                 _ => continue,
             };
-            facts.clone_from(known.facts());
+            **facts = known.facts().clone();
             if let Some((own, other)) = objects.and_then(std::sync::Arc::get_mut).zip(known.objects()) {
                 own.adopt_facts(&other.block);
             }

@@ -59,7 +59,7 @@ pub struct AttributeSchema {
     pub deprecated: bool,
     pub description: Option<String>,
     #[serde(skip)]
-    pub facts: Facts,
+    pub facts: Box<Facts>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -70,7 +70,7 @@ pub struct NestedSchema {
     /// Zero when there is no maximum.
     pub max_items: usize,
     /// Of a type of block. Those of an attribute are its own.
-    pub facts: Facts,
+    pub facts: Box<Facts>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
@@ -170,7 +170,7 @@ impl AttributeSchema {
 
 impl NestedSchema {
     pub(crate) fn new(nesting: Nesting, block: Arc<BlockSchema>) -> Self {
-        Self { nesting, block, min_items: 0, max_items: 0, facts: Facts::default() }
+        Self { nesting, block, min_items: 0, max_items: 0, facts: Box::default() }
     }
 
     pub(crate) fn ty(&self) -> Type {

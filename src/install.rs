@@ -10,10 +10,10 @@ use std::{fs, io};
 
 use tflive_config::files::{FileSystem, relative, rerooted};
 use tflive_engine::Dialect;
+use tflive_lower::{private_folder, skeleton};
 use tflive_queries::View;
 
 use crate::{Error, Project};
-use tflive_lower::{private_folder, skeleton};
 
 /// How [`Project::install`] runs.
 #[derive(Clone, Debug, Default)]

@@ -7,12 +7,12 @@ use std::{fs, io};
 use serde_json::json;
 use tflive_config::supplied::{LOCK_FILE, LockedProvider};
 use tflive_engine::quote;
+use tflive_lower::private_folder;
 use tflive_providers::SchemaFiles;
 use tflive_queries::View;
 
 use crate::install::symlink;
 use crate::{Error, Installation, Project};
-use tflive_lower::private_folder;
 
 /// What [`Project::cache_schemas`] did about one provider of the lock file.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,6 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tflive_config::address::Key;
+use tflive_config::files::Overlay;
+use tflive_config::finding::Finding;
+use tflive_config::supplied::Supplied;
+use tflive_config::{Configuration, Mode, ModuleSource, Symbol};
 use tflive_engine::{Dialect, Type};
 use tflive_syntax::Name;
 
@@ -11,11 +16,6 @@ use crate::db::{Database, Db, Loaded};
 use crate::eval::resolved_provider;
 use crate::secrets::Secrets;
 use crate::summaries::{BlockSummaries, BlockSummary};
-use tflive_config::address::Key;
-use tflive_config::files::Overlay;
-use tflive_config::finding::Finding;
-use tflive_config::supplied::Supplied;
-use tflive_config::{Configuration, Mode, ModuleSource, Symbol};
 
 /// One revision: its files, declarations, values and diagnostics. Cloning it is cheap.
 #[derive(Clone)]

@@ -5,16 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_engine::Value;
-use tflive_providers::BlockSchema;
+use tflive_providers::{BlockSchema, Mode};
 use tflive_syntax::Name;
 
 use super::State;
 use super::mocks::{Mock, Mocks};
 use super::state::Recorded;
-use crate::address::Symbol;
-use crate::address::without_keys;
+use crate::address::{Symbol, without_keys};
 use crate::finding::Place;
-use tflive_providers::Mode;
 
 /// All mocks and the state. Equality ignores places.
 #[derive(Default, PartialEq, Eq)]

@@ -6,12 +6,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use tflive_config::{Definition, FolderId, PartName, ProviderName, Symbol};
 use tflive_engine::{Type, Value};
 use tflive_providers::ProviderSource;
 use tflive_syntax::Name;
 
 use super::Interface;
-use tflive_config::{Definition, FolderId, PartName, ProviderName, Symbol};
 
 /// One name in one module folder, declared or not.
 #[salsa::input(debug)]

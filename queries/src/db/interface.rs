@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use tflive_config::{Definition, GraphCycleId, ModuleId, ModuleSource, Outline, PartName, Symbol};
 use tflive_providers::{BlockSchema, Field, ResourceType};
 use tflive_syntax::{Expr, Expression, Name};
 
 use super::Def;
-use tflive_config::{Definition, GraphCycleId, ModuleId, ModuleSource, Outline, PartName, Symbol};
 
 /// Editing an expression leaves it equal, so that edit reaches only the readers whose values change.
 #[derive(Clone, Debug, Default, PartialEq)]

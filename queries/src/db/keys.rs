@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
+use tflive_config::address::{InstanceKey, Key, ModuleAddress};
+use tflive_config::{FolderId, ModuleId, PartName, Symbol};
 use tflive_syntax::Name;
 
 use super::{Db, Def, Node, Slot};
-use tflive_config::address::{InstanceKey, Key, ModuleAddress};
-use tflive_config::{FolderId, ModuleId, PartName, Symbol};
 
 /// Why a module instance is evaluated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Durability, Setter};
+use tflive_config::supplied::Supplied;
+use tflive_config::{
+    Changes, Configuration, Declaration, Definition, FolderId, Mode, ModuleId, PartName, Symbol,
+};
 use tflive_engine::Type;
 use tflive_syntax::Name;
 
 use super::{
     Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderInterface,
     FolderInterfaceInput, FolderTable, Interface, ModuleFacts, PartInterface, ResultInput, Slot, Slots,
-};
-use tflive_config::supplied::Supplied;
-use tflive_config::{
-    Changes, Configuration, Declaration, Definition, FolderId, Mode, ModuleId, PartName, Symbol,
 };
 
 /// What the inputs are copied from.

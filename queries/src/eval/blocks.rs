@@ -1,12 +1,12 @@
 //! Nested blocks, `dynamic` ones with their iterators and scoped locals included.
 
+use tflive_config::{Definition, Dynamic, Formula, NestedBlock};
 use tflive_engine::{Halt, Limit, Marks, Type, Value, convert};
 use tflive_providers::{Field, Fit};
 use tflive_syntax::{Code, Name};
 
 use super::Evaluator;
 use super::evaluator::all;
-use tflive_config::{Definition, Dynamic, Formula, NestedBlock};
 
 /// The most blocks that the `dynamic` blocks of one argument may make, at all depths together.
 pub const MAX_DYNAMIC_BLOCKS: usize = 200_000;

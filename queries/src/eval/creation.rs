@@ -1,13 +1,13 @@
 //! What must happen before an instance has results: its dependencies, and whether a read is deferred.
 
+use tflive_config::address::InstanceKey;
+use tflive_config::supplied::ResultKey;
+use tflive_config::{GraphCycleId, Mode, Symbol};
 use tflive_engine::{Halt, Type, Value, convert};
 use tflive_syntax::Name;
 
 use super::{Evaluator, child_scope, keys_of};
 use crate::db::{Db, Interface, Kind, Phase, Scope, ScopeKey, Unit};
-use tflive_config::address::InstanceKey;
-use tflive_config::supplied::ResultKey;
-use tflive_config::{GraphCycleId, Mode, Symbol};
 
 /// Whether the instances of a block have a `Given` node.
 pub(crate) fn takes_results(db: &dyn Db, symbol: &Symbol, interface: &Interface, scope: &ScopeKey) -> bool {

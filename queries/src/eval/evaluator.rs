@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use tflive_config::{Definition, Formula, PartName, SiteId, Symbol};
 use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value};
 use tflive_syntax::{Code, ExprId, Name};
 
@@ -10,7 +11,6 @@ use super::blocks::Iteration;
 use super::reads::Reads;
 use super::{Evaluated, Found, NodeProblem, Notes, Spot, Stop, UnknownCause};
 use crate::db::{Aspect, Db, Def, FileFact, Instance, Interface, Phase, ScopeKey};
-use tflive_config::{Definition, Formula, PartName, SiteId, Symbol};
 
 /// The most problems that one node reports.
 const MAX_PROBLEMS: usize = 1_000;

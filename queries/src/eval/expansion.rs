@@ -1,5 +1,8 @@
 //! `count`, `for_each` and `enabled`: which instances a block has, and references that pick among them.
 
+use tflive_config::address::{InstanceKey, Key};
+use tflive_config::finding::Level;
+use tflive_config::{Formula, PartName, Symbol};
 use tflive_engine::{Halt, Marks, Step, StepKind, Type, Value, convert};
 use tflive_syntax::{Code, Name};
 
@@ -7,9 +10,6 @@ use super::evaluator::all;
 use super::reference::{MADE_UP, block_named, finish, key_of, like, path_of, step_of};
 use super::{Evaluator, Found, NodeProblem, Spot, UnknownCause};
 use crate::db::{Interface, Kind, NodeKey, Phase, Unit};
-use tflive_config::address::{InstanceKey, Key};
-use tflive_config::finding::Level;
-use tflive_config::{Formula, PartName, Symbol};
 
 /// The most instances of one block, counted over all instances of the modules around it.
 pub const MAX_INSTANCES: usize = 200_000;

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use tflive_config::{PartName, Symbol};
 use tflive_engine::{Halt, Value, absolute_path};
 use tflive_syntax::{Code, Name};
 
 use super::resource::written_node;
 use super::{Evaluator, NodeProblem, Spot};
 use crate::db::Scope;
-use tflive_config::{PartName, Symbol};
 
 /// Only a file with such a name is taken for one that a data source writes. Asking about every file would make
 /// a cycle of the common archive that is named after a hash of its sources.

@@ -26,6 +26,7 @@ mod trace;
 mod untyped;
 mod variable;
 
+use tflive_config::{Definition, PartName, Symbol};
 use tflive_engine::{Halt, Value};
 
 pub(crate) use self::creation::takes_results;
@@ -40,7 +41,6 @@ pub(crate) use self::resource::{followed_by_unset, part_node, visit_attributes, 
 pub use self::result::UnknownCause;
 pub(crate) use self::result::*;
 use crate::db::{Db, Def, Kind, Node, NodeKey};
-use tflive_config::{Definition, PartName, Symbol};
 
 /// The stack that one node may need for its own expression, and the size of the next segment.
 const STACK_PER_NODE: usize = 8 << 20;

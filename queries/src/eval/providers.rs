@@ -1,11 +1,11 @@
 //! Which provider configuration a module's resources use, and what they read of it.
 
+use tflive_config::{Formula, PartName, ProviderName, Symbol};
 use tflive_engine::{Halt, Type, Value, convert};
 use tflive_syntax::Code;
 
 use super::{Evaluator, value};
 use crate::db::{Db, Interface, Kind, Node, Scope, Unit};
-use tflive_config::{Formula, PartName, ProviderName, Symbol};
 
 fn parse(text: &str) -> Option<ProviderName> {
     let mut parts = text.split('.').map(|part| tflive_syntax::is_identifier(part).then(|| part.into()));

@@ -1,5 +1,8 @@
 //! Connections and provisioners, written as blocks or given as values. They are evaluated, never run.
 
+use tflive_config::address::Key;
+use tflive_config::finding::Level;
+use tflive_config::{Connection, Formula, Mode, PartName, Provisioner, SiteId, Symbol};
 use tflive_engine::{Halt, Step, Value, closest, evaluate_steps};
 use tflive_providers::{BlockSchema, Field, Fit, connection_schema, provisioner_schema};
 use tflive_syntax::{Code, Name};
@@ -9,9 +12,6 @@ use super::evaluator::all;
 use super::expansion::Selection;
 use super::reference::{block_named, key_of};
 use crate::db::{Kind, Phase};
-use tflive_config::address::Key;
-use tflive_config::finding::Level;
-use tflive_config::{Connection, Formula, Mode, PartName, Provisioner, SiteId, Symbol};
 
 type Arguments = Vec<(Name, Value)>;
 

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
+use tflive_config::FolderId;
+use tflive_config::supplied::{ResultKey, SuppliedResult};
 use tflive_engine::{Halt, Value};
 
 use super::{Evaluator, Found, Read, ReadTarget, Stop, value};
 use crate::db::{Aspect, FileFact, FolderInterface, Interface, Node, Purpose, Unit};
-use tflive_config::FolderId;
-use tflive_config::supplied::{ResultKey, SuppliedResult};
 
 /// Up to this many reads, a scan finds a repeated one sooner than a set does.
 const FEW_READS: usize = 24;

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use tflive_config::address::Key;
+use tflive_config::{Definition, Formula, Mode, PartName, SiteId, Symbol};
 use tflive_engine::{Halt, Marks, Type, Value, find};
 use tflive_providers::{self as providers, Field, Fit, ResourceType, UnknownTypes};
 use tflive_syntax::{Code, Name};
@@ -13,8 +15,6 @@ use super::reference::shared_if_possible;
 use super::resource_reference::secrecy;
 use super::{Evaluator, UnknownCause};
 use crate::db::{Def, Instance, Interface, Kind, NodeKey, PartInterface};
-use tflive_config::address::Key;
-use tflive_config::{Definition, Formula, Mode, PartName, SiteId, Symbol};
 
 /// Whether the provider may fill in some of it.
 fn may_be_computed(field: &Field) -> bool {

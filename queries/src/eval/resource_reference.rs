@@ -1,5 +1,7 @@
 //! References to resources and data sources, `self` among them.
 
+use tflive_config::address::Key;
+use tflive_config::{PartName, Symbol};
 use tflive_engine::{Error, Halt, Marks, Step, StepKind, Type, Value, closest, find, traverse};
 use tflive_providers::{Field, Fit};
 use tflive_syntax::{Code, ExprId};
@@ -9,8 +11,6 @@ use super::reference::{MADE_UP, key_of};
 use super::resource::{is_verbatim, marks_of, part_node, written_node};
 use super::{Evaluator, Found, NodeProblem, UnknownCause};
 use crate::db::{Instance, Interface, Kind, NodeKey, Unit};
-use tflive_config::address::Key;
-use tflive_config::{PartName, Symbol};
 
 impl Evaluator<'_> {
     pub(super) fn locate_in_resource(&mut self, unit: Unit, steps: &[Step]) -> Result<Found, Halt> {

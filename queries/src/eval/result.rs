@@ -1,11 +1,11 @@
 //! What a node returns: its value, its own problems, and what it read.
 
 use smallvec::SmallVec;
+use tflive_config::{FolderId, PartName, SiteId};
 use tflive_engine::{Halt, Value};
 use tflive_syntax::{Diagnostic, ExprId, Name};
 
 use crate::db::{Db, FileInput, Node, ResultInput, Slot, Unit};
-use tflive_config::{FolderId, PartName, SiteId};
 
 /// The memo of one node.
 #[derive(Debug)]

@@ -3,13 +3,13 @@
 //! A cause can change while the value stays the same unknown, so it is never kept in a memo's value.
 
 use rustc_hash::FxHashSet;
+use tflive_config::finding::{Finding, Level};
+use tflive_config::{Configuration, PartName, Symbol};
+use tflive_syntax::Code;
 
 use super::Reporter;
 use crate::db::{Db, Kind, Loaded, Node, Phase};
 use crate::eval::{UnknownCause, value};
-use tflive_config::finding::{Finding, Level};
-use tflive_config::{Configuration, PartName, Symbol};
-use tflive_syntax::Code;
 
 /// How many causes a diagnostic names.
 const CAUSES_SHOWN: usize = 3;

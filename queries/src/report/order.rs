@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-
 use tflive_config::finding::Finding;
 
 /// By file and position, with no repeats.

@@ -6,13 +6,13 @@ use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
+use tflive_config::{Changes, Configuration, Declaration, FolderId, ModuleId, PartName, Symbol};
 use tflive_providers::{Schemas, copied_arguments, derived_attributes};
 use tflive_syntax::Name;
 
 use super::cover::{Cover, Secrecy, Step};
 use super::flows::{Flow, Holder, Piece, Setting, Tracer, flatten};
 use super::rules::{Rule, Rules};
-use tflive_config::{Changes, Configuration, Declaration, FolderId, ModuleId, PartName, Symbol};
 
 /// What is secret about one holder in one module.
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! What is secret about a holder before anything is passed to it or from it.
 
 use rustc_hash::FxHashMap;
+use tflive_config::{Configuration, FolderId, Mode, PartName, Symbol};
 use tflive_engine::Type;
 use tflive_providers::{BlockSchema, Field, Nesting, Schemas};
 use tflive_syntax::Name;
@@ -8,7 +9,6 @@ use tflive_syntax::Name;
 use super::cover::{Cover, Secrecy, Step};
 use super::flows::{Holder, Piece};
 use super::names::{CONNECTION_CREDENTIALS, PAYLOADS, is_secret_type};
-use tflive_config::{Configuration, FolderId, Mode, PartName, Symbol};
 
 /// What a holder is known or guessed to keep secret.
 #[derive(Clone, Default)]

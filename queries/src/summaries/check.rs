@@ -1,13 +1,13 @@
 //! What the check phase asks of a unit.
 
+use tflive_config::address::InstanceKey;
+use tflive_config::{Definition, PartName, Symbol};
 use tflive_syntax::Expr;
 
 use super::Dependency;
 use super::collector::DependencyCollector;
 use crate::db::{Db, Instance, Interface, PartInterface, Unit};
 use crate::eval::{child_scope, part_node};
-use tflive_config::address::InstanceKey;
-use tflive_config::{Definition, PartName, Symbol};
 
 impl DependencyCollector {
     /// Evaluates a declaration as Terraform validates it. `unit` is in the check phase.

@@ -5,16 +5,15 @@ use std::sync::Arc;
 use im::ordmap::DiffItem;
 use rayon::prelude::*;
 use salsa::plumbing::AsId;
+use tflive_config::address::{InstanceKey, ModuleAddress};
+use tflive_config::{FolderId, Outline, PartName, Symbol};
 use tflive_engine::Value;
 use tflive_providers::{ResourceType, UnknownTypes};
 use tflive_syntax::Name;
 
+use super::Dependency;
 use crate::db::{Node, Phase, Scope, Unit};
 use crate::eval::{Surroundings, visit_attributes};
-use tflive_config::address::{InstanceKey, ModuleAddress};
-use tflive_config::{FolderId, Outline, PartName, Symbol};
-
-use super::Dependency;
 
 /// One declaration in one module instance, with the values of all its instances.
 #[derive(Debug)]

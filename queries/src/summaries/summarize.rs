@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
+use tflive_config::address::{InstanceKey, ModuleAddress};
+use tflive_config::{PartName, Symbol};
 use tflive_engine::Value;
 use tflive_syntax::{Code, Name};
 
@@ -19,8 +21,6 @@ use crate::eval::{
     Surroundings, child_scope, followed_by_unset, keys_of, part_node, reads_settings, takes_results, value,
     written_node,
 };
-use tflive_config::address::{InstanceKey, ModuleAddress};
-use tflive_config::{PartName, Symbol};
 
 /// Fewer instances than this are not worth a task of their own.
 const INSTANCES_PER_TASK: usize = 64;

@@ -1,10 +1,9 @@
 use std::sync::Arc;
 
 use tflive_engine::Type;
-use tflive_providers::{BlockSchema, connection_schema, provisioner_schema};
+use tflive_providers::{BlockSchema, Mode, connection_schema, provisioner_schema};
 
 use super::*;
-use tflive_providers::Mode;
 
 const SCHEMA: &str = include_str!("schema.json");
 

@@ -6,6 +6,10 @@ mod text;
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tflive_config::address::{InstanceKey, Key};
+use tflive_config::files::relative;
+use tflive_config::finding::Place;
+use tflive_config::{PartName, Symbol};
 use tflive_engine::{Step as Access, StepKind, Value, traverse};
 use tflive_syntax::ExprId;
 
@@ -15,10 +19,6 @@ use crate::eval::{Evaluated, Found, ReadTarget, keys_of, value};
 use crate::inspect::ad_hoc::NoAnswer;
 use crate::report::Reporter;
 use crate::view::View;
-use tflive_config::address::{InstanceKey, Key};
-use tflive_config::files::relative;
-use tflive_config::finding::Place;
-use tflive_config::{PartName, Symbol};
 
 /// One value on the way from the one asked about to its sources.
 pub struct Step {

@@ -1,9 +1,8 @@
 //! The text that a member of a value is written in.
 
-use tflive_syntax::{Expr, ExprId, Expression};
-
 use tflive_config::address::Key;
 use tflive_config::{Definition, Formula, NestedBlock, SiteId};
+use tflive_syntax::{Expr, ExprId, Expression};
 
 #[derive(Clone, Copy)]
 pub(super) enum Text<'a> {

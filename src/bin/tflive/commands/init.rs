@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use tflive::{CachedSchema, Diagnostic, Installation, Turn};
 
 use crate::arguments::Common;
-use crate::render;
-use crate::{Outcome, Verdict};
+use crate::{Outcome, Verdict, render};
 
 #[derive(clap::Args)]
 pub struct Arguments {

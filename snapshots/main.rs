@@ -17,3 +17,4 @@ mod oracle;
 mod providers;
 mod secrets;
 mod support;
+mod terminal;

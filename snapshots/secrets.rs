@@ -1,4 +1,4 @@
-//! Nothing shows a sensitive value unasked, and no text of a user's acts on a terminal.
+//! Nothing shows a sensitive value unasked.
 
 use insta::assert_snapshot;
 use tflive::Options;
@@ -224,7 +224,7 @@ fn command(folder: &Folder, line: &str) -> std::process::Command {
     command
 }
 
-fn run(folder: &Folder, line: &str) -> String {
+pub fn run(folder: &Folder, line: &str) -> String {
     crate::support::transcript(&mut command(folder, line))
 }
 
@@ -236,7 +236,7 @@ fn rotate(folder: &Folder) {
     folder.write("mistakes.tf", MISTAKES);
 }
 
-const COMMANDS: &[&str] = &[
+pub const COMMANDS: &[&str] = &[
     "eval",
     "eval --only local.all[0] --only p_db.a",
     "check",
@@ -580,59 +580,4 @@ fn a_location_that_is_out_of_date_counts_as_secret() {
     assert!(!asked.may_show_secret());
     project.apply(tflive::Edit::new().write("main.tf", "")).unwrap();
     assert!(!asked.may_show_secret() && unasked.may_show_secret());
-}
-
-/// `@` stands for some control characters written as escapes, and `~` for the same written raw.
-const UNRULY: &str = r#"
-variable "a" {
-  default     = "@"
-  description = "@"
-  validation {
-    condition     = var.a == ""
-    error_message = "Not ${var.a}."
-  }
-}
-locals {
-  keyed   = { "@" = "@" }
-  missing = local.keyed["@@"] # ~
-  number  = tonumber("~")
-  file    = file("@")
-}
-resource "terraform_data" "a" {
-  for_each = local.keyed
-  input    = [each.value, local.keyed]
-}
-resource "terraform_data" "b" {
-  for_each = local.keyed
-  input    = each.key + 1
-}
-resource "terraform_data" "@" {}
-module "m" { source = "./@" }
-# file: a.tf.json
-{"locals": {"@": 1}, "@": {}, "resource": {"p_any": {"a": {"@": 1}}}}
-# file: terraform.tfvars.json
-{"@": 1}
-"#;
-
-#[test]
-fn control_characters_are_never_written_raw() {
-    let (escaped, raw) = (r"\u001b]0;x\u0007\u009b2J\u007f\r\u202e", "\u{1b}]0;x\u{7}\u{9b}2J\u{7f}\u{202e}");
-    let folder = Folder::new("variable \"by_flag\" {}");
-    git(&folder, &["init", "add .", "commit -m base"]);
-    for (name, text) in files(&format!("variable \"by_flag\" {{}}\nlocals {{ all = [var.a] }}{UNRULY}")) {
-        folder.write(name, text.replace('@', escaped).replace('~', raw));
-    }
-    #[cfg(unix)]
-    folder.write(format!("{raw}\r.tf"), "locals { broken = }\n");
-    for line in COMMANDS.iter().chain(&["eval --json"]) {
-        // Without colours, a filter removes some escape sequences, which would hide a fault.
-        let printed = run(&folder, &format!("{line} --color=always"));
-        let after_colours = printed
-            .split("\u{1b}[")
-            .map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';'));
-        for (index, part) in after_colours.enumerate() {
-            let is_unruly = |c: char| c.is_control() && c != '\n' || c == '\u{202e}';
-            assert!((index == 0 || part.starts_with('m')) && !part.contains(is_unruly), "{line}: {part:?}");
-        }
-    }
 }

@@ -22,5 +22,5 @@ pub use resource_type::{Instance, Mode, ReadError, Reading, ResourceType, Unknow
 pub use schema::{AttributeSchema, BlockSchema, Field, Fit, NestedSchema, Nesting};
 pub use schema_files::SchemaFiles;
 pub use schemas::Schemas;
-pub use source::ProviderSource;
+pub use source::{ProviderSource, implied_provider};
 pub use terraform::{connection_schema, provisioner_schema};

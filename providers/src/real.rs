@@ -6,7 +6,7 @@ use tflive_engine::{Host, Value};
 
 use crate::facts::Planner;
 use crate::local::{self, LocalSource};
-use crate::{BlockSchema, Dependencies, Field, Instance, Mode, Reading, ResourceType};
+use crate::{BlockSchema, Dependencies, Field, Instance, Mode, Reading, ResourceType, implied_provider};
 
 /// Plans by the facts in its schema. With none, all that is not written is unknown.
 #[derive(Debug)]
@@ -92,10 +92,10 @@ impl ResourceType for RealType {
 
 /// The arguments of a type that are copied into a computed attribute, each with that attribute.
 pub fn copied_arguments(kind: &str) -> &'static [(&'static str, &'static str)] {
-    match kind.split('_').next() {
-        Some("terraform") => &[("input", "output")],
-        Some("aws") => &[("tags", "tags_all")],
-        Some("google") => &[
+    match implied_provider(kind) {
+        "terraform" => &[("input", "output")],
+        "aws" => &[("tags", "tags_all")],
+        "google" => &[
             ("account_id", "email"),
             ("account_id", "member"),
             ("annotations", "effective_annotations"),

@@ -7,7 +7,7 @@ use tflive_syntax::Name;
 
 use crate::built_in::{self, PROVIDER_KEY};
 use crate::real::RealType;
-use crate::{BlockSchema, Fit, Mode, ProviderSource, ResourceType, SchemaFiles, terraform};
+use crate::{BlockSchema, Fit, Mode, ProviderSource, ResourceType, SchemaFiles, implied_provider, terraform};
 
 /// All that is known of providers in one project. Each type is decoded once, when it is first asked for.
 #[derive(Default)]
@@ -52,7 +52,7 @@ impl Schemas {
 
     /// The schema of a type whose provider is only guessed from its name.
     pub fn resource(&self, mode: Mode, kind: &str) -> Option<Arc<BlockSchema>> {
-        let implied = ProviderSource::parse(kind.split('_').next()?);
+        let implied = ProviderSource::parse(implied_provider(kind));
         let mut sources = std::iter::once(&implied).chain(self.files.sources());
         Some(sources.find_map(|source| self.answer(source, true, Some(mode), kind))?.schema().clone())
     }

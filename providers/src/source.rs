@@ -44,3 +44,8 @@ impl fmt::Display for ProviderSource {
         f.write_str(&self.0)
     }
 }
+
+/// The local name of the provider that a type implies: `aws` for `aws_vpc`.
+pub fn implied_provider(kind: &str) -> &str {
+    kind.split_once('_').map_or(kind, |(name, _)| name)
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tflive_providers::{ProviderSource, ResourceType, Schemas, measured_major};
+use tflive_providers::{ProviderSource, ResourceType, Schemas, implied_provider, measured_major};
 use tflive_syntax::Name;
 
 use super::{Configuration, Declaration, FolderId, Symbol, version};
@@ -61,7 +61,7 @@ impl Configuration {
 pub(super) fn provider_name(declaration: &Declaration) -> Option<&str> {
     match (&declaration.symbol, &declaration.outline.provider) {
         (Symbol::Provider(provider), _) | (Symbol::Resource { .. }, Some(provider)) => Some(&provider.name),
-        (Symbol::Resource { kind, .. }, None) => kind.split('_').next(),
+        (Symbol::Resource { kind, .. }, None) => Some(implied_provider(kind)),
         _ => None,
     }
 }

@@ -1,5 +1,6 @@
 //! Resources, module calls, provider configurations, imports and actions.
 
+use tflive_providers::implied_provider;
 use tflive_syntax::{Block, BodyKind, Code, Item, Name, is_identifier};
 
 use super::Decoder;
@@ -26,8 +27,7 @@ impl Decoder<'_> {
         self.repetition(block);
         self.depends_on(block);
         self.provider_argument(block);
-        let implied =
-            || ProviderName { name: Name::new(kind.split('_').next().unwrap_or(kind)), alias: None };
+        let implied = || ProviderName { name: Name::new(implied_provider(kind)), alias: None };
         self.outline.provider.get_or_insert_with(implied);
         if extends("locals") {
             self.local_parts(block);

@@ -223,3 +223,20 @@ fn a_change_gives_a_new_instance_with_and_without_what_the_provider_adds() {
     );
     assert!(change.after().unwrap().to_json().contains(r#""delay_seconds":0"#));
 }
+
+#[test]
+fn rewriting_that_probes_do_not_reach_is_known() {
+    let fixture = r#"
+resource "google_project" "shop" { folder_id = "folders/12" }
+resource "google_sql_user" "plain" { type = "BUILT_IN" }
+resource "google_sql_user" "iam" { type = "CLOUD_IAM_USER" }
+"#;
+    assert_values(
+        &valid(fixture, Options::new()),
+        &[
+            ("google_project.shop.folder_id", r#""12""#),
+            ("google_sql_user.plain.type", "null"),
+            ("google_sql_user.iam.type", r#""CLOUD_IAM_USER""#),
+        ],
+    );
+}

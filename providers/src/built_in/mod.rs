@@ -6,7 +6,7 @@ mod decode;
 use std::sync::LazyLock;
 
 pub(crate) use self::archive::Archive;
-use crate::facts::service_account;
+use crate::facts::unprobed;
 use crate::{BlockSchema, Fit, Mode, ProviderSource};
 
 macro_rules! archives {
@@ -48,8 +48,8 @@ impl Archive {
     /// `key` is a type with the prefix of its mode, or `PROVIDER_KEY`.
     pub(crate) fn schema(&self, key: &str, fit: Fit) -> Option<BlockSchema> {
         let mut schema = decode::decode(self.get(key)?, fit)?;
-        if key == "google_service_account" && fit == Fit::SameMajor {
-            service_account::add_facts(&mut schema);
+        if fit == Fit::SameMajor {
+            unprobed::add_facts(key, &mut schema);
         }
         Some(schema)
     }

@@ -3,7 +3,8 @@
 mod merge;
 mod planner;
 mod rewrite;
-pub(crate) mod service_account;
+mod service_account;
+pub(crate) mod unprobed;
 
 use tflive_engine::Value;
 use tflive_syntax::Name;

@@ -5,23 +5,10 @@
 
 use tflive_engine::{Marks, Value};
 
-use super::{Outcome, setting};
-use crate::{BlockSchema, Field, Instance};
+use super::setting;
+use crate::Instance;
 
 pub(super) const ARGUMENTS: [&str; 2] = ["account_id", "project"];
-
-pub(crate) fn add_facts(schema: &mut BlockSchema) {
-    for (name, field) in &mut schema.fields {
-        let (prefix, Field::Attribute(attribute)) =
-            (if name == "member" { "serviceAccount:" } else { "" }, field)
-        else {
-            continue;
-        };
-        if name == "email" || name == "member" {
-            attribute.facts.unset.usually = Some(Outcome::ServiceAccount(prefix));
-        }
-    }
-}
 
 /// `None` if it is unknown.
 pub(super) fn address(prefix: &str, instance: &Instance) -> Option<Value> {

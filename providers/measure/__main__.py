@@ -52,8 +52,7 @@ def measure(provider: Provider, schema: Json, roots: dict[str, Node]) -> dict[st
     return measured
 
 
-def entries(provider: Provider) -> dict[str, str]:
-    schema = provider.schema()
+def entries(provider: Provider, schema: Json) -> dict[str, str]:
     found = {"provider": blocks(tree(schema.get("provider", {}).get("block", {})), lambda *_: {})}
     for mode, section in [("data", "data_source_schemas"), ("ephemeral", "ephemeral_resource_schemas")]:
         for kind, each in schema.get(section, {}).items():
@@ -81,7 +80,8 @@ def main() -> None:
     arguments = parser.parse_args()
     for provider in installed(arguments.plugins, arguments.raw):
         if provider.name in arguments.names or not arguments.names:
-            (DATA / f"{provider.name}.bin").write_bytes(archive(provider.version, entries(provider)))
+            schema = provider.schema()
+            (DATA / f"{provider.name}.bin").write_bytes(archive(provider.version, schema, entries(provider, schema)))
 
 
 if __name__ == "__main__":

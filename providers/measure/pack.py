@@ -49,12 +49,18 @@ def blocks(root: Node, facts: Callable[[Node, Node], Json]) -> str:
     return f"[{','.join(positions)}]"
 
 
-def archive(version: str, entries: dict[str, str]) -> bytes:
+def schema_versions(schema: Json) -> list[tuple[str, int]]:
+    types = schema.get("resource_schemas", {})
+    return sorted((kind, each["version"]) for kind, each in types.items() if each.get("version"))
+
+
+def archive(version: str, schema: Json, entries: dict[str, str]) -> bytes:
     chunks: list[tuple[str, str]] = []
     for key, text in sorted(entries.items()):
         if not chunks or len(chunks[-1][1]) + len(text) > CHUNK_BYTES:
             chunks.append((key, ""))
         chunks[-1] = chunks[-1][0], f"{chunks[-1][1]}{key}\t{text}\n"
     packed = [zlib.compress(text.encode(), 9, wbits=-15) for _, text in chunks]
-    index = {"version": version, "chunks": [[key, len(data)] for (key, _), data in zip(chunks, packed, strict=True)]}
+    lengths = [[key, len(data)] for (key, _), data in zip(chunks, packed, strict=True)]
+    index = {"version": version, "schema_versions": schema_versions(schema), "chunks": lengths}
     return b"".join([compact(index).encode(), b"\n", *packed])

@@ -14,7 +14,6 @@ pub(crate) struct RealType {
     schema: Arc<BlockSchema>,
     settings: &'static [&'static str],
     local: Option<&'static LocalSource>,
-    writes_file: bool,
     /// For each field: when it is unset, and when it is set.
     dependencies: Box<[[OnceLock<Dependencies>; 2]]>,
 }
@@ -39,7 +38,7 @@ impl RealType {
         Self {
             settings,
             local: local::source(kind).filter(|_| is_data),
-            writes_file: is_data && kind == "archive_file",
+
             dependencies: schema.fields.iter().map(|_| Default::default()).collect(),
             schema,
         }
@@ -84,10 +83,11 @@ impl ResourceType for RealType {
     fn read(&self, arguments: &Value, settings: &Value, files: &mut dyn Host) -> Reading {
         self.local.map_or(Ok(None), |local| local.run(&self.schema, arguments, settings, files))
     }
+}
 
-    fn written_file(&self) -> Option<&'static str> {
-        self.writes_file.then_some("output_path")
-    }
+/// The argument of a data source that names a file which its provider writes while it plans.
+pub fn written_file(kind: &str) -> Option<&'static str> {
+    (kind == "archive_file").then_some("output_path")
 }
 
 /// The arguments of a type that are copied into a computed attribute, each with that attribute.

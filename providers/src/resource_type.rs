@@ -95,11 +95,6 @@ pub trait ResourceType: std::fmt::Debug + Send + Sync {
         Ok(None)
     }
 
-    /// The argument that names a file which the provider writes while it plans.
-    fn written_file(&self) -> Option<&'static str> {
-        None
-    }
-
     /// Whether an `import` block's id becomes the instance's `id` as it is written.
     fn keeps_imported_id(&self) -> bool {
         false

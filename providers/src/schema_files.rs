@@ -19,7 +19,19 @@ use crate::{Mode, ProviderSource};
 pub struct SchemaFiles(BTreeMap<ProviderSource, Entries>);
 
 /// Where each type's JSON is. No mode stands for the `provider` block.
-type Entries = BTreeMap<(Option<Mode>, Name), (Arc<Vec<u8>>, Range<usize>)>;
+type Entries = BTreeMap<(Option<Mode>, Name), Excerpt>;
+
+/// The JSON of one type, within the file that holds it.
+#[derive(Clone)]
+pub(crate) struct Excerpt(Arc<Vec<u8>>, Range<usize>);
+
+impl std::ops::Deref for Excerpt {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0[self.1.clone()]
+    }
+}
 
 #[derive(Deserialize)]
 struct FileJson<'a> {
@@ -67,7 +79,7 @@ impl SchemaFiles {
             let entries = self.0.entry(ProviderSource::parse(&address)).or_default();
             let mut add = |mode, kind: &str, json: &RawValue| {
                 let offset = json.get().as_ptr().addr() - start;
-                entries.insert((mode, kind.into()), (file.clone(), offset..offset + json.get().len()));
+                entries.insert((mode, kind.into()), Excerpt(file.clone(), offset..offset + json.get().len()));
             };
             provider.provider.into_iter().for_each(|json| add(None, PROVIDER_KEY, json));
             for (mode, kinds) in [
@@ -97,13 +109,12 @@ impl SchemaFiles {
     }
 
     /// A module that gives no source for a provider that nothing else describes means the one of that name.
-    pub(crate) fn find(&self, source: &ProviderSource, mode: Option<Mode>, kind: &str) -> Option<&[u8]> {
+    pub(crate) fn find(&self, source: &ProviderSource, mode: Option<Mode>, kind: &str) -> Option<Excerpt> {
         let namesake = || {
             let name = source.default_name().filter(|_| built_in::name_of(source).is_none())?;
             self.0.iter().find(|(other, _)| other.name() == name).map(|(_, entries)| entries)
         };
-        let (file, range) = self.0.get(source).or_else(namesake)?.get(&(mode, kind.into()))?;
-        Some(&file[range.clone()])
+        self.0.get(source).or_else(namesake)?.get(&(mode, kind.into())).cloned()
     }
 
     pub(crate) fn kinds(&self, mode: Mode) -> impl Iterator<Item = &str> {

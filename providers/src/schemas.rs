@@ -1,7 +1,7 @@
 //! Chooses what describes each type: a supplied or cached schema, or else the built-in one.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 use tflive_syntax::Name;
 
@@ -16,11 +16,46 @@ pub struct Schemas {
     /// The major versions in the lock file.
     locked: BTreeMap<ProviderSource, u64>,
     is_mocked: bool,
-    types: RwLock<HashMap<Question, Option<Arc<dyn ResourceType>>>>,
+    types: RwLock<HashMap<Question, LazyType>>,
 }
 
 /// A provider, whether its built-in facts apply, and a type of it. No mode stands for the `provider` block.
 type Question = (ProviderSource, bool, Option<Mode>, Name);
+
+/// A type that is decoded on first use. A module declares many that have no instance.
+#[derive(Clone)]
+pub struct LazyType {
+    /// Its schema was supplied or is Terraform's own, so mistakes may be judged by it.
+    is_exact: bool,
+    decoded: Arc<LazyLock<Decoded, Box<dyn FnOnce() -> Decoded + Send>>>,
+}
+
+type Decoded = Option<Arc<dyn ResourceType>>;
+
+impl LazyType {
+    /// `None` if nothing describes the type.
+    pub fn get(&self) -> Option<&Arc<dyn ResourceType>> {
+        self.decoded.as_ref().as_ref()
+    }
+
+    /// The same, but built-in data is neither decoded nor given.
+    pub fn exact(&self) -> Option<&Arc<dyn ResourceType>> {
+        self.is_exact.then(|| self.get())?.filter(|decoded| decoded.schema().is_exact())
+    }
+}
+
+/// Each type has one cell, so the cell's address identifies it.
+impl PartialEq for LazyType {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.decoded, &other.decoded)
+    }
+}
+
+impl std::fmt::Debug for LazyType {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("LazyType").finish_non_exhaustive()
+    }
+}
 
 impl Schemas {
     /// With `is_mocked`, schemas apply but nothing else that a provider would do.
@@ -36,30 +71,28 @@ impl Schemas {
         is_allowed: bool,
         mode: Mode,
         kind: &str,
-    ) -> Option<Arc<dyn ResourceType>> {
+    ) -> LazyType {
         self.answer(source, is_allowed, Some(mode), kind)
     }
 
     /// The schema that mistakes may be judged by. With no `kind`, that of the `provider` block.
     pub fn exact(&self, source: &ProviderSource, kind: Option<(Mode, &str)>) -> Option<Arc<BlockSchema>> {
         let (mode, kind) = kind.map_or((None, PROVIDER_KEY), |(mode, kind)| (Some(mode), kind));
-        // Built-in data is not decoded only to be passed over.
-        if self.files.find(source, mode, kind).is_none() && built_in::name_of(source).is_some() {
-            return None;
-        }
-        Some(self.answer(source, true, mode, kind)?.schema().clone())
+        Some(self.answer(source, true, mode, kind).exact()?.schema().clone())
     }
 
     /// The schema of a type whose provider is only guessed from its name.
     pub fn resource(&self, mode: Mode, kind: &str) -> Option<Arc<BlockSchema>> {
         let implied = ProviderSource::parse(implied_provider(kind));
         let mut sources = std::iter::once(&implied).chain(self.files.sources());
-        Some(sources.find_map(|source| self.answer(source, true, Some(mode), kind))?.schema().clone())
+        sources.find_map(|source| Some(self.answer(source, true, Some(mode), kind).get()?.schema().clone()))
     }
 
     /// The schema of a `provider` block whose source is only guessed from its name.
     pub fn provider(&self, local_name: &str) -> Option<Arc<BlockSchema>> {
-        Some(self.answer(&ProviderSource::parse(local_name), true, None, PROVIDER_KEY)?.schema().clone())
+        Some(
+            self.answer(&ProviderSource::parse(local_name), true, None, PROVIDER_KEY).get()?.schema().clone(),
+        )
     }
 
     /// The supplied types, Terraform's own, and the built-in ones of the providers `in_use`, sorted.
@@ -73,47 +106,57 @@ impl Schemas {
         kinds
     }
 
-    fn answer(
-        &self,
-        source: &ProviderSource,
-        is_allowed: bool,
-        mode: Option<Mode>,
-        kind: &str,
-    ) -> Option<Arc<dyn ResourceType>> {
+    /// The version of a managed type's schema, as the state records it.
+    pub fn schema_version(&self, source: &ProviderSource, kind: &str) -> u64 {
+        let supplied = self.files.find(source, Some(Mode::Managed), kind);
+        let version = match &supplied {
+            Some(json) => crate::schema::version(json),
+            None => built_in::name_of(source).and_then(|name| built_in::archive(name)?.schema_version(kind)),
+        };
+        version.unwrap_or_default()
+    }
+
+    fn answer(&self, source: &ProviderSource, is_allowed: bool, mode: Option<Mode>, kind: &str) -> LazyType {
         let is_locked_to = |major: &u64| Some(*major) == built_in::measured_major(source);
         let question =
             (source.clone(), self.locked.get(source).map_or(is_allowed, is_locked_to), mode, kind.into());
         if let Some(known) = self.types.read().unwrap_or_else(PoisonError::into_inner).get(&question) {
             return known.clone();
         }
-        let decoded = self.decode(&question);
-        self.types.write().unwrap_or_else(PoisonError::into_inner).entry(question).or_insert(decoded).clone()
+        let (supplied, asked, is_mocked) =
+            (self.files.find(source, mode, kind), question.clone(), self.is_mocked);
+        let lazy = LazyType {
+            is_exact: supplied.is_some() || built_in::name_of(source).is_none(),
+            decoded: Arc::new(LazyLock::new(Box::new(move || {
+                decode(&asked, supplied.as_deref(), is_mocked)
+            }))),
+        };
+        self.types.write().unwrap_or_else(PoisonError::into_inner).entry(question).or_insert(lazy).clone()
     }
+}
 
-    /// A supplied schema that is malformed counts as absent.
-    fn decode(&self, (source, is_measured, mode, kind): &Question) -> Option<Arc<dyn ResourceType>> {
-        let supplied = self.files.find(source, *mode, kind).and_then(crate::schema::decode);
-        if let Some((own, schema)) = mode.and_then(terraform::resource).filter(|(own, _)| own == kind) {
-            let schema = supplied.map_or_else(|| schema.clone(), Arc::new);
-            let is_data = own == "terraform_data";
-            return Some(if is_data { Arc::new(terraform::TerraformData(schema)) } else { Arc::new(schema) });
-        }
-        let provider = built_in::name_of(source);
-        let fit = if *is_measured { Fit::SameMajor } else { Fit::OtherMajor };
-        let key = format!("{}{kind}", mode.map_or("", Mode::prefix));
-        let is_needed = supplied.is_none() || !self.is_mocked;
-        let measured =
-            provider.filter(|_| is_needed).and_then(|name| built_in::archive(name)?.schema(&key, fit));
-        let schema = Arc::new(match (supplied, measured) {
-            (Some(mut supplied), Some(measured)) => {
-                supplied.adopt_facts(&measured);
-                supplied
-            }
-            (supplied, measured) => supplied.or(measured)?,
-        });
-        Some(match mode.filter(|_| !self.is_mocked) {
-            Some(mode) => Arc::new(RealType::new(provider, mode, kind, schema)),
-            None => Arc::new(schema),
-        })
+/// A supplied schema that is malformed counts as absent.
+fn decode((source, is_measured, mode, kind): &Question, supplied: Option<&[u8]>, is_mocked: bool) -> Decoded {
+    let supplied = supplied.and_then(crate::schema::decode);
+    if let Some((own, schema)) = mode.and_then(terraform::resource).filter(|(own, _)| own == kind) {
+        let schema = supplied.map_or_else(|| schema.clone(), Arc::new);
+        let is_data = own == "terraform_data";
+        return Some(if is_data { Arc::new(terraform::TerraformData(schema)) } else { Arc::new(schema) });
     }
+    let provider = built_in::name_of(source);
+    let fit = if *is_measured { Fit::SameMajor } else { Fit::OtherMajor };
+    let key = format!("{}{kind}", mode.map_or("", Mode::prefix));
+    let is_needed = supplied.is_none() || !is_mocked;
+    let measured = provider.filter(|_| is_needed).and_then(|name| built_in::archive(name)?.schema(&key, fit));
+    let schema = Arc::new(match (supplied, measured) {
+        (Some(mut supplied), Some(measured)) => {
+            supplied.adopt_facts(&measured);
+            supplied
+        }
+        (supplied, measured) => supplied.or(measured)?,
+    });
+    Some(match mode.filter(|_| !is_mocked) {
+        Some(mode) => Arc::new(RealType::new(provider, mode, kind, schema)),
+        None => Arc::new(schema),
+    })
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use tflive_providers::BlockSchema;
 use tflive_syntax::{ChunkId, Name};
 
 use super::declared_names::{Flaws, Occurrence};
@@ -159,9 +158,7 @@ impl Folder {
             if entry.occurrences.is_empty() {
                 return (None, Vec::new());
             }
-            let schema = schema_of(&entry.symbol, context);
-            let (declaration, problems) =
-                decode(&entry.symbol, &entry.occurrences, context.dialect, schema.as_deref(), outline);
+            let (declaration, problems) = decode(&entry.symbol, &entry.occurrences, context, outline);
             (declaration.map(Arc::new), problems)
         };
         let decoded: Vec<_> =
@@ -227,14 +224,6 @@ impl Folder {
 
 fn sort_occurrences(occurrences: &mut [Occurrence], sources: &SourceFiles) {
     occurrences.sort_by_cached_key(|it| (it.overrides, sources.position(it.header())));
-}
-
-/// Decoding asks only whether a field has the name of an extension, so a guess of the provider will do.
-fn schema_of(symbol: &Symbol, context: &Context) -> Option<Arc<BlockSchema>> {
-    match symbol {
-        Symbol::Resource { mode, kind, .. } => context.schemas.resource(*mode, kind),
-        _ => None,
-    }
 }
 
 /// Whether they look the same to other declarations, to the module tree and to the graph, links aside.

@@ -1,8 +1,6 @@
 //! Which provider a name stands for in a module, and so which type a resource has.
 
-use std::sync::Arc;
-
-use tflive_providers::{ProviderSource, ResourceType, Schemas, implied_provider, measured_major};
+use tflive_providers::{LazyType, ProviderSource, Schemas, implied_provider, measured_major};
 use tflive_syntax::Name;
 
 use super::{Configuration, Declaration, FolderId, Symbol, version};
@@ -31,16 +29,16 @@ impl Configuration {
         names.into_iter().map(move |name| self.provider_source(folder, name))
     }
 
-    /// `None` if the declaration is no resource, or nothing describes its type.
+    /// `None` if the declaration is no resource.
     pub fn resource_type(
         &self,
         folder: FolderId,
         declaration: &Declaration,
         schemas: &Schemas,
-    ) -> Option<Arc<dyn ResourceType>> {
+    ) -> Option<LazyType> {
         let Symbol::Resource { mode, kind, .. } = &declaration.symbol else { return None };
         let source = self.folders.loaded.get(&folder)?.statements.source(provider_name(declaration)?);
-        schemas.resource_type(&source, !self.ruled_out.contains(&source), *mode, kind)
+        Some(schemas.resource_type(&source, !self.ruled_out.contains(&source), *mode, kind))
     }
 
     /// Terraform installs one version of a provider, which has to suit every module.

@@ -11,6 +11,8 @@ use serde::Deserialize;
 /// The texts of one provider, by key.
 pub(crate) struct Archive {
     pub version: &'static str,
+    /// The types whose schema has a version above zero, sorted.
+    schema_versions: Vec<(&'static str, u64)>,
     /// Sorted by key.
     chunks: Vec<Chunk>,
 }
@@ -24,6 +26,7 @@ struct Chunk {
 #[derive(Deserialize)]
 struct Index<'a> {
     version: &'a str,
+    schema_versions: Vec<(&'a str, u64)>,
     /// The first key and the length of each.
     chunks: Vec<(&'a str, usize)>,
 }
@@ -34,13 +37,18 @@ impl Archive {
     pub(super) fn open(bytes: &'static [u8]) -> Self {
         let (index, mut rest) =
             bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').expect(SOUND) + 1);
-        let Index { version, chunks } = serde_json::from_slice(index).expect(SOUND);
+        let Index { version, schema_versions, chunks } = serde_json::from_slice(index).expect(SOUND);
         let chunks = chunks.into_iter().map(|(first_key, length)| Chunk {
             first_key,
             compressed: rest.split_off(..length).expect(SOUND),
             text: OnceLock::new(),
         });
-        Self { version, chunks: chunks.collect() }
+        Self { version, schema_versions, chunks: chunks.collect() }
+    }
+
+    pub fn schema_version(&self, kind: &str) -> Option<u64> {
+        let position = self.schema_versions.binary_search_by_key(&kind, |(known, _)| known).ok()?;
+        Some(self.schema_versions[position].1)
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {

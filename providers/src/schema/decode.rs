@@ -34,6 +34,14 @@ pub(crate) fn decode(json: &[u8]) -> Option<BlockSchema> {
     serde_json::from_slice::<BlockJson>(json).ok()?.body()
 }
 
+pub(crate) fn version(json: &[u8]) -> Option<u64> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+    Some(serde_json::from_slice::<Versioned>(json).ok()?.version)
+}
+
 impl BlockJson {
     fn body(self) -> Option<BlockSchema> {
         if let Some(block) = self.block {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tflive_config::{Definition, GraphCycleId, ModuleId, ModuleSource, Outline, PartName, Symbol};
-use tflive_providers::{BlockSchema, Field, ResourceType};
+use tflive_providers::{BlockSchema, Field, LazyType, ResourceType};
 use tflive_syntax::{Expr, Expression, Name};
 
 use super::Def;
@@ -19,7 +19,7 @@ pub(crate) struct Interface {
     pub has_locals: bool,
     /// Mocks or state supply something for a block of its type, so its instances look their addresses up.
     pub is_supplied: bool,
-    pub resource_type: Option<Arc<dyn ResourceType>>,
+    pub lazy_type: Option<LazyType>,
     /// What differs between the modules that share the folder. Most declarations have none.
     pub links: Option<Box<FxHashMap<ModuleId, ModuleFacts>>>,
 }
@@ -80,21 +80,29 @@ impl Interface {
         self.schema()?.field(name)
     }
 
-    pub fn schema(&self) -> Option<&BlockSchema> {
-        Some(self.resource_type.as_ref()?.schema())
+    pub fn resource_type(&self) -> Option<&dyn ResourceType> {
+        Some(&**self.lazy_type.as_ref()?.get()?)
     }
 
-    /// Whether its schema lists all that may be written.
-    pub fn has_exact_schema(&self) -> bool {
-        self.schema().is_some_and(BlockSchema::is_exact)
+    /// Its type, if the schema lists all that may be written. The check phase uses no other.
+    pub fn exact_type(&self) -> Option<&dyn ResourceType> {
+        Some(&**self.lazy_type.as_ref()?.exact()?)
+    }
+
+    pub fn schema(&self) -> Option<&BlockSchema> {
+        Some(self.resource_type()?.schema())
+    }
+
+    pub fn exact_schema(&self) -> Option<&BlockSchema> {
+        Some(self.exact_type()?.schema())
     }
 
     pub fn reads_locally(&self) -> bool {
-        self.resource_type.as_ref().is_some_and(|resource_type| resource_type.reads_locally())
+        self.resource_type().is_some_and(ResourceType::reads_locally)
     }
 
     pub fn keeps_imported_id(&self) -> bool {
-        self.resource_type.as_ref().is_some_and(|resource_type| resource_type.keeps_imported_id())
+        self.exact_type().is_some_and(ResourceType::keeps_imported_id)
     }
 
     pub fn link(&self, module: ModuleId) -> Option<&ModuleFacts> {

@@ -10,6 +10,7 @@ use tflive_config::{
     Changes, Configuration, Declaration, Definition, FolderId, Mode, ModuleId, PartName, Symbol,
 };
 use tflive_engine::Type;
+use tflive_providers::written_file;
 use tflive_syntax::Name;
 
 use super::{
@@ -107,7 +108,7 @@ impl Loaded<'_> {
             parts: parts
                 .map(|(part, def)| PartInterface::new(part.name.clone(), def, &part.definition, has_locals))
                 .collect(),
-            resource_type: self.config.resource_type(folder, declaration, &self.supplied.schemas),
+            lazy_type: self.config.resource_type(folder, declaration, &self.supplied.schemas),
             links: links.map(Box::new),
         }
     }
@@ -129,13 +130,7 @@ impl Loaded<'_> {
                 Symbol::Provider(provider) => Some(provider),
                 _ => None,
             });
-        let writes_file = |declaration: &&Arc<Declaration>| {
-            matches!(declaration.symbol, Symbol::Resource { mode: Mode::Data, .. })
-                && self
-                    .config
-                    .resource_type(folder, declaration, &self.supplied.schemas)
-                    .is_some_and(|it| it.written_file().is_some())
-        };
+        let writes_file = |declaration: &&Arc<Declaration>| matches!(&declaration.symbol, Symbol::Resource { mode: Mode::Data, kind, .. } if written_file(kind).is_some());
         let mut listing = FolderInterface {
             providers: self
                 .config

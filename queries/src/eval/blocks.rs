@@ -76,7 +76,10 @@ impl<'db> Evaluator<'db> {
             (Definition::Formula(formula), _) => self.formula(formula),
             (Definition::Blocks(blocks), _) => {
                 let value = self.nested_blocks(blocks, reading)?;
-                self.unless_rejected(name, &value, blocks[0].site).map(|()| value)
+                if matches!(reading, Reading::Schema(..)) {
+                    self.unless_rejected(name, &value, blocks[0].site)?;
+                }
+                Ok(value)
             }
             _ => unreachable!("a field is a formula or nested blocks"),
         }

@@ -17,7 +17,7 @@ const ARCHIVE_EXTENSIONS: [&str; 5] = ["zip", "jar", "war", "gz", "tgz"];
 impl Evaluator<'_> {
     /// The result of a data source that needs no network, if it can be computed.
     pub(super) fn read_locally(&mut self) -> Result<Option<Value>, Halt> {
-        let Some(resource_type) = self.interface.resource_type.as_deref() else { return Ok(None) };
+        let Some(resource_type) = self.interface.resource_type() else { return Ok(None) };
         let (arguments, settings) = (Value::object(self.arguments_as_written()?), self.provider_settings()?);
         let error = match resource_type.read(&arguments, &settings, self) {
             Ok(result) => return Ok(result),
@@ -60,8 +60,8 @@ impl Evaluator<'_> {
             return Ok(unit != self.instance.unit());
         }
         let interface = self.interface_of(unit)?;
-        let name =
-            Name::new(interface.resource_type.as_ref().and_then(|it| it.written_file()).unwrap_or_default());
+        let Symbol::Resource { kind, .. } = writer else { return Ok(false) };
+        let name = Name::new(tflive_providers::written_file(kind).unwrap_or_default());
         let Some(part) = interface.argument(&name) else { return Ok(false) };
         for key in self.instance_keys(unit)? {
             let written =

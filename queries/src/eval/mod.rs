@@ -35,7 +35,7 @@ pub use self::expansion::MAX_INSTANCES;
 pub(crate) use self::expansion::keys_of;
 pub(crate) use self::module::child_scope;
 pub(crate) use self::providers::{reads_settings, resolved_provider};
-pub(crate) use self::reference::{block_named, finish, key_of};
+pub(crate) use self::reference::{block_named, finish, key_of, shared_if_possible};
 pub use self::resource::Surroundings;
 pub(crate) use self::resource::{followed_by_unset, part_node, visit_attributes, written_node};
 pub use self::result::UnknownCause;

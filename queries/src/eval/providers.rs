@@ -62,7 +62,7 @@ impl Evaluator<'_> {
     /// An object of the arguments that the `provider` block has, or unknown if it is not known which block that is.
     pub(super) fn settings(&mut self) -> Result<Value, Halt> {
         let (db, interface) = (self.db, self.interface);
-        let (Some(provider), Some(resource_type)) = (&interface.outline.provider, &interface.resource_type)
+        let (Some(provider), Some(resource_type)) = (&interface.outline.provider, interface.resource_type())
         else {
             return Ok(Value::dynamic());
         };
@@ -97,7 +97,7 @@ impl Evaluator<'_> {
 }
 
 pub(crate) fn reads_settings(interface: &Interface) -> bool {
-    interface.resource_type.as_ref().is_some_and(|resource_type| !resource_type.settings().is_empty())
+    interface.resource_type().is_some_and(|resource_type| !resource_type.settings().is_empty())
 }
 
 /// The address of the configuration that a provider's name means in a module, unless that is unknown.

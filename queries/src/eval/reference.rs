@@ -42,7 +42,7 @@ pub(super) fn step_of(key: &Key, at: ExprId) -> Step {
 }
 
 /// The node of a part, which all instances share if it cannot differ between them.
-pub(super) fn shared_if_possible(instance: &Instance, part: &PartInterface, kind: Kind) -> NodeKey {
+pub(crate) fn shared_if_possible(instance: &Instance, part: &PartInterface, kind: Kind) -> NodeKey {
     let instance = if part.varies { instance.clone() } else { instance.unit().shared() };
     NodeKey { instance, kind, path: None }
 }

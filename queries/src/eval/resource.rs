@@ -44,8 +44,7 @@ fn is_completed(interface: &Interface, field: &Field) -> bool {
 pub(crate) fn part_node(instance: &Instance, interface: &Interface, part: &PartInterface) -> NodeKey {
     // What the provider adds may differ between instances, even where the text does not.
     let is_own = |name: &Name| {
-        let follows =
-            |is_set| interface.resource_type.as_ref()?.dependencies(name, is_set)?.arguments.first();
+        let follows = |is_set| interface.resource_type()?.dependencies(name, is_set)?.arguments.first();
         interface.field(name).is_some_and(|field| is_completed(interface, field))
             || follows(true).or(follows(false)).is_some()
     };
@@ -96,8 +95,10 @@ impl<'db> Evaluator<'db> {
     }
 
     pub(super) fn argument(&mut self, name: &Name, definition: &'db Definition) -> Result<Value, Halt> {
+        let resource_type =
+            if self.is_checking() { self.interface.exact_type() } else { self.interface.resource_type() };
         let Some((resource_type, field)) =
-            self.interface.resource_type.as_deref().zip(self.interface.field(name))
+            resource_type.and_then(|known| Some((known, known.schema().field(name)?)))
         else {
             return self.field(name, definition, Reading::Open);
         };
@@ -162,12 +163,7 @@ impl<'db> Evaluator<'db> {
 
     /// Fails if the provider's own validation is known to reject a converted value.
     pub(super) fn unless_rejected(&mut self, name: &Name, value: &Value, site: SiteId) -> Result<(), Halt> {
-        match self
-            .interface
-            .resource_type
-            .as_ref()
-            .and_then(|resource_type| resource_type.objection(name, value))
-        {
+        match self.interface.resource_type().and_then(|resource_type| resource_type.objection(name, value)) {
             Some(objection) => {
                 self.fail(self.problem(site, Code::InvalidArgumentValue, format!("`{name}` {objection}")))
             }
@@ -198,7 +194,7 @@ impl<'db> Evaluator<'db> {
     fn left_to_provider(&mut self, given: &Value, attribute: Option<(&Name, &Field)>, is_unset: bool) {
         // Only for a computed attribute that follows nothing is it certain that Terraform does not know it either.
         let is_doubtful =
-            self.interface.resource_type.as_ref().zip(attribute).is_some_and(|(of_type, (name, field))| {
+            self.interface.resource_type().zip(attribute).is_some_and(|(of_type, (name, field))| {
                 let is_computed = matches!(field, Field::Attribute(attribute) if attribute.computed);
                 let follows_settings =
                     of_type.dependencies(name, false).is_some_and(|follows| follows.settings);
@@ -247,7 +243,7 @@ impl<'db> Evaluator<'db> {
         let (instance, interface, mut found) = (self.instance, self.interface, Vec::new());
         for (name, part) in names.iter().filter_map(|name| Some((name, interface.argument(name)?))) {
             match self.read(written_node(instance, interface, name, part).member(self.db, &[])) {
-                Err(Halt::Failed) if interface.resource_type.as_ref().is_some_and(|it| it.has_defaults()) => {
+                Err(Halt::Failed) if interface.resource_type().is_some_and(|it| it.has_defaults()) => {
                     found.push((name.clone(), Value::dynamic()));
                 }
                 value => found.push((name.clone(), value?)),
@@ -268,7 +264,7 @@ impl<'db> Evaluator<'db> {
             Some(field) if !may_be_computed(field) && !self.interface.outline.broken => Value::null(),
             _ => self.result_after_creation()?,
         };
-        let value = match self.interface.resource_type.as_deref().zip(field) {
+        let value = match self.interface.resource_type().zip(field) {
             Some((resource_type, field)) => self.plan(resource_type, name, field, None, &given)?,
             None => given.get(name).cloned().unwrap_or_else(Value::unwritten),
         };
@@ -291,7 +287,7 @@ impl<'db> Evaluator<'db> {
             }),
             false => None,
         };
-        let (resource_type, mut attributes) = (interface.resource_type.as_deref(), Vec::new());
+        let (resource_type, mut attributes) = (interface.resource_type(), Vec::new());
         let written = written.iter().map(|(name, value)| (*name, value));
         visit_attributes(
             resource_type,
@@ -326,13 +322,13 @@ pub struct Surroundings {
 
 impl Surroundings {
     pub(crate) fn are_needed(interface: &Interface) -> bool {
-        interface.resource_type.as_ref().is_some_and(|resource_type| resource_type.has_defaults())
+        interface.resource_type().is_some_and(|resource_type| resource_type.has_defaults())
     }
 }
 
 /// The arguments that a block's unset attributes follow, sorted.
 pub(crate) fn followed_by_unset(interface: &Interface) -> Vec<Name> {
-    let Some(resource_type) = &interface.resource_type else { return Vec::new() };
+    let Some(resource_type) = interface.resource_type() else { return Vec::new() };
     let unset = resource_type.schema().fields.iter().filter(|(name, _)| interface.argument(name).is_none());
     let followed = unset.filter_map(|(name, _)| resource_type.dependencies(name, false));
     let mut names: Vec<_> = followed.flat_map(|found| found.arguments.iter().cloned()).collect();

@@ -19,8 +19,7 @@ impl Evaluator<'_> {
             return self.fail(problem);
         }
         let found = if self.is_checking() {
-            let schema =
-                interface.schema().filter(|schema| schema.is_exact() && interface.repetition().is_none());
+            let schema = interface.exact_schema().filter(|_| interface.repetition().is_none());
             Found::whole(schema.map_or_else(Value::dynamic, |schema| Value::unknown(schema.ty.clone())))
         } else {
             match self.select(unit, interface, steps)? {
@@ -54,8 +53,7 @@ impl Evaluator<'_> {
             Some(PartName::Count) => ("count", "0"),
             Some(PartName::ForEach) => ("for_each", "\"key\""),
             _ => {
-                let schema =
-                    interface.schema().filter(|schema| schema.is_exact() && schema.field(name).is_none())?;
+                let schema = interface.exact_schema().filter(|schema| schema.field(name).is_none())?;
                 let near = closest(name, schema.fields.iter().map(|(name, _)| name.as_str()));
                 let problem =
                     problem(Code::UnsupportedAttribute, format!("`{symbol}` has no attribute `{name}`"));
@@ -103,7 +101,9 @@ impl Evaluator<'_> {
         steps: &[Step],
     ) -> Result<Found, Halt> {
         let name = match steps.first().and_then(key_of) {
-            Some(Key::Name(name)) if !interface.has_exact_schema() || interface.field(&name).is_some() => {
+            Some(Key::Name(name))
+                if interface.exact_schema().is_none() || interface.field(&name).is_some() =>
+            {
                 name
             }
             Some(_) => {
@@ -179,8 +179,8 @@ fn names_new_attribute(ty: &Type, steps: &[Step]) -> bool {
 }
 
 fn attribute_outline(interface: &Interface) -> Value {
-    match interface.schema() {
-        Some(schema) if schema.is_exact() => Value::object(
+    match interface.exact_schema() {
+        Some(schema) => Value::object(
             schema.fields.iter().map(|(name, field)| (name.clone(), Value::unknown(field.ty()))),
         ),
         _ => Value::open([]),

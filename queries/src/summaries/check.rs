@@ -6,8 +6,8 @@ use tflive_syntax::Expr;
 
 use super::Dependency;
 use super::collector::DependencyCollector;
-use crate::db::{Db, Instance, Interface, PartInterface, Unit};
-use crate::eval::{child_scope, part_node};
+use crate::db::{Db, Instance, Interface, Kind, PartInterface, Unit};
+use crate::eval::{child_scope, shared_if_possible};
 
 impl DependencyCollector {
     /// Evaluates a declaration as Terraform validates it. `unit` is in the check phase.
@@ -23,7 +23,7 @@ impl DependencyCollector {
         let symbol = unit.slot.symbol(db);
         for part in interface.parts.iter().filter(|part| is_wanted(&part.name)) {
             if needs_check(db, symbol, interface, part) {
-                self.ask(db, part_node(&instance, interface, part).member(db, &[]));
+                self.ask(db, shared_if_possible(&instance, part, Kind::Part(part.def)).member(db, &[]));
             }
         }
         self.check_arguments(db, instance, interface);
@@ -46,7 +46,7 @@ impl DependencyCollector {
 fn needs_check(db: &dyn Db, symbol: &Symbol, interface: &Interface, part: &PartInterface) -> bool {
     match (symbol, &part.name) {
         (Symbol::Variable(_), PartName::Value) => false,
-        (Symbol::Resource { .. }, PartName::Argument(_)) if !interface.has_exact_schema() => {
+        (Symbol::Resource { .. }, PartName::Argument(_)) if interface.exact_schema().is_none() => {
             let Definition::Formula(formula) = &**part.def.definition(db) else { return true };
             let expression = &formula.expression;
             match &expression[expression.root()] {

@@ -22,6 +22,7 @@ pub struct BlockSummary {
     pub folder: FolderId,
     pub symbol: Symbol,
     pub outline: Arc<Outline>,
+    /// Absent too if there is no instance.
     pub resource_type: Option<Arc<dyn ResourceType>>,
     /// What each instance has a value for, sorted. Empty if there is no instance.
     pub parts: Box<[PartName]>,

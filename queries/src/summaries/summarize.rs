@@ -80,13 +80,15 @@ pub(super) fn summarize(
     {
         return None;
     }
+    let resource_type =
+        interface.lazy_type.as_ref().filter(|_| !keys.is_empty()).and_then(|lazy| lazy.get().cloned());
     let calls = keys.into_iter().filter(|_| matches!(symbol, Symbol::Module(_)));
     Some(Arc::new(BlockSummary {
         module: module.clone(),
         folder: scope.folder,
         symbol: symbol.clone(),
         outline: interface.outline.clone(),
-        resource_type: interface.resource_type.clone(),
+        resource_type,
         parts: names,
         instances: instances.into(),
         repetition,

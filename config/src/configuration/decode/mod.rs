@@ -12,8 +12,7 @@ mod values;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use tflive_engine::Dialect;
-use tflive_providers::BlockSchema;
+use tflive_providers::Schemas;
 use tflive_syntax::{Attribute, Block, Code, Span};
 
 use self::body::Sites;
@@ -22,12 +21,12 @@ pub(super) use self::shape::{unknown_field, wrong_form};
 pub(super) use self::statements::{Statements, invalid_constraint};
 use super::declared_names::Occurrence;
 use super::problem::Problem;
-use super::{Declaration, Definition, Meta, Outline, Part, PartName, Symbol};
+use super::{Context, Declaration, Definition, Meta, Outline, Part, PartName, Symbol};
 
 /// A declaration in the making.
 struct Decoder<'a> {
     reader: BlockReader,
-    schema: Option<&'a BlockSchema>,
+    schemas: &'a Schemas,
     outline: Outline,
     parts: Vec<Part>,
     meta: Option<Box<Meta>>,
@@ -37,8 +36,7 @@ struct Decoder<'a> {
 pub(super) fn decode(
     symbol: &Symbol,
     occurrences: &[Occurrence],
-    dialect: Dialect,
-    schema: Option<&BlockSchema>,
+    &Context { dialect, schemas, .. }: &Context,
     last_outline: &mut Arc<Outline>,
 ) -> (Option<Declaration>, Vec<Problem>) {
     let base = &occurrences[0];
@@ -51,7 +49,7 @@ pub(super) fn decode(
     let (overrides, duplicates): (Vec<_>, Vec<_>) = occurrences[1..].iter().partition(|it| it.overrides);
     let outline = Outline { in_check: base.in_check, ..Outline::default() };
     let mut decoder =
-        Decoder { reader: BlockReader::new(dialect), schema, outline, parts: Vec::new(), meta: None };
+        Decoder { reader: BlockReader::new(dialect), schemas, outline, parts: Vec::new(), meta: None };
     let (header, span) = match overrides.last().unwrap_or(&base).local() {
         Some(local) => decoder.local(local),
         None => {

@@ -13,8 +13,9 @@ use crate::configuration::{Mention, MentionKind, Mode, PartName, ProviderName};
 impl Decoder<'_> {
     pub(super) fn resource(&mut self, mode: Mode, kind: &str, block: &Block) {
         // Where a provider has a field with the name of an extension, the provider's is meant.
-        let schema = self.schema;
-        let extends = |name: &str| schema.is_none_or(|schema| schema.field(name).is_none());
+        let schemas = self.schemas;
+        let extends =
+            |name: &str| schemas.resource(mode, kind).is_none_or(|schema| schema.field(name).is_none());
         let is_managed = mode == Mode::Managed;
         let (body, dialect) =
             (if is_managed { BodyKind::Resource } else { BodyKind::Data }, self.reader.dialect);
@@ -29,7 +30,7 @@ impl Decoder<'_> {
         self.provider_argument(block);
         let implied = || ProviderName { name: Name::new(implied_provider(kind)), alias: None };
         self.outline.provider.get_or_insert_with(implied);
-        if extends("locals") {
+        if blocks_of(block, "locals").next().is_some() && extends("locals") {
             self.local_parts(block);
         }
         if is_managed {

@@ -37,7 +37,7 @@ impl Diagnostic {
             severity: match finding.level {
                 Level::Error => Severity::Error,
                 Level::Warning => Severity::Warning,
-                Level::Notice | Level::Extension => Severity::Info,
+                Level::Notice | Level::Strict | Level::Extension => Severity::Info,
             },
             code: finding.code.as_str(),
             summary: finding.summary.clone(),

@@ -90,8 +90,8 @@ impl Options {
         self
     }
 
-    /// Environment variables, of which `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR` and `HOME` count,
-    /// and `XDG_CACHE_HOME` and `LOCALAPPDATA`, which lead to cached schemas.
+    /// Environment variables, of which `TF_VAR_*`, `TF_CLI_ARGS`, `TF_CLI_ARGS_plan`, `TF_WORKSPACE`, `TF_DATA_DIR`,
+    /// `PWD`, `HOME` and `USERPROFILE` count, and `XDG_CACHE_HOME` and `LOCALAPPDATA`, which lead to cached schemas.
     /// The library never reads those of the process.
     pub fn environment<K: Into<String>, V: Into<String>>(
         mut self,

@@ -58,6 +58,14 @@ impl Snapshot {
         Diagnostic::all(self, &self.findings)
     }
 
+    /// Whether the root module has any configuration file.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled.
+    pub fn has_configuration(&self) -> Result<bool, Error> {
+        self.reader.glance(|view| !view.config.is_empty()).map_err(Error::cancelled)
+    }
+
     /// Whether any diagnostic is an error.
     pub fn has_errors(&self) -> bool {
         self.findings.iter().any(|finding| finding.level == Level::Error)

@@ -68,7 +68,7 @@ pub fn records(folder: &Path, arguments: &[&str]) -> io::Result<Vec<String>> {
 
 /// The real path of the top of the working tree that holds a folder.
 pub fn top(folder: &Path) -> io::Result<PathBuf> {
-    Path::new(&line(folder, &["rev-parse", "--show-toplevel"])?).canonicalize()
+    dunce::canonicalize(line(folder, &["rev-parse", "--show-toplevel"])?)
 }
 
 /// The hash of a commit, if the text names one.

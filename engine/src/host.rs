@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tflive_syntax::{Dialect, ExprId, Name};
+use tflive_syntax::{Dialect, ExprId, Name, Release};
 
 use crate::{Halt, Value};
 
@@ -25,8 +25,8 @@ pub enum StepKind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FileError {
     NotFound,
-    /// Something writes it during the plan, so its contents are unknown.
-    NotYetWritten,
+    /// Its contents are unknown: something writes it during the plan, or they would have to be downloaded.
+    NotAtHand,
     Other(String),
 }
 
@@ -34,6 +34,7 @@ impl From<std::io::Error> for FileError {
     fn from(error: std::io::Error) -> Self {
         match error.kind() {
             std::io::ErrorKind::NotFound => Self::NotFound,
+            std::io::ErrorKind::WouldBlock => Self::NotAtHand,
             _ => Self::Other(error.to_string()),
         }
     }
@@ -69,6 +70,11 @@ pub trait Host {
         true
     }
 
+    /// Whether a local name stands for Terraform's own provider.
+    fn is_built_in_provider(&mut self, name: &str) -> bool {
+        name == "terraform"
+    }
+
     /// The result of `provider::NAME::FUNCTION` for known and unmarked arguments, if the host can compute it.
     fn call_provider(&mut self, _provider: &str, _function: &str, _arguments: &[Value]) -> Option<Value> {
         None
@@ -83,9 +89,23 @@ pub trait Host {
         Dialect::default()
     }
 
+    fn release(&self) -> Release {
+        Release::default()
+    }
+
+    /// Whether the expression is written in JSON, where an object cannot repeat a key.
+    fn is_json(&self) -> bool {
+        false
+    }
+
     /// The root module's absolute path, against which file functions resolve.
     fn working_folder(&self) -> &Path {
         Path::new("/")
+    }
+
+    /// The same folder as the user's shell names it, which may be through a link.
+    fn shown_folder(&self) -> &Path {
+        self.working_folder()
     }
 
     fn home_folder(&self) -> Option<&Path> {

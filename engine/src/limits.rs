@@ -106,6 +106,8 @@ pub(crate) struct Budget {
     pub template_depth: usize,
     reported: usize,
     pub files_forbidden: bool,
+    /// The function being called behaves as in the next release.
+    pub is_next_release: bool,
 }
 
 impl Budget {

@@ -147,7 +147,7 @@ fn element(value: &Value, key: &Value) -> Option<Value> {
     Some(member.with_marks(value.marks() | key.marks()))
 }
 
-/// `None` for a null list, set or tuple.
+/// `None` for a null list, set or tuple, and where the results cannot make one list.
 fn splat<'a>(value: &Value, each: &'a [Step]) -> Result<Option<Value>, Miss<'a>> {
     let type_after = |ty: &Type| walk(&Value::unknown(ty.clone()), each).map(|member| member.ty());
     let all = |items: &[Value]| items.iter().map(|item| walk(item, each)).collect::<Result<Vec<_>, _>>();
@@ -166,7 +166,8 @@ fn splat<'a>(value: &Value, each: &'a [Step]) -> Result<Option<Value>, Miss<'a>>
                     Value::list(first.ty(), members)
                 }
                 // Only open objects have attributes of differing types.
-                Some(_) => Value::tuple(members),
+                Some(_) if value.has_open() || members.iter().any(Value::has_open) => Value::tuple(members),
+                Some(_) => return Ok(None),
             }
         }
         Value::Unknown(unknown) => match unknown.ty() {
@@ -208,6 +209,10 @@ impl Miss<'_> {
         let from = &self.from;
         let null = |summary: String| Error::new(Code::NullValue, self.at(), summary);
         match &self.step.kind {
+            StepKind::Splat(_) if !from.is_null() => {
+                Error::new(Code::TypeMismatch, self.at(), "the inner splat gives results of different types")
+                    .detail("A list holds one type. Use a `for` expression.")
+            }
             StepKind::Splat(_) => null(format!("cannot splat {} that is null", from.ty().noun())),
             StepKind::Attribute(name) if from.is_null() => {
                 null(format!("cannot read the attribute `{name}` of null"))

@@ -20,7 +20,7 @@ pub use local::{call_function, derived_attributes};
 pub use real::{copied_arguments, written_file};
 pub use resource_type::{Instance, Mode, ReadError, Reading, ResourceType, UnknownTypes};
 pub use schema::{AttributeSchema, BlockSchema, Field, Fit, NestedSchema, Nesting};
-pub use schema_files::SchemaFiles;
+pub use schema_files::{Offer, SchemaFiles};
 pub use schemas::{LazyType, Schemas};
 pub use source::{ProviderSource, implied_provider};
 pub use terraform::{connection_schema, provisioner_schema};

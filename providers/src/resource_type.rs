@@ -15,6 +15,15 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// As a plan and a state name it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Managed => "managed",
+            Self::Data => "data",
+            Self::Ephemeral => "ephemeral",
+        }
+    }
+
     /// What stands before the type in an address.
     pub fn prefix(self) -> &'static str {
         match self {

@@ -18,8 +18,16 @@ use crate::{Mode, ProviderSource};
 #[derive(Default)]
 pub struct SchemaFiles(BTreeMap<ProviderSource, Entries>);
 
-/// Where each type's JSON is. No mode stands for the `provider` block.
+/// Where each type's JSON is. No mode stands for the `provider` block, `action.TYPE` and `function.NAME`.
 type Entries = BTreeMap<(Option<Mode>, Name), Excerpt>;
+
+/// Whether a provider has an action or a function.
+pub enum Offer<T> {
+    /// No exact schema tells.
+    Unknown,
+    Absent,
+    Present(T),
+}
 
 /// The JSON of one type, within the file that holds it.
 #[derive(Clone)]
@@ -50,6 +58,8 @@ struct ProviderJson<'a> {
     resource_schemas: BTreeMap<String, &'a RawValue>,
     data_source_schemas: BTreeMap<String, &'a RawValue>,
     ephemeral_resource_schemas: BTreeMap<String, &'a RawValue>,
+    action_schemas: BTreeMap<String, &'a RawValue>,
+    functions: BTreeMap<String, &'a RawValue>,
 }
 
 impl SchemaFiles {
@@ -82,6 +92,9 @@ impl SchemaFiles {
                 entries.insert((mode, kind.into()), Excerpt(file.clone(), offset..offset + json.get().len()));
             };
             provider.provider.into_iter().for_each(|json| add(None, PROVIDER_KEY, json));
+            for (section, all) in [("action", provider.action_schemas), ("function", provider.functions)] {
+                all.into_iter().for_each(|(name, json)| add(None, &format!("{section}.{name}"), json));
+            }
             for (mode, kinds) in [
                 (Mode::Managed, provider.resource_schemas),
                 (Mode::Data, provider.data_source_schemas),
@@ -115,6 +128,24 @@ impl SchemaFiles {
             self.0.iter().find(|(other, _)| other.name() == name).map(|(_, entries)| entries)
         };
         self.0.get(source).or_else(namesake)?.get(&(mode, kind.into())).cloned()
+    }
+
+    /// A file with no such section may be from a release of Terraform that prints none.
+    pub(crate) fn offer<T>(
+        &self,
+        source: &ProviderSource,
+        section: &str,
+        name: &str,
+        decode: fn(&[u8]) -> Option<T>,
+    ) -> Offer<T> {
+        let is_in_section = |(_, key): &(_, Name)| key.split_once('.').is_some_and(|(own, _)| own == section);
+        match self.find(source, None, &format!("{section}.{name}")) {
+            Some(json) => decode(&json).map_or(Offer::Unknown, Offer::Present),
+            None if self.0.get(source).is_some_and(|entries| entries.keys().any(is_in_section)) => {
+                Offer::Absent
+            }
+            None => Offer::Unknown,
+        }
     }
 
     pub(crate) fn kinds(&self, mode: Mode) -> impl Iterator<Item = &str> {

@@ -1,13 +1,16 @@
 //! Chooses what describes each type: a supplied or cached schema, or else the built-in one.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 use tflive_syntax::Name;
 
 use crate::built_in::{self, PROVIDER_KEY};
 use crate::real::RealType;
-use crate::{BlockSchema, Fit, Mode, ProviderSource, ResourceType, SchemaFiles, implied_provider, terraform};
+use crate::{
+    BlockSchema, Fit, Mode, Offer, ProviderSource, ResourceType, SchemaFiles, implied_provider, terraform,
+};
 
 /// All that is known of providers in one project. Each type is decoded once, when it is first asked for.
 #[derive(Default)]
@@ -27,6 +30,8 @@ type Question = (ProviderSource, bool, Option<Mode>, Name);
 pub struct LazyType {
     /// Its schema was supplied or is Terraform's own, so mistakes may be judged by it.
     is_exact: bool,
+    /// That of its schema, as a state records it.
+    pub version: u64,
     decoded: Arc<LazyLock<Decoded, Box<dyn FnOnce() -> Decoded + Send>>>,
 }
 
@@ -64,7 +69,7 @@ impl Schemas {
     }
 
     /// `is_allowed` says whether the configuration's constraints allow the measured major version. The lock
-    /// file counts for more.
+    /// file counts for more. Without it, `terraform_data` is that of the next release.
     pub fn resource_type(
         &self,
         source: &ProviderSource,
@@ -76,9 +81,14 @@ impl Schemas {
     }
 
     /// The schema that mistakes may be judged by. With no `kind`, that of the `provider` block.
-    pub fn exact(&self, source: &ProviderSource, kind: Option<(Mode, &str)>) -> Option<Arc<BlockSchema>> {
+    pub fn exact(
+        &self,
+        source: &ProviderSource,
+        is_allowed: bool,
+        kind: Option<(Mode, &str)>,
+    ) -> Option<Arc<BlockSchema>> {
         let (mode, kind) = kind.map_or((None, PROVIDER_KEY), |(mode, kind)| (Some(mode), kind));
-        Some(self.answer(source, true, mode, kind).exact()?.schema().clone())
+        Some(self.answer(source, is_allowed, mode, kind).exact()?.schema().clone())
     }
 
     /// The schema of a type whose provider is only guessed from its name.
@@ -106,14 +116,18 @@ impl Schemas {
         kinds
     }
 
-    /// The version of a managed type's schema, as the state records it.
-    pub fn schema_version(&self, source: &ProviderSource, kind: &str) -> u64 {
-        let supplied = self.files.find(source, Some(Mode::Managed), kind);
-        let version = match &supplied {
-            Some(json) => crate::schema::version(json),
-            None => built_in::name_of(source).and_then(|name| built_in::archive(name)?.schema_version(kind)),
-        };
-        version.unwrap_or_default()
+    /// Whether any schema was supplied or cached.
+    pub fn has_files(&self) -> bool {
+        self.files.sources().next().is_some()
+    }
+
+    pub fn action(&self, source: &ProviderSource, kind: &str) -> Offer<BlockSchema> {
+        self.files.offer(source, "action", kind, crate::schema::decode)
+    }
+
+    /// How many arguments a provider's function takes.
+    pub fn argument_counts(&self, source: &ProviderSource, name: &str) -> Offer<RangeInclusive<usize>> {
+        self.files.offer(source, "function", name, crate::schema::argument_counts)
     }
 
     fn answer(&self, source: &ProviderSource, is_allowed: bool, mode: Option<Mode>, kind: &str) -> LazyType {
@@ -125,7 +139,14 @@ impl Schemas {
         }
         let (supplied, asked, is_mocked) =
             (self.files.find(source, mode, kind), question.clone(), self.is_mocked);
+        let version = match &supplied {
+            Some(json) => crate::schema::version(json),
+            None => built_in::name_of(source)
+                .filter(|_| mode == Some(Mode::Managed))
+                .and_then(|name| built_in::archive(name)?.schema_version(kind)),
+        };
         let lazy = LazyType {
+            version: version.unwrap_or_default(),
             is_exact: supplied.is_some() || built_in::name_of(source).is_none(),
             decoded: Arc::new(LazyLock::new(Box::new(move || {
                 decode(&asked, supplied.as_deref(), is_mocked)
@@ -139,8 +160,12 @@ impl Schemas {
 fn decode((source, is_measured, mode, kind): &Question, supplied: Option<&[u8]>, is_mocked: bool) -> Decoded {
     let supplied = supplied.and_then(crate::schema::decode);
     if let Some((own, schema)) = mode.and_then(terraform::resource).filter(|(own, _)| own == kind) {
-        let schema = supplied.map_or_else(|| schema.clone(), Arc::new);
         let is_data = own == "terraform_data";
+        let schema = if is_data && !is_measured {
+            terraform::data_with_store()
+        } else {
+            supplied.map_or_else(|| schema.clone(), Arc::new)
+        };
         return Some(if is_data { Arc::new(terraform::TerraformData(schema)) } else { Arc::new(schema) });
     }
     let provider = built_in::name_of(source);

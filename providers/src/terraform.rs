@@ -4,7 +4,10 @@ use std::sync::{Arc, LazyLock};
 
 use tflive_engine::{Type, Value};
 
-use crate::{AttributeSchema, BlockSchema, Dependencies, Field, Instance, Mode, ResourceType, UnknownTypes};
+use crate::{
+    AttributeSchema, BlockSchema, Dependencies, Field, Instance, Mode, NestedSchema, Nesting, ResourceType,
+    UnknownTypes,
+};
 
 /// Whether an attribute is required, optional and computed.
 type Presence = [bool; 3];
@@ -22,15 +25,34 @@ fn block(groups: &[(Presence, Type, &str)]) -> BlockSchema {
     BlockSchema::new(fields.collect(), None)
 }
 
+fn data() -> BlockSchema {
+    block(&[
+        (OPTIONAL, Type::Dynamic, "input triggers_replace"),
+        (COMPUTED, Type::Dynamic, "output"),
+        (COMPUTED, Type::String, "id"),
+    ])
+}
+
+/// `terraform_data` as of Terraform 1.16.
+pub(crate) fn data_with_store() -> Arc<BlockSchema> {
+    let mut store = block(&[
+        (OPTIONAL, Type::Dynamic, "input version"),
+        (OPTIONAL, Type::Bool, "replace sensitive"),
+        (COMPUTED, Type::Dynamic, "output sensitive_output"),
+    ]);
+    for (name, field) in &mut store.fields {
+        if let Field::Attribute(attribute) = field {
+            (attribute.write_only, attribute.sensitive) = (name == "input", name == "sensitive_output");
+        }
+    }
+    let mut fields = data().fields;
+    fields.push(("store".into(), Field::Blocks(NestedSchema::new(Nesting::Single, Arc::new(store)))));
+    Arc::new(BlockSchema::new(fields, None))
+}
+
 /// The one type of each mode that the built-in provider has.
 pub(crate) fn resource(mode: Mode) -> Option<(&'static str, &'static Arc<BlockSchema>)> {
-    static DATA: LazyLock<Arc<BlockSchema>> = LazyLock::new(|| {
-        Arc::new(block(&[
-            (OPTIONAL, Type::Dynamic, "input triggers_replace"),
-            (COMPUTED, Type::Dynamic, "output"),
-            (COMPUTED, Type::String, "id"),
-        ]))
-    });
+    static DATA: LazyLock<Arc<BlockSchema>> = LazyLock::new(|| Arc::new(data()));
     static REMOTE_STATE: LazyLock<Arc<BlockSchema>> = LazyLock::new(|| {
         Arc::new(block(&[
             (REQUIRED, Type::String, "backend"),

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tflive_config::address::Key;
+use tflive_config::address::{InstanceKey, Key};
 use tflive_config::files::Overlay;
 use tflive_config::finding::Finding;
 use tflive_config::supplied::Supplied;
-use tflive_config::{Configuration, Mode, ModuleSource, Symbol};
+use tflive_config::{Configuration, FolderId, Mode, ModuleSource, PartName, Symbol};
 use tflive_engine::{Dialect, Type};
+use tflive_providers::LazyType;
 use tflive_syntax::Name;
 
-use crate::db::{Database, Db, Loaded};
-use crate::eval::resolved_provider;
+use crate::db::{Database, Db, Kind, Loaded};
+use crate::eval::{resolved_provider, value};
 use crate::secrets::Secrets;
 use crate::summaries::{BlockSummaries, BlockSummary};
 
@@ -26,7 +27,7 @@ pub struct View {
     pub supplied: Arc<Supplied>,
     pub results: BlockSummaries,
     pub secrets: Secrets,
-    /// Sorted by place. None has `Level::Extension` any more.
+    /// Sorted by place. Each is an error, a warning or a notice.
     pub findings: Arc<[Finding]>,
     // Dropped last, so that a writer that has waited for the database owns the rest alone.
     pub(crate) db: Database,
@@ -58,11 +59,30 @@ impl View {
     /// The full source address of a resource's provider.
     pub fn provider_source(&self, resource: &BlockSummary) -> String {
         let name = resource.outline.provider.as_ref().map_or("terraform", |provider| &provider.name);
+        self.qualified_provider(resource.folder, name)
+    }
+
+    /// The same for a provider's local name in a folder.
+    pub fn qualified_provider(&self, folder: FolderId, name: &str) -> String {
         let registry = match self.supplied.dialect {
             Dialect::Terraform => "registry.terraform.io",
             Dialect::OpenTofu => "registry.opentofu.org",
         };
-        self.config.provider_source(resource.folder, name).qualified(registry)
+        self.config.provider_source(folder, name).qualified(registry)
+    }
+
+    pub fn lazy_type(&self, resource: &BlockSummary) -> Option<&LazyType> {
+        resource.unit.slot.interface(&self.db).as_ref()?.lazy_type.as_ref()
+    }
+
+    /// The messages of an instance's conditions that are false.
+    pub fn failed_conditions(&self, block: &BlockSummary, key: &InstanceKey) -> Vec<String> {
+        let (db, instance): (&dyn Db, _) = (&self.db, block.unit.instance(key.clone()));
+        let part = block.unit.slot.interface(db).as_ref().and_then(|it| it.part(&PartName::Conditions));
+        let problems =
+            part.map_or(&[][..], |part| value(db, instance.node(db, Kind::Part(part.def))).problems());
+        let failures = problems.iter().filter(|problem| problem.code.is_failed_condition());
+        failures.map(|problem| self.discreet(&instance, problem).detail).collect()
     }
 
     /// Every file and folder that was looked at or for.

@@ -9,11 +9,14 @@ use std::sync::{Arc, OnceLock};
 
 use tflive_config::files::{Disk, FileKind, FileSystem, Overlay};
 use tflive_config::git;
+use tflive_engine::forward_slashes;
 
 use crate::{Error, ErrorKind, Options, Project};
 
 /// Past this many symbolic links on the way to one path, they are taken to loop.
 const MAX_LINKS: usize = 40;
+/// How the text starts that Git LFS stores in place of a file.
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 impl Project {
     /// Evaluates this project's folder as a git commit has it. The `git` program must be installed, and the
@@ -35,7 +38,7 @@ impl Project {
         let named = self.snapshot().read(|view| view.supplied.named())?;
         // Where a link leads, and the link itself.
         let real = |path: &PathBuf| {
-            Some([path.canonicalize().ok()?, path.parent()?.canonicalize().ok()?.join(path.file_name()?)])
+            Some([Disk.resolve(path)?, Disk.resolve(path.parent()?)?.join(path.file_name()?)])
         };
         let named: Vec<_> = named.iter().filter_map(real).flatten().collect();
         commit.newer.retain(|path| !named.iter().any(|kept| path.starts_with(kept)));
@@ -69,6 +72,23 @@ enum Entry {
 struct Blob {
     repository: Arc<Path>,
     hash: String,
+}
+
+impl Blob {
+    /// Its contents as a checkout would write them at a path, so that line endings are no change.
+    fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>> {
+        let name = forward_slashes(path.strip_prefix(&self.repository).unwrap_or(path));
+        // Git takes a file that was only touched for changed. Its filter, as of Git LFS, may not give it back.
+        if git::line(&self.repository, &["hash-object", "--", &name]).is_ok_and(|hash| hash == self.hash) {
+            return Disk.read(path);
+        }
+        let contents =
+            git::run(&self.repository, &["cat-file", "--filters", &format!("--path={name}"), &self.hash])?;
+        if contents.starts_with(LFS_POINTER) {
+            return Err(io::Error::new(io::ErrorKind::WouldBlock, "Git LFS would have to download it"));
+        }
+        Ok(contents.into())
+    }
 }
 
 impl Commit {
@@ -153,10 +173,7 @@ impl FileSystem for Commit {
         match self.entries.get(&real) {
             // A sparse checkout leaves files out.
             Some(Entry::File { blob, is_checked_out }) if !is_checked_out || !real.exists() => {
-                // As a checkout would write it, so that its line endings are no change.
-                let name = real.strip_prefix(&blob.repository).unwrap_or(&real);
-                let name = format!("--path={}", name.display());
-                Ok(git::run(&blob.repository, &["cat-file", "--filters", &name, &blob.hash])?.into())
+                blob.read(&real)
             }
             Some(Entry::Folder) => Err(io::ErrorKind::IsADirectory.into()),
             _ => Disk.read(&real),

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::Code;
+use crate::{Code, Dialect};
 
 /// The worst sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -10,6 +10,8 @@ pub enum Level {
     Error,
     Warning,
     Notice,
+    /// What Terraform rejects, though every value can still be told: a notice, or an error in strict mode.
+    Strict,
     /// A use of a language extension: a notice, or an error in strict mode.
     Extension,
 }
@@ -39,6 +41,16 @@ impl<Place, Related> Diagnostic<Place, Related> {
         Self::new(code, place, format!("{what} is a tflive extension"))
             .detail("Terraform rejects it. `tflive lower` rewrites it as plain Terraform.")
             .level(Level::Extension)
+    }
+
+    /// It is shown only where the configuration is held to the current release.
+    pub fn next_release(place: impl Into<Place>, what: &str, dialect: Dialect) -> Self {
+        let (tool, [current, next]) = (dialect.tool(), dialect.releases());
+        Self::new(Code::NewerRelease, place, format!("{what} needs {tool} {next}"))
+            .detail(format!(
+                "{tool} {current} rejects it. To ask for {next}, write `required_version = \">= {next}\"`."
+            ))
+            .level(Level::Strict)
     }
 
     pub fn duplicate(code: Code, place: impl Into<Place>, first: Related, what: impl Display) -> Self {

@@ -15,12 +15,48 @@ pub enum Dialect {
     OpenTofu,
 }
 
+impl Dialect {
+    pub fn tool(self) -> &'static str {
+        match self {
+            Terraform => "Terraform",
+            OpenTofu => "OpenTofu",
+        }
+    }
+
+    /// The release that tflive is compared with.
+    pub fn version(self) -> &'static str {
+        match self {
+            Terraform => "1.15.5",
+            OpenTofu => "1.11.5",
+        }
+    }
+
+    /// The series of that release, and the next, which is known from its source alone.
+    pub fn releases(self) -> [&'static str; 2] {
+        match self {
+            Terraform => ["1.15", "1.16"],
+            OpenTofu => ["1.11", "1.12"],
+        }
+    }
+}
+
+/// Which of a dialect's two releases a configuration is held to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Release {
+    #[default]
+    Current,
+    /// Values are those of the current release, but what only the next accepts is no error.
+    Either,
+    Next,
+}
+
 /// What stands between the braces of a block, or in a whole file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BodyKind {
     File,
     /// Of a `terraform` block.
     Settings,
+    Language,
     RequiredProviders,
     Cloud,
     Provider,
@@ -70,6 +106,8 @@ pub struct Member {
     pub form: Form,
     /// Present if only one dialect has it.
     only_in: Option<Dialect>,
+    /// The dialects that have it only in their next release.
+    pub new_in: &'static [Dialect],
     /// Only tflive has it. Where a provider has a field of this name, the provider's is meant.
     pub is_extension: bool,
 }
@@ -82,7 +120,7 @@ pub enum Form {
 }
 
 const fn member(name: &'static str, form: Form) -> Member {
-    Member { name, form, only_in: None, is_extension: false }
+    Member { name, form, only_in: None, new_in: &[], is_extension: false }
 }
 
 const fn value(name: &'static str) -> Member {
@@ -130,19 +168,20 @@ impl BodyKind {
                 block("provider", &["name"], Provider), block("terraform", &[], Settings),
                 block("check", &["name"], Check), block("action", &["type", "name"], Action),
                 block("import", &[], Import), block("moved", &[], Moved), block("removed", &[], Removed),
+                block("language", &[], Language).only(OpenTofu),
             ],
             Settings => members![
                 literal("required_version"), bare("experiments"), bare("language"),
                 block("required_providers", &[], RequiredProviders), block("backend", &["type"], Literals),
                 block("cloud", &[], Cloud), block("provider_meta", &["provider"], Literals),
-                block("state_store", &["type"], Literals).only(Terraform),
                 block("encryption", &[], Literals).only(OpenTofu),
             ],
+            Language => members![bare("edition"), bare("experiments"), block("compatible_with", &[], Literals)],
             Cloud => members![block("workspaces", &[], Literals)],
             Provider => members![literal("alias"), literal("version"), FOR_EACH.only(OpenTofu)],
             Variable => members![
                 bare("type"), literal("default"), literal("description"), literal("sensitive"),
-                literal("ephemeral"), literal("nullable"), literal("deprecated"), literal("const").only(Terraform),
+                literal("ephemeral"), literal("nullable"), literal("deprecated"), literal("const").new_in(&[OpenTofu]),
                 block("validation", &[], Condition),
             ],
             Output => members![
@@ -162,6 +201,7 @@ impl BodyKind {
             ResourceLifecycle => members![
                 ENABLED, value("create_before_destroy"), value("prevent_destroy"), bare("ignore_changes"),
                 bare("replace_triggered_by"), PRECONDITION, POSTCONDITION,
+                value("destroy").new_in(&[Terraform, OpenTofu]),
                 block("action_trigger", &[], ActionTrigger).only(Terraform),
             ],
             Data => members![
@@ -169,7 +209,9 @@ impl BodyKind {
             ],
             DataLifecycle => members![ENABLED, PRECONDITION, POSTCONDITION],
             Action => members![COUNT, FOR_EACH, PROVIDER, block("config", &[], Open)],
-            ActionTrigger => members![bare("events"), bare("actions"), value("condition")],
+            ActionTrigger => members![
+                bare("events"), bare("actions"), value("condition"), bare("on_failure").new_in(&[Terraform]),
+            ],
             Provisioner => members![bare("when"), bare("on_failure"), CONNECTION, value("connection").extension()],
             Connection => members![bare("inherit").extension()],
             Dynamic => members![
@@ -229,6 +271,10 @@ impl BodyKind {
 impl Member {
     const fn only(self, dialect: Dialect) -> Self {
         Self { only_in: Some(dialect), ..self }
+    }
+
+    const fn new_in(self, dialects: &'static [Dialect]) -> Self {
+        Self { new_in: dialects, ..self }
     }
 
     const fn extension(self) -> Self {

@@ -31,7 +31,7 @@ pub use code::Code;
 pub use diagnostic::{Diagnostic, Level, closest};
 pub use expr::*;
 pub use json::{JsonKind, parse_json};
-pub use language::{BodyKind, Dialect};
+pub use language::{BodyKind, Dialect, Release};
 pub use lexer::{Token, TokenKind, tokens};
 pub use native::{parse_expression, parse_native, parse_template};
 pub use scan::is_incomplete;

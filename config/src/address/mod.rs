@@ -1,5 +1,6 @@
 //! Addresses: of instances, as they are `written` in a file or on a command line, and as `printed` text.
 
+mod object;
 mod printed;
 mod symbol;
 mod written;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use tflive_engine::{Number, Value, quote};
 use tflive_syntax::{Name, is_identifier};
 
+pub use self::object::ObjectPath;
 pub use self::printed::{leads_to, without_keys, without_last_key};
 pub use self::symbol::{ProviderName, Symbol};
 pub(crate) use self::written::{Address, Segment, action};

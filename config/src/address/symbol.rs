@@ -29,6 +29,14 @@ impl Symbol {
         matches!(self, Self::Resource { mode: Mode::Managed, .. })
     }
 
+    pub fn is_import(&self) -> bool {
+        matches!(self, Self::Unnamed(kind, _) if kind == "import")
+    }
+
+    pub fn is_action(&self) -> bool {
+        matches!(self, Self::Unnamed(kind, _) if kind == "action")
+    }
+
     /// The name that a reference to it starts with, if an expression can refer to it.
     pub fn root_name(&self) -> Option<&str> {
         match self {

@@ -2,17 +2,15 @@
 
 use std::fmt;
 
-use tflive_engine::quote;
 use tflive_providers::Mode;
 use tflive_syntax::{Expr, ExprId, Expression, Name, parse_expression};
 
-use super::{ProviderName, Symbol};
+use super::{InstanceKey, Key, ObjectPath, ProviderName, Symbol};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Segment {
     Name(Name),
-    /// A literal key, as it is written in an address.
-    Key(String),
+    Key(InstanceKey),
     /// Its node is absent when the address was quoted.
     Computed(Option<ExprId>),
 }
@@ -21,6 +19,17 @@ pub(crate) enum Segment {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Address(pub Vec<Segment>);
 
+impl Segment {
+    /// The same as a step into a value, unless it is computed.
+    pub fn as_key(&self) -> Option<Key> {
+        match self {
+            Self::Name(name) | Self::Key(InstanceKey::Key(name)) => Some(Key::Name(name.clone())),
+            Self::Key(InstanceKey::Index(index)) => Some(Key::Index(*index)),
+            Self::Key(_) | Self::Computed(_) => None,
+        }
+    }
+}
+
 impl Address {
     /// Also reads an address in quotes, which JSON needs and old native files have.
     pub fn read(expression: &Expression, id: ExprId) -> Option<Self> {
@@ -28,7 +37,7 @@ impl Address {
         Self::parse(text)
     }
 
-    fn parse(text: &str) -> Option<Self> {
+    pub(super) fn parse(text: &str) -> Option<Self> {
         let parsed = parse_expression(text).ok()?;
         Self::unquoted(&parsed.expression, parsed.expression.root(), false)
     }
@@ -50,14 +59,16 @@ impl Address {
         let root = loop {
             match &expression[id] {
                 Expr::Symbol(name) => break name.clone(),
+                // A provider is named so.
+                Expr::Null => break Name::new_static("null"),
                 Expr::Attribute { base, name } => {
                     segments.push(Segment::Name(name.clone()));
                     id = *base;
                 }
                 Expr::Index { base, key } => {
                     segments.push(match &expression[*key] {
-                        Expr::Int(index) => Segment::Key(index.to_string()),
-                        Expr::String(key) => Segment::Key(quote(key)),
+                        Expr::Int(index) => Segment::Key(InstanceKey::Index((*index).try_into().ok()?)),
+                        Expr::String(key) => Segment::Key(InstanceKey::Key(key.clone())),
                         _ => Segment::Computed(keeps_nodes.then_some(*key)),
                     });
                     id = *base;
@@ -97,16 +108,31 @@ impl Address {
         leading_symbol(&self.0)
     }
 
-    /// The resource or module call that it ends with, after any number of module calls.
-    pub fn endpoint(&self) -> Option<Symbol> {
-        let mut rest = &self.0[..];
+    /// The module calls and the resource that it names, if it names nothing else. A computed key is a placeholder.
+    pub fn path(&self) -> Option<ObjectPath> {
+        let (mut steps, mut rest) = (Vec::new(), &self.0[..]);
         loop {
-            match leading_symbol(rest)? {
-                (symbol @ (Symbol::Module(_) | Symbol::Resource { .. }), []) => return Some(symbol),
-                (Symbol::Module(_), after) => rest = after,
+            let (symbol, after) = leading_symbol(rest)?;
+            let key = match &rest[rest.len() - after.len() - 1] {
+                Segment::Name(_) => InstanceKey::None,
+                Segment::Key(key) => key.clone(),
+                Segment::Computed(_) => InstanceKey::Placeholder,
+            };
+            match (&symbol, after) {
+                (Symbol::Module(_), [_, ..]) => steps.push((symbol, key)),
+                (Symbol::Module(_) | Symbol::Resource { .. }, []) => {
+                    steps.push((symbol, key));
+                    return Some(ObjectPath(steps));
+                }
                 _ => return None,
             }
+            rest = after;
         }
+    }
+
+    /// The resource or module call that it ends with, after any number of module calls.
+    pub fn endpoint(&self) -> Option<Symbol> {
+        Some(self.path()?.0.pop()?.0)
     }
 
     /// `keyed` allows the instance key of OpenTofu's repeated providers.
@@ -174,7 +200,7 @@ impl fmt::Display for Address {
         self.0.iter().enumerate().try_for_each(|(index, segment)| match segment {
             Segment::Name(name) if index == 0 => f.write_str(name),
             Segment::Name(name) => write!(f, ".{name}"),
-            Segment::Key(key) => write!(f, "[{key}]"),
+            Segment::Key(key) => key.fmt(f),
             Segment::Computed(_) => f.write_str("[*]"),
         })
     }

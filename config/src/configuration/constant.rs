@@ -30,7 +30,7 @@ pub fn path_value(name: &str, module: &str, root: &Path) -> Option<Value> {
     match name {
         "module" => Some(Value::string(module)),
         "root" => Some(Value::string(".")),
-        "cwd" => Some(Value::string(root.to_string_lossy().replace('\\', "/"))),
+        "cwd" => Some(Value::string(tflive_engine::forward_slashes(root))),
         _ => None,
     }
 }
@@ -50,6 +50,10 @@ impl<Resolve: FnMut(&Name, ExprId, &[Step]) -> Result<Value, Halt>> Host for Con
 
     fn working_folder(&self) -> &Path {
         self.context.root
+    }
+
+    fn shown_folder(&self) -> &Path {
+        self.context.shown_root
     }
 
     fn home_folder(&self) -> Option<&Path> {

@@ -10,6 +10,7 @@ use tflive_engine::{Constraint, Value};
 pub use tflive_providers::Mode;
 use tflive_syntax::{Attribute, ExprId, Expression, Name, SourceMap, Span};
 
+use crate::address::{InstanceKey, Key, ObjectPath};
 pub use crate::address::{ProviderName, Symbol};
 
 /// A declaration, with override files merged in.
@@ -70,6 +71,8 @@ pub struct Meta {
     pub providers: Vec<(Span, Span)>,
     /// The attributes that the paths in `ignore_changes` start with.
     pub ignored: Vec<(Name, Span)>,
+    /// An output's `deprecated`.
+    pub deprecated: Option<Span>,
 }
 
 /// An address that is named but not evaluated.
@@ -119,6 +122,45 @@ pub struct Outline {
     pub constant: bool,
     /// A module call with `ignore_nested_deprecations = true`.
     pub ignores_nested_deprecations: bool,
+    pub lifecycle: Option<Box<Lifecycle>>,
+    /// A resource whose provisioners name several of its own instances, so that Terraform makes each wait for the others.
+    pub provisions_peers: bool,
+    /// Of an `import` block: its `to`, from its own module.
+    pub target: Option<ObjectPath>,
+}
+
+impl Outline {
+    /// The paths of `ignore_changes` within an argument. An empty one stands for all of it.
+    pub fn ignored_in<'a>(&'a self, argument: &'a str) -> impl Iterator<Item = &'a [Key]> {
+        let paths = self.lifecycle.iter().flat_map(|lifecycle| &lifecycle.ignored);
+        paths.filter_map(move |path| match path.split_first() {
+            None => Some(&[][..]),
+            Some((first, rest)) => matches!(first, Key::Name(name) if name == argument).then_some(rest),
+        })
+    }
+}
+
+/// The constant settings in the `lifecycle` block of a managed resource.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lifecycle {
+    pub create_before_destroy: bool,
+    pub prevent_destroy: bool,
+    /// It has `destroy = false`.
+    pub is_kept: bool,
+    /// The paths in `ignore_changes`. An empty one stands for `all`.
+    pub ignored: Vec<Vec<Key>>,
+    pub triggers: Vec<Trigger>,
+    /// Each event of each `action_trigger`, with each of its actions.
+    pub actions: Vec<String>,
+}
+
+/// One entry of `replace_triggered_by`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trigger {
+    pub resource: Symbol,
+    /// A placeholder stands for `count.index` or `each.key`.
+    pub key: InstanceKey,
+    pub attribute: Vec<Key>,
 }
 
 /// The pieces of a declaration that are evaluated, each as a query of its own.
@@ -138,7 +180,13 @@ pub enum PartName {
     Provisioners,
     /// `providers = EXPR`, when it is not Terraform's literal form.
     Providers,
+    /// Another meta-argument that is evaluated, such as `to` of an import, by its path in the block.
+    Meta(Name),
     Conditions,
+}
+
+impl PartName {
+    pub const IMPORT_TARGET: Self = Self::Meta(Name::new_static("to"));
 }
 
 /// One piece of a declaration, with the places of its text.

@@ -53,6 +53,7 @@ pub(super) struct Delta {
     /// The module tree or the graph may be different.
     pub changes_structure: bool,
     pub changes_requirements: bool,
+    pub changes_statements: bool,
 }
 
 impl Folder {
@@ -196,11 +197,23 @@ impl Folder {
     fn check_statements(&mut self, context: &Context, delta: &mut Delta) {
         let mut occurrences: Vec<_> = self.statement_blocks.values().flatten().cloned().collect();
         sort_occurrences(&mut occurrences, &self.sources);
-        let statements =
-            Statements::of(&occurrences, context.dialect, &|symbol| self.names.find(symbol).is_some());
+        let statements = Statements::of(
+            &occurrences,
+            context.dialect,
+            *self.path == *context.root,
+            &self.sources,
+            &|symbol| self.names.find(symbol).is_some(),
+        );
         let (new, old) = (&statements, &self.statements);
         delta.changes_structure |= new.aliases != old.aliases;
         delta.changes_requirements |= new.aliases != old.aliases || new.providers != old.providers;
+        // A call's `providers` are checked against the sources on both sides.
+        delta.changes_structure |= !new
+            .providers
+            .iter()
+            .map(|(name, it)| (name, &it.source))
+            .eq(old.providers.iter().map(|(name, it)| (name, &it.source)));
+        delta.changes_statements = true;
         self.statements = statements;
     }
 

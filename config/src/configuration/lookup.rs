@@ -1,11 +1,12 @@
-//! From a place in a file to what is declared there, for editors.
+//! From a place in a file, or from an address, to what is declared there.
 
 use std::path::Path;
 
 use tflive_syntax::{Attribute, Chunk, File, Span};
 
 use super::declared_names::DeclaredNames;
-use super::{Configuration, FolderId, ModuleId, Symbol};
+use super::{Configuration, Declaration, FolderId, ModuleId, Symbol};
+use crate::address::ObjectPath;
 
 impl Configuration {
     /// A configuration file of a folder in use.
@@ -20,6 +21,13 @@ impl Configuration {
         let candidates = if folder == Self::ROOT_FOLDER { 1 } else { usize::MAX };
         let modules = self.modules().take(candidates);
         modules.filter(move |(_, module)| module.folder() == Some(folder)).map(|(id, _)| id)
+    }
+
+    /// The resource or module call at a path from a module, whatever the keys, and the module that declares it.
+    pub fn find(&self, from: ModuleId, path: &ObjectPath) -> Option<(ModuleId, &Declaration)> {
+        let ((last, _), calls) = path.0.split_last()?;
+        let module = calls.iter().try_fold(from, |module, (call, _)| self.child(module, call.name()))?;
+        Some((module, self.declaration(self.tree.folder(module)?, last)?))
     }
 
     /// The folder that a module call in another leads to.

@@ -15,6 +15,7 @@ mod folder;
 mod formulas;
 mod graph;
 mod lookup;
+mod moves;
 mod names;
 mod problem;
 mod providers;
@@ -34,7 +35,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tflive_engine::Dialect;
 use tflive_providers::{ProviderSource, Schemas};
-use tflive_syntax::{File, Name, Span};
+use tflive_syntax::{File, Name, Release, Span};
 
 pub use self::calls::called_folders;
 pub use self::constant::{ConstantHost, path_value};
@@ -44,6 +45,7 @@ use self::folder::Folder;
 pub use self::formulas::Nested;
 pub use self::graph::{Block, Graph, GraphCycle, GraphCycleId, GraphFacts, Node, NodeKind, components};
 pub use self::lookup::declared_in;
+pub use self::moves::{Moves, PlacedMove};
 use self::problem::{HiddenNames, Problem};
 pub use self::references::{Access, AccessKind, Reference, Region, Target};
 pub use self::role::{extended_file, is_configuration, is_extended, plain_file};
@@ -65,6 +67,7 @@ pub struct ModuleId(pub u32);
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     root: &'a Path,
+    shown_root: &'a Path,
     home: Option<&'a Path>,
     workspace: &'a str,
     files: &'a dyn FileSystem,
@@ -84,6 +87,7 @@ impl<'a> Context<'a> {
         let (root, home) = (supplied.root(), supplied.home.as_deref());
         Self {
             root,
+            shown_root: &supplied.shown_root,
             home,
             workspace,
             files,
@@ -145,6 +149,8 @@ pub struct Configuration {
     analyses: graph::GraphAnalyses,
     /// The built-in providers whose measured major version some module rules out.
     ruled_out: Vec<ProviderSource>,
+    moves: Arc<Moves>,
+    requires_next_release: bool,
 }
 
 /// Every folder that a module source has named, and the contents of those that one names now.
@@ -253,6 +259,25 @@ impl Configuration {
         self.folders.loaded.get(&folder)?.sources.place(span)
     }
 
+    /// It is the same allocation until a statement or the tree changes.
+    pub fn moves(&self) -> &Arc<Moves> {
+        &self.moves
+    }
+
+    pub fn release(&self, is_strict: bool) -> Release {
+        match (self.requires_next_release, is_strict) {
+            (true, _) => Release::Next,
+            (false, true) => Release::Current,
+            (false, false) => Release::Either,
+        }
+    }
+
+    /// Whether the root module has no configuration file at all.
+    pub fn is_empty(&self) -> bool {
+        let sources = &self.folders[Self::ROOT_FOLDER].sources;
+        sources.files().next().is_none() && sources.unreadable.is_empty()
+    }
+
     /// Every static diagnostic, in any order.
     pub fn findings(&self) -> Vec<Finding> {
         let mut hidden: FxHashMap<(FolderId, bool), bool> = FxHashMap::default();
@@ -268,6 +293,7 @@ impl Configuration {
         let problems = of_folders.chain(self.tree.problems()).filter(|(_, problem)| is_certain(problem));
         let mut findings: Vec<_> = problems.map(|(folder, problem)| self.finding(folder, problem)).collect();
 
+        findings.extend(self.moves.findings(self));
         let root = &self.folders[Self::ROOT_FOLDER];
         let name = |path: &Path| crate::files::relative(&root.path, path);
         let files = self.folders.loaded.values().flat_map(|folder| &folder.sources.unreadable);

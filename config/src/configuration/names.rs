@@ -46,8 +46,6 @@ pub(super) enum Via {
     DependsOn,
     /// The module call's argument at this position in its parts.
     Argument(u32),
-    /// An import, which the target waits for rather than the other way round.
-    ImportTarget,
     /// It has to exist, but orders nothing.
     Unordered,
 }
@@ -178,7 +176,7 @@ impl Names {
                     Symbol::Output(_) => listing.outputs.push(slot),
                     Symbol::Provider(_) => listing.providers.push(slot),
                     Symbol::Resource { mode: Mode::Data, .. } => listing.data_sources.push(slot),
-                    Symbol::Unnamed(kind, _) if kind == "import" => listing.imports.push(slot),
+                    symbol if symbol.is_import() => listing.imports.push(slot),
                     _ => {}
                 }
                 if declaration.meta.as_ref().is_some_and(|meta| meta.provider.is_some()) {

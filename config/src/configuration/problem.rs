@@ -1,6 +1,6 @@
 //! A diagnostic that still has a span, and so stays valid while the text around its block is edited.
 
-use tflive_syntax::{Diagnostic, Span};
+use tflive_syntax::{Code, Diagnostic, Span};
 
 use super::FolderId;
 
@@ -34,4 +34,9 @@ impl From<Span> for Anchor {
     fn from(span: Span) -> Self {
         Self { span, lacking: None, is_latent: false }
     }
+}
+
+pub(super) fn not_at_destroy_time(span: Span) -> Problem {
+    Problem::new(Code::MisplacedReference, span, "this is not available at destroy time")
+        .detail("A destroy-time provisioner and its connection can use `self`, `count.index` and `each.key`.")
 }

@@ -3,7 +3,7 @@
 use tflive_providers::{LazyType, ProviderSource, Schemas, implied_provider, measured_major};
 use tflive_syntax::Name;
 
-use super::{Configuration, Declaration, FolderId, Symbol, version};
+use super::{Configuration, Declaration, FolderId, ModuleId, Part, PartName, ProviderName, Symbol, version};
 
 impl Configuration {
     /// A folder's `required_providers`, by their local names.
@@ -38,7 +38,37 @@ impl Configuration {
     ) -> Option<LazyType> {
         let Symbol::Resource { mode, kind, .. } = &declaration.symbol else { return None };
         let source = self.folders.loaded.get(&folder)?.statements.source(provider_name(declaration)?);
-        Some(schemas.resource_type(&source, !self.ruled_out.contains(&source), *mode, kind))
+        let is_usual = !self.ruled_out.contains(&source) && next_release_part(declaration).is_none();
+        Some(schemas.resource_type(&source, is_usual, *mode, kind))
+    }
+
+    /// The module whose `provider` block a name stands for in another, and the name there: its own block, a passed
+    /// or an inherited one. The root's may be implied. `None` if only evaluation can tell, or nothing is passed.
+    pub fn provider_configuration<'a>(
+        &'a self,
+        mut module: ModuleId,
+        mut name: &'a ProviderName,
+    ) -> Option<(ModuleId, &'a ProviderName)> {
+        loop {
+            let own = self.declaration(self.tree.folder(module)?, &Symbol::Provider(name.clone()));
+            let Some((caller, call)) =
+                self.caller(module).filter(|_| own.is_none_or(|own| own.parts.is_empty()))
+            else {
+                return Some((module, name));
+            };
+            let call = self.declaration(self.tree.folder(caller)?, &Symbol::Module(call.clone()))?;
+            match call.outline.providers.iter().flatten().find(|(child, _)| child == name) {
+                Some((_, given)) => name = given,
+                None if name.alias.is_none() && call.part(&PartName::Providers).is_none() => {}
+                None => return None,
+            }
+            module = caller;
+        }
+    }
+
+    /// The version constraints that a folder gives for one of its providers.
+    pub fn provider_versions(&self, folder: FolderId, name: &str) -> Option<&Name> {
+        self.folders.loaded.get(&folder)?.statements.providers.get(name)?.versions.as_ref()
     }
 
     /// Terraform installs one version of a provider, which has to suit every module.
@@ -46,7 +76,8 @@ impl Configuration {
         let required = self.folders().flat_map(|folder| self.folders[folder].statements.providers.values());
         let ruling_out = required.filter(|requirement| {
             let constraints = requirement.versions.as_ref().zip(measured_major(&requirement.source));
-            constraints.is_some_and(|(constraints, major)| !version::allows_major(constraints, major))
+            constraints
+                .is_some_and(|(constraints, major)| !version::allows_series(constraints, &major.to_string()))
         });
         let mut sources: Vec<_> = ruling_out.map(|requirement| requirement.source.clone()).collect();
         sources.sort_unstable();
@@ -58,8 +89,15 @@ impl Configuration {
 /// The local name of the provider of a resource or a `provider` block.
 pub(super) fn provider_name(declaration: &Declaration) -> Option<&str> {
     match (&declaration.symbol, &declaration.outline.provider) {
-        (Symbol::Provider(provider), _) | (Symbol::Resource { .. }, Some(provider)) => Some(&provider.name),
+        (Symbol::Provider(provider), _) | (_, Some(provider)) => Some(&provider.name),
+        (action, None) if action.is_action() => Some(implied_provider(action.name())),
         (Symbol::Resource { kind, .. }, None) => Some(implied_provider(kind)),
         _ => None,
     }
+}
+
+/// The `store` block of a `terraform_data`, which only the schema of the next release has.
+pub(super) fn next_release_part(declaration: &Declaration) -> Option<&Part> {
+    let is_data = matches!(&declaration.symbol, Symbol::Resource { kind, .. } if kind == "terraform_data");
+    is_data.then(|| declaration.part(&PartName::Argument(Name::new_static("store"))))?
 }

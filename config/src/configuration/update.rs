@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +13,7 @@ use super::folder::{BATCH, Delta, Folder};
 use super::names::NameIndex;
 use super::role::Role;
 use super::tree::Tree;
-use super::{Changes, Configuration, Context, FolderId, Folders, Symbol};
+use super::{Changes, Configuration, Context, FolderId, Folders, Moves, Symbol};
 use crate::files::FileKind;
 
 pub(super) type Deltas = FxHashMap<FolderId, Delta>;
@@ -28,6 +29,8 @@ impl Configuration {
             tree: Tree::default(),
             analyses: Default::default(),
             ruled_out: Vec::new(),
+            moves: Arc::default(),
+            requires_next_release: false,
         };
         loaded.settle(&mut Deltas::default(), true, context);
         loaded
@@ -106,6 +109,11 @@ impl Configuration {
             || deltas.values().any(|delta| delta.changes_requirements)
         {
             self.ruled_out = self.find_ruled_out();
+        }
+        if !changes.modules.is_empty() || deltas.values().any(|delta| delta.changes_statements) {
+            self.moves = Moves::of(self);
+            self.requires_next_release =
+                self.folders.loaded.values().any(|folder| folder.statements.requires_next_release);
         }
         if graph_is_stale {
             changes.graph_facts = self.analyse_graph();

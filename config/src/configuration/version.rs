@@ -2,16 +2,6 @@
 
 use std::cmp::Ordering;
 
-use tflive_engine::Dialect;
-
-/// The name and release of the tool whose language is followed.
-pub(super) fn release(dialect: Dialect) -> (&'static str, &'static str) {
-    match dialect {
-        Dialect::Terraform => ("Terraform", "1.15.5"),
-        Dialect::OpenTofu => ("OpenTofu", "1.11.5"),
-    }
-}
-
 struct Version<'a> {
     numbers: Vec<u64>,
     prerelease: Option<&'a str>,
@@ -65,14 +55,16 @@ pub(super) fn allows(constraints: &str, version: &str) -> Option<bool> {
     })
 }
 
-/// Whether some release of a major version meets the constraints. Those that cannot be read rule nothing out.
-pub(super) fn allows_major(constraints: &str, major: u64) -> bool {
+/// Whether some release of a series, such as `6` or `1.15`, meets the constraints. Those that cannot be read
+/// rule nothing out.
+pub(super) fn allows_series(constraints: &str, series: &str) -> bool {
+    let Some(wanted) = Version::parse(series) else { return true };
     let bounds =
         constraints.split(',').map(|constraint| constraint.trim_matches(|c: char| !c.is_ascii_digit()));
     let near_bounds = bounds.flat_map(|bound| [bound.to_owned(), format!("{bound}.0.0.1")]);
-    let mut candidates = near_bounds.chain([format!("{major}"), format!("{major}.9999")]);
+    let mut candidates = near_bounds.chain([series.to_owned(), format!("{series}.9999")]);
     candidates.any(|candidate| {
-        Version::parse(&candidate).is_some_and(|version| version.number(0) == major)
+        Version::parse(&candidate).is_some_and(|version| version.numbers.starts_with(&wanted.numbers))
             && allows(constraints, &candidate) != Some(false)
     })
 }
@@ -83,15 +75,15 @@ pub(super) fn is_valid(constraints: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{allows, allows_major};
+    use super::{allows, allows_series};
 
     #[test]
     fn major_versions() {
         for allowed in [">= 4.0", "~> 6.2", "~> 6.2.1", "6.1.0", ">= 5.9, < 6.1", "> 6.1, < 6.3", "latest"] {
-            assert!(allows_major(allowed, 6), "{allowed}");
+            assert!(allows_series(allowed, "6"), "{allowed}");
         }
         for refused in ["~> 5.0", "5.31.0", ">= 4, < 6.0.0", ">= 7", "< 6"] {
-            assert!(!allows_major(refused, 6), "{refused}");
+            assert!(!allows_series(refused, "6"), "{refused}");
         }
     }
 

@@ -9,16 +9,19 @@ use tflive_syntax::{Attribute, Block, Code, Expr, ExprId, Expression, Item, Name
 
 use super::reader::{InputReader, has_suffix};
 use super::source::{InputFile, invalid_value, suggestion};
-use crate::address::{Address, Symbol, without_keys, without_last_key};
+use crate::address::{Address, ProviderName, Symbol, without_keys, without_last_key};
 use crate::files::{FileKind, normalized};
 use crate::finding::{Finding, Place};
 
 const BLOCKS: &[&str] =
     &["mock_resource", "mock_data", "override_resource", "override_data", "override_module", "mock_provider"];
 
-/// The blocks of all mock files.
+/// The blocks of all mock files, by the provider configuration whose `mock_provider` holds them, if any.
 #[derive(Default, PartialEq, Eq)]
-pub(super) struct Mocks {
+pub(super) struct Mocks(pub BTreeMap<Option<ProviderName>, MockGroup>);
+
+#[derive(Default, PartialEq, Eq)]
+pub(super) struct MockGroup {
     pub defaults: BTreeMap<(Mode, Name), Mock>,
     /// By address.
     pub overrides: BTreeMap<String, Mock>,
@@ -41,18 +44,32 @@ impl Eq for Mock {}
 impl Mocks {
     /// Each path is a file or a folder of them. Later files win.
     pub fn load(paths: &[PathBuf], dialect: Dialect, reader: &mut InputReader) -> Self {
-        let mut loader = Loader { mocks: Self::default(), dialect, reader, open: Vec::new() };
+        let mut loader = Loader { mocks: Self::default(), dialect, reader, open: Vec::new(), provider: None };
         paths.iter().for_each(|path| loader.add_path(path));
         loader.mocks
     }
 
-    /// As in Terraform, an override replaces the type's defaults and is not merged with them.
-    pub fn instance(&self, mode: Mode, kind: &str, address: &str) -> Option<&Mock> {
-        self.overriding(address).or_else(|| self.defaults.get(&(mode, kind.into())))
+    /// As in Terraform, an override replaces the type's defaults, and one of the file wins over one of a provider.
+    pub fn instance(
+        &self,
+        provider: &Option<ProviderName>,
+        mode: Mode,
+        kind: &str,
+        address: &str,
+    ) -> Option<&Mock> {
+        let groups = || [&None, provider].into_iter().filter_map(|provider| self.0.get(provider));
+        let defaults = || groups().rev().find_map(|group| group.defaults.get(&(mode, kind.into())));
+        groups().find_map(|group| group.overriding(address)).or_else(defaults)
     }
 
+    pub fn module(&self, address: &str) -> Option<&Mock> {
+        self.0.values().find_map(|group| group.overriding(address))
+    }
+}
+
+impl MockGroup {
     /// A target without keys stands for every instance. The narrowest wins.
-    pub fn overriding(&self, address: &str) -> Option<&Mock> {
+    fn overriding(&self, address: &str) -> Option<&Mock> {
         if self.overrides.is_empty() {
             return None;
         }
@@ -67,6 +84,8 @@ struct Loader<'a, 'b> {
     reader: &'a mut InputReader<'b>,
     /// The files being read: one, or also the one that its `source` names.
     open: Vec<PathBuf>,
+    /// That of the `mock_provider` block being read.
+    provider: Option<ProviderName>,
 }
 
 impl Loader<'_, '_> {
@@ -97,6 +116,12 @@ impl Loader<'_, '_> {
     }
 
     fn add_provider(&mut self, provider: &Block, source: &InputFile) {
+        let alias = provider
+            .body
+            .attribute("alias")
+            .and_then(|alias| source.constant(alias, self.reader)?.as_name().cloned());
+        let name = provider.labels.first().map(|label| ProviderName { name: label.text.clone(), alias });
+        let outer = std::mem::replace(&mut self.provider, name);
         for attribute in provider.body.attributes() {
             match attribute.name.text.as_str() {
                 "source" => self.add_source(attribute, source),
@@ -106,6 +131,7 @@ impl Loader<'_, '_> {
         }
         let mut seen = BTreeSet::new();
         provider.body.blocks().for_each(|block| self.add_block(block, source, &mut seen));
+        self.provider = outer;
     }
 
     fn add_source(&mut self, attribute: &Attribute, source: &InputFile) {
@@ -150,10 +176,11 @@ impl Loader<'_, '_> {
         let values = block.body.attribute(arguments[0]).and_then(|attribute| self.object(attribute, source));
         let mock =
             Mock { values: values.unwrap_or_else(|| Value::object([])), place: source.place(block.header()) };
+        let group = self.mocks.0.entry(self.provider.clone()).or_default();
         match kind {
-            "mock_resource" => self.mocks.defaults.insert((Mode::Managed, subject.into()), mock),
-            "mock_data" => self.mocks.defaults.insert((Mode::Data, subject.into()), mock),
-            _ => self.mocks.overrides.insert(subject, mock),
+            "mock_resource" => group.defaults.insert((Mode::Managed, subject.into()), mock),
+            "mock_data" => group.defaults.insert((Mode::Data, subject.into()), mock),
+            _ => group.overrides.insert(subject, mock),
         };
     }
 

@@ -10,6 +10,7 @@ mod schemas;
 mod settings;
 mod source;
 mod state;
+mod surroundings;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -40,6 +41,8 @@ pub struct Supplied {
     pub strict: bool,
     pub workspace: Name,
     pub data_folder: PathBuf,
+    /// The value of `path.cwd`.
+    pub shown_root: PathBuf,
     pub home: Option<PathBuf>,
     pub variables: Arc<Variables>,
     pub schemas: Arc<Schemas>,
@@ -52,6 +55,7 @@ struct Parts {
     root: PathBuf,
     settings: Settings,
     file: Loaded<(), SettingsFile>,
+    dialect: Loaded<Option<Dialect>, Dialect>,
     selected_workspace: Loaded<PathBuf, Option<Name>>,
     variables: Loaded<variables::Request, Variables>,
     schemas: Loaded<schemas::Request, Schemas>,
@@ -82,7 +86,12 @@ impl Supplied {
 
         let file = reader.refresh(old.map(|old| &old.file), (), |(), reader| SettingsFile::load(reader));
         let stored = file.value.clone();
-        let dialect = settings.dialect.or(stored.dialect).unwrap_or_default();
+        let found_dialect = reader.refresh(
+            old.map(|old| &old.dialect),
+            settings.dialect.or(stored.dialect),
+            surroundings::dialect,
+        );
+        let dialect = *found_dialect.value;
         let data_folder =
             normalized(&root.join(environment("TF_DATA_DIR").map_or(".terraform", |text| text)));
 
@@ -122,7 +131,8 @@ impl Supplied {
             strict: settings.strict.or(stored.strict).unwrap_or_default(),
             workspace: workspace.unwrap_or(Name::new_static("default")),
             data_folder,
-            home: environment("HOME").map(PathBuf::from),
+            shown_root: surroundings::shown_root(root, environment("PWD"), reader.files),
+            home: environment("HOME").or(environment("USERPROFILE")).map(PathBuf::from),
             variables: variables.value.clone(),
             schemas: schemas.value.clone(),
             results,
@@ -130,6 +140,7 @@ impl Supplied {
                 root: root.to_owned(),
                 settings: settings.clone(),
                 file,
+                dialect: found_dialect,
                 selected_workspace,
                 variables,
                 schemas,
@@ -189,8 +200,16 @@ impl Supplied {
 
 impl Parts {
     fn logs(&self) -> impl Iterator<Item = &reader::Log> {
-        let Self { file, selected_workspace, variables, schemas, mocks, state, .. } = self;
-        [&*file.log, &selected_workspace.log, &variables.log, &schemas.log, &mocks.log, &state.log]
-            .into_iter()
+        let Self { file, dialect, selected_workspace, variables, schemas, mocks, state, .. } = self;
+        [
+            &*file.log,
+            &dialect.log,
+            &selected_workspace.log,
+            &variables.log,
+            &schemas.log,
+            &mocks.log,
+            &state.log,
+        ]
+        .into_iter()
     }
 }

@@ -71,7 +71,7 @@ impl<Request, T> Loaded<Request, T> {
 pub(super) struct InputReader<'a> {
     pub root: &'a Path,
     changed: &'a [PathBuf],
-    files: &'a dyn FileSystem,
+    pub files: &'a dyn FileSystem,
     log: Log,
 }
 
@@ -123,6 +123,11 @@ impl<'a> InputReader<'a> {
     pub fn optional_bytes(&mut self, path: &Path) -> Option<Result<Arc<Vec<u8>>, String>> {
         self.kind(path)?;
         Some(self.files.read(path).map_err(|error| error.to_string()))
+    }
+
+    /// The text of a file that another input reads too, and reports the faults of.
+    pub fn quiet_text(&mut self, path: &Path) -> Option<Arc<str>> {
+        source_text(&self.optional_bytes(path)?.ok()?).ok().map(Arc::from)
     }
 
     pub fn text(&mut self, path: &Path) -> Option<Arc<str>> {

@@ -11,7 +11,8 @@ use tflive_syntax::Name;
 use super::State;
 use super::mocks::{Mock, Mocks};
 use super::state::Recorded;
-use crate::address::{Symbol, without_keys};
+use crate::Moves;
+use crate::address::{ProviderName, Symbol, without_keys};
 use crate::finding::Place;
 
 /// All mocks and the state. Equality ignores places.
@@ -27,8 +28,8 @@ pub struct SuppliedResults {
 /// What can be looked up. Each address is whole, as Terraform prints it: `module.a["x"].data.t.n[0]`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ResultKey {
-    /// An instance's attributes, with its type.
-    Instance(Mode, Name, String),
+    /// An instance's attributes, with the root module's provider configuration that it uses, and its type.
+    Instance(Option<ProviderName>, Mode, Name, String),
     /// A module instance's outputs.
     Module(String),
     /// Whether a resource has been created. This address has no keys.
@@ -55,24 +56,54 @@ impl SuppliedResult {
         self.mocked.is_some()
     }
 
-    /// An object, in which state fills in what a mock leaves out. What comes from state has its marks.
-    pub fn values(&self, schema: Option<&BlockSchema>) -> Option<Value> {
-        match (self.recorded.as_ref().map(|recorded| recorded.attributes(schema)), self.mocked.clone()) {
+    /// An object of what the state has, with its marks.
+    pub fn recorded(&self, schema: Option<&BlockSchema>) -> Option<Value> {
+        Some(self.recorded.as_ref()?.attributes(schema))
+    }
+
+    /// An object, in which `recorded` fills in what a mock leaves out.
+    pub fn over(&self, recorded: Option<Value>) -> Option<Value> {
+        match (recorded, self.mocked.clone()) {
             (Some(recorded), Some(mocked)) => Some(Value::object(
                 [&recorded, &mocked].into_iter().filter_map(Value::entries).flatten().cloned(),
             )),
             (recorded, mocked) => mocked.or(recorded),
         }
     }
+
+    /// The mock over all that is recorded.
+    pub fn values(&self, schema: Option<&BlockSchema>) -> Option<Value> {
+        self.over(self.recorded(schema))
+    }
 }
 
 impl SuppliedResults {
     pub(super) fn new(mocks: Arc<Mocks>, state: Arc<Option<State>>, state_path: Option<&Path>) -> Self {
-        let addresses =
-            mocks.overrides.keys().map(String::as_str).chain(state.iter().flat_map(State::addresses));
-        let types = mocks.defaults.keys().map(|(mode, kind)| (Some(*mode), kind.clone()));
+        let addresses = mocks
+            .0
+            .values()
+            .flat_map(|group| group.overrides.keys())
+            .map(String::as_str)
+            .chain(state.iter().flat_map(State::addresses));
+        let types = mocks
+            .0
+            .values()
+            .flat_map(|group| group.defaults.keys())
+            .map(|(mode, kind)| (Some(*mode), kind.clone()));
         let subjects = addresses.filter_map(subject).chain(types).collect();
         Self { mocks, state, state_path: state_path.map(Arc::from), subjects }
+    }
+
+    /// The same, with the state's instances at their present addresses.
+    pub fn after(self: &Arc<Self>, moves: &Moves) -> Arc<Self> {
+        match Option::as_ref(&self.state).filter(|_| !moves.is_empty()) {
+            Some(state) => Arc::new(Self::new(
+                self.mocks.clone(),
+                Some(state.after(moves)).into(),
+                self.state_path.as_deref(),
+            )),
+            None => self.clone(),
+        }
     }
 
     /// Whether anything is supplied for a block of this type, or for a module call of this name.
@@ -110,8 +141,10 @@ impl SuppliedResults {
 
     fn mock(&self, key: &ResultKey) -> Option<&Mock> {
         match key {
-            ResultKey::Instance(mode, kind, address) => self.mocks.instance(*mode, kind, address),
-            ResultKey::Module(address) => self.mocks.overriding(address),
+            ResultKey::Instance(provider, mode, kind, address) => {
+                self.mocks.instance(provider, *mode, kind, address)
+            }
+            ResultKey::Module(address) => self.mocks.module(address),
             ResultKey::Creation(_) => None,
         }
     }

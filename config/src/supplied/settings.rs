@@ -42,7 +42,7 @@ pub struct Settings {
     pub schemas: Vec<PathBuf>,
     pub dialect: Option<Dialect>,
     pub strict: Option<bool>,
-    /// `TF_VAR_*`, `TF_WORKSPACE`, `TF_DATA_DIR`, `HOME` and those that name the user's cache. The process's own is never read here.
+    /// The process's own is never read here.
     pub environment: BTreeMap<String, String>,
 }
 

@@ -9,6 +9,7 @@ use tflive_syntax::{Code, Item, Name, parse_expression};
 use super::reader::{InputReader, has_suffix};
 use super::settings::{Assignment, Settings, SettingsFile};
 use super::source::{InputFile, invalid_value};
+use super::surroundings;
 use crate::files::FileKind;
 use crate::finding::{Finding, Level, Place};
 
@@ -43,6 +44,7 @@ pub(super) struct Request {
     environment: Vec<(Name, String)>,
     stored_files: Vec<PathBuf>,
     stored_values: Vec<(Name, Value, Place)>,
+    environment_flags: Vec<(&'static str, String)>,
     flags: Vec<Assignment>,
 }
 
@@ -54,6 +56,7 @@ impl Request {
             environment: settings.environment.iter().filter_map(variable).collect(),
             stored_files: stored.var_files.clone(),
             stored_values: stored.variables.clone(),
+            environment_flags: surroundings::flags_in(&settings.environment),
             flags: settings.assignments.clone(),
         }
     }
@@ -77,7 +80,12 @@ impl Variables {
         for (name, value, place) in request.stored_values.iter().cloned() {
             variables.assigned.insert(name, (Written::Value(value), AssignedBy::File(place)));
         }
-        for flag in &request.flags {
+        let implied: Vec<_> = request
+            .environment_flags
+            .iter()
+            .flat_map(|flags| surroundings::assignments(flags, reader))
+            .collect();
+        for flag in implied.iter().chain(&request.flags) {
             match flag {
                 Assignment::File(path) => variables.add_file(path, reader),
                 Assignment::Value(name, text) => {

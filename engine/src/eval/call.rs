@@ -25,19 +25,21 @@ impl Evaluator<'_> {
             ));
         }
         let dialect = self.host.dialect();
-        let is_available =
-            !name.starts_with("provider::terraform::") || self.host.requires_provider("terraform");
-        let Some(builtin) = function(name, dialect).filter(|_| is_available) else {
-            if let ["provider", provider, _] = *name.split("::").collect::<SmallVec<[_; 3]>>()
-                && provider != "terraform"
-                && self.host.requires_provider(provider)
-            {
-                return self.provider_call(call);
+        let provided = name.strip_prefix("provider::").and_then(|rest| rest.split_once("::"));
+        let is_required = provided.is_none_or(|(provider, _)| self.host.requires_provider(provider));
+        let builtin = match provided {
+            None => function(name, dialect),
+            Some(_) if !is_required => None,
+            Some((provider, own)) if self.host.is_built_in_provider(provider) => {
+                function(&format!("provider::terraform::{own}"), dialect)
             }
+            Some(_) => return self.provider_call(call),
+        };
+        let Some(builtin) = builtin else {
             return Ok(self.report_with(id, || {
                 let error =
                     Error::new(Code::UndeclaredFunction, id, format!("no function is named `{name}`"));
-                if name.starts_with("provider::") && (!is_available || !name.contains("::terraform::")) {
+                if !is_required {
                     return Error {
                         detail: "Its provider must be in this module's `required_providers`.".into(),
                         ..error
@@ -136,6 +138,7 @@ impl Evaluator<'_> {
 
     fn apply(&mut self, id: ExprId, call: &Call, builtin: &Builtin, arguments: &mut [Value]) -> Evaluated {
         let name = builtin.name;
+        self.budget.is_next_release = builtin.differs_next && self.is_next_release();
         let outcome = builtin.call(arguments, self.host, self.budget, super::evaluate_template);
         // A call that fails may have read all of its arguments first.
         let spent = self.spend(id, builtin.work(arguments, outcome.as_ref().unwrap_or(&Value::Bool(false))));

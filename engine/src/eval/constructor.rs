@@ -40,7 +40,23 @@ impl Evaluator<'_> {
                 None => known = false,
             }
         }
-        if known { within_limits(id, Value::object(entries).with_marks(marks)) } else { Ok(Value::dynamic()) }
+        let given = entries.len();
+        let result = Value::object(entries);
+        if !object.computed.is_empty() && result.length_range().0 < given && self.is_json_object(id) {
+            return Ok(self.report(
+                Code::DuplicateKey,
+                id,
+                format_args!("this JSON object has one key twice"),
+            ));
+        }
+        if known { within_limits(id, result.with_marks(marks)) } else { Ok(Value::dynamic()) }
+    }
+
+    /// An object inside a string of JSON is in the native syntax.
+    fn is_json_object(&self, id: ExprId) -> bool {
+        let is_container =
+            |(above, _): (ExprId, _)| matches!(self.expression[above], Expr::Object(_) | Expr::Tuple(_));
+        self.variables.is_none() && self.host.is_json() && self.expression.ancestors(id).all(is_container)
     }
 
     /// Whether it is a symbol followed by attributes and literal indexes, such as `a.b[0]`.

@@ -16,7 +16,7 @@ pub use constant::evaluate_constant;
 use tflive_syntax::{Code, Expr, ExprId, Expression, Name};
 
 use crate::limits::{Budget, ERROR_STEPS, FLOAT_STEPS, MAX_WEIGHT};
-use crate::{Error, Halt, Host, Limit, Marks, Number, Step, Type, Value, convert};
+use crate::{Error, Halt, Host, Limit, Marks, Number, Release, Step, Type, Value, convert};
 
 pub fn evaluate(expression: &Expression, id: ExprId, host: &mut dyn Host) -> Result<Value, Halt> {
     Evaluator::new(expression, host, &mut Budget::default()).run(|evaluator| evaluator.value(id))
@@ -179,6 +179,15 @@ impl<'a> Evaluator<'a> {
         let erred = self.errors.len() > errors;
         self.errors.truncate(errors);
         Ok((value, erred))
+    }
+
+    /// Where an error would be caught, the current release gives a value too, and that one counts.
+    fn is_next_release(&self) -> bool {
+        match self.host.release() {
+            Release::Current => false,
+            Release::Either => !self.quiet,
+            Release::Next => true,
+        }
     }
 
     /// Records an error, and gives the usual placeholder.

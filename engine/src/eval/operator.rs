@@ -8,7 +8,7 @@ use tflive_syntax::{BinaryOperator, Code, Expr, ExprId, UnaryOperator};
 
 use super::{Evaluated, Evaluator, Stop};
 use crate::limits::{CHEAP_STEPS, FLOAT_STEPS};
-use crate::{Limit, Number, NumberError, Type, Value};
+use crate::{Dialect, Limit, Marks, Number, NumberError, Release, Type, Value};
 
 struct Operand {
     at: ExprId,
@@ -105,7 +105,7 @@ impl Evaluator<'_> {
             Equal | NotEqual => {
                 self.spend(id, a.weight().min(b.weight()) / CHEAP_STEPS)?;
                 let equal = a.equality(b).map(|equal| equal == (operator == Equal));
-                return Ok(truth(equal).with_marks(a.deep_marks() | b.deep_marks()));
+                return Ok(truth(equal).with_marks(self.marks_of_comparison(a, b)));
             }
             And | Or => Some(operator == And),
             Less => less(a, b),
@@ -119,6 +119,19 @@ impl Evaluator<'_> {
             Modulo => return self.arithmetic(id, Number::modulo, a, b),
         };
         Ok(truth(answer).with_marks(marks))
+    }
+
+    /// From OpenTofu 1.12, comparing with null takes no marks from the members of a value.
+    fn marks_of_comparison(&self, a: &Value, b: &Value) -> Marks {
+        let (own, all) = (a.marks() | b.marks(), a.deep_marks() | b.deep_marks());
+        if own == all || !a.is_null() && !b.is_null() || self.host.dialect() != Dialect::OpenTofu {
+            return all;
+        }
+        match self.host.release() {
+            Release::Current => all,
+            Release::Either => own | Marks::CONCEALED,
+            Release::Next => own,
+        }
     }
 
     /// An operand that controls the result silences the errors of the other. Here null counts as false.

@@ -19,6 +19,8 @@ pub struct Builtin {
     pub(crate) returns: Returns,
     pub(crate) nullable: bool,
     constant_time: bool,
+    /// The next release of some dialect accepts more.
+    pub(crate) differs_next: bool,
     pub(crate) body: fn(&mut Call) -> Outcome,
 }
 
@@ -50,6 +52,7 @@ impl Builtin {
             returns,
             nullable: false,
             constant_time: false,
+            differs_next: false,
             body,
         }
     }
@@ -70,6 +73,10 @@ impl Builtin {
     /// Its cost does not grow with the collections it takes, so a loop can call it freely on large ones.
     pub const fn constant_time(self) -> Builtin {
         Builtin { constant_time: true, ..self }
+    }
+
+    pub const fn differs_next(self) -> Builtin {
+        Builtin { differs_next: true, ..self }
     }
 
     /// The steps that one call counts for.

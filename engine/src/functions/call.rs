@@ -98,6 +98,11 @@ impl<'a> Call<'a> {
         self.host.dialect()
     }
 
+    /// Whether to behave as that dialect's next release does.
+    pub fn is_next_release(&self, dialect: Dialect) -> bool {
+        self.budget.is_next_release && self.dialect() == dialect
+    }
+
     /// Call it before work or memory that can far exceed the size of the arguments: one unit for each value.
     pub fn spend(&mut self, work: usize) -> Result<(), Limit> {
         self.budget.spend(work, self.host)
@@ -168,13 +173,17 @@ impl Builtin {
             }
         }
 
+        let seeks_null =
+            budget.is_next_release && self.name == "contains" && host.dialect() == Dialect::Terraform;
         let secret = args.iter().any(Value::has_marks);
         let (mut marks, mut unknown, mut dynamic) = (Marks::NONE, false, false);
         for (index, (argument, param)) in args.iter_mut().zip(params()).enumerate() {
-            if argument.is_null() && !param.null && !dynamic {
+            let is_sought_null = seeks_null && index == 1 && argument.is_null();
+            if argument.is_null() && !param.null && !dynamic && !is_sought_null {
                 return Err(CallError::argument(index, "it must not be null"));
             }
-            dynamic |= !param.dynamic && !argument.is_open() && argument.has_type(&Type::Dynamic);
+            dynamic |=
+                !param.dynamic && !is_sought_null && !argument.is_open() && argument.has_type(&Type::Dynamic);
             unknown |= !param.unknown && !argument.is_known();
             if argument.has_marks() && !param.marked {
                 budget.spend(argument.length_range().0 / CHEAP_STEPS, host)?;

@@ -110,7 +110,7 @@ impl<'u, 'a> Constants<'u, 'a> {
             (Target::Path, _) if self.knows_paths => {
                 let module = relative(&self.view.root, self.units.config.folder_path(unit.folder));
                 let name = used.reference.attribute().filter(|name| *name != "cwd");
-                name.and_then(|name| path_value(name, &module, &self.view.root))
+                name.and_then(|name| path_value(name, &module, &self.view.supplied.shown_root))
                     .unwrap_or_else(Value::dynamic)
             }
             _ => return Ok(Value::dynamic()),

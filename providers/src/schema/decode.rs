@@ -1,9 +1,11 @@
 //! One type's schema, from the JSON that `terraform providers schema -json` prints.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use tflive_engine::Type;
 
 use super::{AttributeSchema, BlockSchema, Field, NestedSchema, Nesting};
@@ -40,6 +42,18 @@ pub(crate) fn version(json: &[u8]) -> Option<u64> {
         version: u64,
     }
     Some(serde_json::from_slice::<Versioned>(json).ok()?.version)
+}
+
+/// Reads the signature of a function.
+pub(crate) fn argument_counts(json: &[u8]) -> Option<RangeInclusive<usize>> {
+    #[derive(Deserialize)]
+    struct Signature {
+        #[serde(default)]
+        parameters: Vec<IgnoredAny>,
+        variadic_parameter: Option<IgnoredAny>,
+    }
+    let Signature { parameters, variadic_parameter } = serde_json::from_slice(json).ok()?;
+    Some(parameters.len()..=variadic_parameter.map_or(parameters.len(), |_| usize::MAX))
 }
 
 impl BlockJson {

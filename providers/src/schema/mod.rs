@@ -9,7 +9,7 @@ use std::sync::Arc;
 use tflive_engine::{Type, Value};
 use tflive_syntax::Name;
 
-pub(crate) use self::decode::{decode, version};
+pub(crate) use self::decode::{argument_counts, decode, version};
 use crate::Facts;
 
 /// The body of a resource, provider or nested block.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use tflive_config::{Definition, FolderId, PartName, ProviderName, Symbol};
 use tflive_engine::{Type, Value};
 use tflive_providers::ProviderSource;
-use tflive_syntax::Name;
+use tflive_syntax::{Name, Release};
 
 use super::Interface;
 
@@ -63,8 +63,8 @@ pub(crate) struct EnvironmentInput {
 #[derive(PartialEq)]
 pub(crate) struct Environment {
     pub strict: bool,
-    /// The root module has an `import` block.
-    pub imports: bool,
+    pub release: Release,
+    pub shown_root: PathBuf,
     pub workspace: Name,
     pub home: Option<PathBuf>,
 }

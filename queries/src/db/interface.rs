@@ -42,6 +42,8 @@ pub(crate) struct ModuleFacts {
     pub graph_cycle: Option<GraphCycleId>,
     /// Of a data source: the resources that defer it, each with the calls that lead to its module.
     pub waits_for: Vec<(Vec<Name>, Symbol)>,
+    /// Of a resource: the `import` blocks that name it, each with the number of calls that lead to its module.
+    pub imports: Vec<(usize, Symbol)>,
     /// Of a module call.
     pub child: Option<(ModuleId, ModuleSource)>,
 }
@@ -95,6 +97,11 @@ impl Interface {
 
     pub fn exact_schema(&self) -> Option<&BlockSchema> {
         Some(self.exact_type()?.schema())
+    }
+
+    /// Whether `ignore_changes` may give an argument the value that the state has.
+    pub fn keeps_recorded(&self, argument: &str) -> bool {
+        self.is_supplied && self.outline.ignored_in(argument).next().is_some()
     }
 
     pub fn reads_locally(&self) -> bool {

@@ -148,7 +148,7 @@ impl NodeKey {
     /// The address that users know it by.
     pub fn address(&self, db: &dyn Db) -> String {
         let suffix = match (self.kind, self.part(db)) {
-            (_, Some(PartName::Argument(name))) => format!(".{name}"),
+            (_, Some(PartName::Argument(name) | PartName::Meta(name))) => format!(".{name}"),
             (_, Some(PartName::Local(name))) => format!(".local.{name}"),
             (_, Some(PartName::Count)) => ".count".into(),
             (_, Some(PartName::ForEach)) => ".for_each".into(),

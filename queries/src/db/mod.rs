@@ -22,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Database as _, Durability};
 use tflive_config::files::Overlay;
 use tflive_config::supplied::SuppliedResults;
-use tflive_config::{FolderId, Symbol};
+use tflive_config::{FolderId, Moves, Symbol};
 use tflive_engine::Dialect;
 use tflive_syntax::Name;
 
@@ -98,6 +98,7 @@ impl Database {
             absent: Mutex::default(),
             file_inputs: Mutex::default(),
             results: Arc::default(),
+            result_sources: Default::default(),
             result_inputs: Mutex::default(),
             edits: 0,
             executions: Executions::default(),
@@ -132,7 +133,9 @@ pub(crate) struct Tables {
     /// Names that were asked for but never declared. They are inputs too, so that declaring one is an edit.
     absent: Mutex<FxHashMap<(FolderId, Symbol), Slot>>,
     file_inputs: Mutex<file_inputs::Table>,
-    results: Arc<SuppliedResults>,
+    /// Mocks and state, at the addresses that `moved` blocks lead to.
+    pub results: Arc<SuppliedResults>,
+    result_sources: (Arc<SuppliedResults>, Arc<Moves>),
     result_inputs: Mutex<result_inputs::Table>,
     /// How many edits this database has seen.
     pub edits: u32,

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use salsa::Setter;
-use tflive_config::supplied::{ResultKey, SuppliedResult, SuppliedResults};
+use tflive_config::supplied::{ResultKey, SuppliedResult};
 
-use super::{Database, Db};
+use super::{Database, Db, Loaded};
 
 #[salsa::input(debug)]
 pub(crate) struct ResultInput {
@@ -25,8 +25,15 @@ impl dyn Db + '_ {
 }
 
 impl Database {
-    /// Takes other mocks or another state, and returns the inputs that changed.
-    pub(super) fn refresh_results(&mut self, results: &Arc<SuppliedResults>) -> Vec<ResultInput> {
+    /// Takes other mocks, another state or other moves, and returns the inputs that changed.
+    pub(super) fn refresh_results(&mut self, sources: Loaded) -> Vec<ResultInput> {
+        let (supplied, moves) = (&sources.supplied.results, sources.config.moves());
+        let (old_supplied, old_moves) = &self.tables.result_sources;
+        if Arc::ptr_eq(old_supplied, supplied) && Arc::ptr_eq(old_moves, moves) {
+            return Vec::new();
+        }
+        let results = supplied.after(moves);
+        self.tables_mut().result_sources = (supplied.clone(), moves.clone());
         self.tables_mut().results = results.clone();
         let table = self.tables.result_inputs.lock();
         let answers = table.iter().map(|(key, input)| (*input, results.get(key)));

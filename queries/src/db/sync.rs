@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Durability, Setter};
-use tflive_config::supplied::Supplied;
+use tflive_config::supplied::{Supplied, SuppliedResults};
 use tflive_config::{
     Changes, Configuration, Declaration, Definition, FolderId, Mode, ModuleId, PartName, Symbol,
 };
@@ -77,6 +77,11 @@ impl Loaded<'_> {
             let Some(folder) = self.folder_of(module) else { continue };
             let link = links.entry((folder, symbol.clone())).or_default().entry(module).or_default();
             link.graph_cycle.clone_from(&graph_facts.graph_cycle);
+            link.imports = graph_facts
+                .imports
+                .iter()
+                .map(|(at, name)| (self.calls_to(*at).len(), name.clone()))
+                .collect();
             link.waits_for =
                 graph_facts.waits_for.iter().map(|(at, name)| (self.calls_to(*at), name.clone())).collect();
         }
@@ -94,6 +99,7 @@ impl Loaded<'_> {
 
     fn interface(
         &self,
+        results: &SuppliedResults,
         folder: FolderId,
         declaration: &Declaration,
         defs: impl Iterator<Item = Def>,
@@ -104,7 +110,7 @@ impl Loaded<'_> {
         Interface {
             outline: declaration.outline.clone(),
             has_locals,
-            is_supplied: self.supplied.results.concern(&declaration.symbol),
+            is_supplied: results.concern(&declaration.symbol),
             parts: parts
                 .map(|(part, def)| PartInterface::new(part.name.clone(), def, &part.definition, has_locals))
                 .collect(),
@@ -156,18 +162,12 @@ impl Loaded<'_> {
         listing
     }
 
-    fn has_imports(&self) -> bool {
-        let mut declarations =
-            self.folder_of(Configuration::ROOT).into_iter().flat_map(|root| self.config.declarations(root));
-        declarations
-            .any(|declaration| matches!(&declaration.symbol, Symbol::Unnamed(kind, _) if kind == "import"))
-    }
-
-    fn environment(&self, imports: bool) -> Environment {
+    fn environment(&self) -> Environment {
         let supplied = self.supplied;
         Environment {
             strict: supplied.strict,
-            imports,
+            release: self.config.release(supplied.strict),
+            shown_root: supplied.shown_root.clone(),
             workspace: supplied.workspace.clone(),
             home: supplied.home.clone(),
         }
@@ -177,10 +177,10 @@ impl Loaded<'_> {
 impl Database {
     /// Fills a new database.
     pub fn load(&mut self, sources: Loaded) {
-        let environment = EnvironmentInput::builder(sources.environment(sources.has_imports()));
+        let environment = EnvironmentInput::builder(sources.environment());
         let environment = environment.durability(self.tables.durability()).new(self);
         self.tables_mut().environment = Some(environment);
-        self.tables_mut().results = sources.supplied.results.clone();
+        self.refresh_results(sources);
         let links = sources.links();
         let folders: Vec<_> = sources.config.folders().collect();
         let tables =
@@ -196,8 +196,13 @@ impl Database {
             let db: &dyn Db = db;
             let defs = declaration.parts.iter().map(|part| new_def(db, &part.name, &part.definition));
             let symbol = &declaration.symbol;
-            let interface =
-                sources.interface(folder, declaration, defs, links.get(&(folder, symbol.clone())).cloned());
+            let interface = sources.interface(
+                &db.tables().results,
+                folder,
+                declaration,
+                defs,
+                links.get(&(folder, symbol.clone())).cloned(),
+            );
             (symbol, db.new_slot(folder, symbol, Some(interface), sources.assigned(folder, declaration)))
         });
         let listing = FolderInterfaceInput::builder(sources.listing(folder, links));
@@ -210,20 +215,16 @@ impl Database {
     /// `changes` must also name every declaration whose schema or assignment may have changed.
     pub fn sync(&mut self, sources: Loaded, changes: Changes) -> Touched {
         let mut touched = Touched { modules: !changes.modules.is_empty(), ..Touched::default() };
-        let imports =
-            match changes.declarations.iter().any(|(_, symbol)| matches!(symbol, Symbol::Unnamed(..))) {
-                true => sources.has_imports(),
-                false => (self as &dyn Db).environment().imports,
-            };
-        let environment = sources.environment(imports);
+        let environment = sources.environment();
         if *(self as &dyn Db).environment() != environment {
             self.tables.environment.expect("loaded").set_value(self).to(environment);
             touched.environment = true;
         }
         let mut names: FxHashSet<_> = changes.declarations.into_iter().collect();
-        let (old, new) = (self.tables.results.clone(), &sources.supplied.results);
+        let old = self.tables.results.clone();
+        touched.results = self.refresh_results(sources);
+        let new = &self.tables.results.clone();
         if !Arc::ptr_eq(&old, new) {
-            touched.results = self.refresh_results(new);
             for folder in sources.config.folders().filter(|_| !old.concern_the_same(new)) {
                 let symbols = sources.config.declarations(folder).map(|declaration| &declaration.symbol);
                 names.extend(
@@ -323,7 +324,8 @@ impl Database {
                     slot.interface(self).as_ref().and_then(|interface| interface.links.as_deref().cloned())
                 }
             };
-            interface = Some(sources.interface(folder, declaration, defs.into_iter(), links));
+            interface =
+                Some(sources.interface(&self.tables.results, folder, declaration, defs.into_iter(), links));
             assigned = sources.assigned(folder, declaration);
             let tables = self.tables_mut();
             tables.absent.get_mut().remove(&key);

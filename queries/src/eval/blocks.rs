@@ -2,7 +2,7 @@
 
 use tflive_config::{Definition, Dynamic, Formula, NestedBlock};
 use tflive_engine::{Halt, Limit, Marks, Type, Value, convert};
-use tflive_providers::{Field, Fit};
+use tflive_providers::{Field, Fit, Nesting};
 use tflive_syntax::{Code, Name};
 
 use super::Evaluator;
@@ -96,11 +96,41 @@ impl<'db> Evaluator<'db> {
         }))?;
         let made = groups.into_iter().collect::<Option<Vec<_>>>().map(|groups| groups.concat());
         Ok(match (made, reading) {
-            (Some(made), Reading::Schema(field, _)) => field.gather(made),
+            (Some(made), Reading::Schema(field, _)) => {
+                let (count, gathered) = (made.len(), field.gather(made));
+                if let Some(dynamic) = blocks.iter().find_map(|block| block.dynamic.as_ref()) {
+                    self.check_block_count(field, dynamic, count, &gathered)?;
+                }
+                gathered
+            }
             (Some(made), _) => Value::tuple(made.into_iter().map(|(_, body)| body)),
             (None, Reading::Schema(field, _)) => Value::unknown(field.ty()),
             (None, _) => Value::dynamic(),
         })
+    }
+
+    /// The static checks count only the blocks that are written out.
+    fn check_block_count(
+        &mut self,
+        field: &Field,
+        dynamic: &Dynamic,
+        made: usize,
+        gathered: &Value,
+    ) -> Result<(), Halt> {
+        let Field::Blocks(nested) = field else { return Ok(()) };
+        let (fewest, most) =
+            if nested.nesting == Nesting::Set { gathered.length_range() } else { (made, made) };
+        let allowed =
+            if matches!(nested.nesting, Nesting::Single | Nesting::Group) { 1 } else { nested.max_items };
+        let summary = match nested.min_items {
+            _ if !nested.block.is_exact() => return Ok(()),
+            _ if allowed > 0 && fewest > allowed => {
+                format!("this makes more blocks than the {allowed} allowed")
+            }
+            needed if most < needed => format!("this makes fewer blocks than the {needed} needed"),
+            _ => return Ok(()),
+        };
+        self.fail(self.problem(dynamic.for_each.site, Code::BlockCount, summary))
     }
 
     pub(super) fn block_body(&mut self, block: &'db NestedBlock, reading: Reading) -> Result<Value, Halt> {

@@ -1,7 +1,7 @@
 //! Validations, preconditions, postconditions and the assertions of `check` blocks.
 
 use tflive_config::finding::Level;
-use tflive_config::{Condition, ConditionKind};
+use tflive_config::{Condition, ConditionKind, Formula};
 use tflive_engine::{Halt, Type, Value, convert};
 use tflive_syntax::Code;
 
@@ -12,6 +12,14 @@ impl Evaluator<'_> {
     /// A tuple of each condition's result.
     pub(super) fn conditions(&mut self, conditions: &[Condition]) -> Result<Value, Halt> {
         all(conditions.iter().map(|condition| self.condition(condition))).map(Value::tuple)
+    }
+
+    /// A setting of `lifecycle` that is an expression.
+    pub(super) fn switch(&mut self, formula: &Formula) -> Result<Value, Halt> {
+        match convert(&self.formula(formula)?, &Type::Bool) {
+            Ok(value) if !value.is_null() => Ok(value),
+            _ => self.fail(self.problem(formula.site, Code::InvalidCondition, "this must be true or false")),
+        }
     }
 
     fn condition(&mut self, rule: &Condition) -> Result<Value, Halt> {

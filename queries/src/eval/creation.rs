@@ -1,33 +1,36 @@
 //! What must happen before an instance has results: its dependencies, and whether a read is deferred.
 
 use tflive_config::address::InstanceKey;
-use tflive_config::supplied::ResultKey;
+use tflive_config::supplied::{ResultKey, SuppliedResult};
 use tflive_config::{GraphCycleId, Mode, Symbol};
-use tflive_engine::{Halt, Type, Value, convert};
+use tflive_engine::{Halt, Value};
 use tflive_syntax::Name;
 
 use super::{Evaluator, child_scope, keys_of};
-use crate::db::{Db, Interface, Kind, Phase, Scope, ScopeKey, Unit};
+use crate::db::{Interface, Kind, Phase, Scope, ScopeKey, Unit};
 
 /// Whether the instances of a block have a `Given` node.
-pub(crate) fn takes_results(db: &dyn Db, symbol: &Symbol, interface: &Interface, scope: &ScopeKey) -> bool {
+pub(crate) fn takes_results(symbol: &Symbol, interface: &Interface, scope: &ScopeKey) -> bool {
     match symbol {
         _ if scope.phase == Phase::Check || interface.outline.broken => false,
         Symbol::Resource { mode: Mode::Data, .. } => true,
-        _ if interface.keeps_imported_id() && db.environment().imports => true,
+        _ if interface.link(scope.module).is_some_and(|link| !link.imports.is_empty())
+            && interface.keeps_imported_id() =>
+        {
+            true
+        }
         Symbol::Resource { .. } => interface.is_supplied,
         _ => false,
     }
 }
 
-impl Evaluator<'_> {
+impl<'db> Evaluator<'db> {
     pub(super) fn given(&mut self) -> Result<Value, Halt> {
-        let Symbol::Resource { mode, kind, .. } = self.symbol else { return Err(Halt::Failed) };
+        let Symbol::Resource { mode, .. } = self.symbol else { return Err(Halt::Failed) };
         if *mode == Mode::Data && self.is_deferred()? {
             return Ok(Value::dynamic());
         }
-        let key = || ResultKey::Instance(*mode, kind.clone(), self.instance.address(self.db));
-        let supplied = self.interface.is_supplied.then(key).map(|key| self.supplied(key));
+        let supplied = self.supplied_result()?;
         // A plan reads a data source again, so what is computed here is newer than the state.
         if self.interface.reads_locally()
             && !supplied.is_some_and(|supplied| supplied.is_mocked())
@@ -35,29 +38,29 @@ impl Evaluator<'_> {
         {
             return Ok(result);
         }
-        supplied
-            .and_then(|supplied| supplied.values(self.interface.schema()))
-            .map_or_else(|| self.imported(), Ok)
-    }
-
-    /// The id of an `import` block, for the few types that keep it as it is written.
-    fn imported(&mut self) -> Result<Value, Halt> {
-        if !self.interface.keeps_imported_id() || !self.db.environment().imports {
-            return Ok(Value::null());
+        let Some(supplied) = supplied else { return self.imported() };
+        let recorded = supplied.recorded(self.interface.schema());
+        let is_current = recorded.as_ref().map(|recorded| self.is_current(recorded)).transpose()?;
+        match supplied.over(recorded.filter(|_| is_current == Some(true))) {
+            None if is_current.is_none() => self.imported(),
+            given => Ok(given.unwrap_or(Value::null())),
         }
-        let import = Symbol::Unnamed("import".into(), self.instance.address(self.db).into());
-        let unit = self.root_scope().unit(self.db, &import);
-        let name = Name::from("id");
-        let Some(id) = self.interface_of(unit).ok().and_then(|interface| interface.argument(&name)) else {
-            return Ok(Value::null());
-        };
-        let id = self.read(unit.shared().node(self.db, Kind::Part(id.def)))?;
-        Ok(Value::object(convert(&id, &Type::String).map(|id| (name, id))))
     }
 
-    fn root_scope(&self) -> Scope {
+    pub(super) fn supplied_result(&mut self) -> Result<Option<&'db SuppliedResult>, Halt> {
+        let (Symbol::Resource { mode, kind, .. }, true) = (self.symbol, self.interface.is_supplied) else {
+            return Ok(None);
+        };
+        let key =
+            ResultKey::Instance(self.root_provider()?, *mode, kind.clone(), self.instance.address(self.db));
+        Ok(Some(self.supplied(key)))
+    }
+
+    /// The module instance around this one that so many calls lead to.
+    pub(super) fn enclosing_scope(&self, depth: usize) -> Scope {
         let outward = |scope: &Scope| Some(scope.key(self.db).caller.as_ref()?.scope);
-        std::iter::successors(Some(self.instance.scope), outward).last().unwrap_or(self.instance.scope)
+        let scopes = || std::iter::successors(Some(self.instance.scope), outward);
+        scopes().nth(scopes().count().saturating_sub(depth + 1)).unwrap_or(self.instance.scope)
     }
 
     fn is_deferred(&mut self) -> Result<bool, Halt> {
@@ -81,7 +84,7 @@ impl Evaluator<'_> {
         if own.address(self.db).calls().iter().map(|(call, _)| call).eq(calls) {
             return self.has_instances(own, &[], symbol);
         }
-        self.has_instances(self.root_scope(), calls, symbol)
+        self.has_instances(self.enclosing_scope(0), calls, symbol)
     }
 
     fn has_instances(&mut self, scope: Scope, calls: &[Name], symbol: &Symbol) -> Result<bool, Halt> {

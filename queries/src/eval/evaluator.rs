@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use tflive_config::{Definition, Formula, PartName, SiteId, Symbol};
 use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value};
-use tflive_syntax::{Code, ExprId, Name};
+use tflive_providers::ProviderSource;
+use tflive_syntax::{Code, ExprId, Name, Release};
 
 use super::blocks::Iteration;
 use super::reads::Reads;
@@ -26,6 +27,7 @@ pub(crate) struct Evaluator<'db> {
     pub(super) part: Option<&'db PartName>,
     pub(super) site: SiteId,
     pub(super) reference: Option<ExprId>,
+    is_json: bool,
     /// `self` is the instance as Terraform knows it after creation, not its arguments as written.
     pub(crate) self_is_created: bool,
     /// The enclosing `dynamic` blocks, outermost first.
@@ -54,6 +56,7 @@ impl<'db> Evaluator<'db> {
             part: None,
             site: SiteId::default(),
             reference: None,
+            is_json: false,
             self_is_created: false,
             iterations: Vec::new(),
             dynamic_blocks: 0,
@@ -110,9 +113,10 @@ impl<'db> Evaluator<'db> {
         formula: &Formula,
         run: impl FnOnce(&mut Self) -> Result<T, Halt>,
     ) -> Result<T, Halt> {
-        let outer = std::mem::replace(&mut self.site, formula.site);
+        let outer = (self.site, self.is_json);
+        (self.site, self.is_json) = (formula.site, formula.from_json);
         let result = run(self).map_err(|halt| self.absorb(halt));
-        self.site = outer;
+        (self.site, self.is_json) = outer;
         result
     }
 
@@ -190,6 +194,11 @@ impl Host for Evaluator<'_> {
         self.listing_of(self.scope.folder).providers.iter().any(|(required, _)| required == name)
     }
 
+    fn is_built_in_provider(&mut self, name: &str) -> bool {
+        let source = tflive_engine::find(&self.listing_of(self.scope.folder).providers, name);
+        source.is_some_and(|source| *source == ProviderSource::parse("terraform"))
+    }
+
     fn call_provider(&mut self, provider: &str, function: &str, arguments: &[Value]) -> Option<Value> {
         let source = tflive_engine::find(&self.listing_of(self.scope.folder).providers, provider)?;
         tflive_providers::call_function(source, function, arguments, self)
@@ -210,6 +219,18 @@ impl Host for Evaluator<'_> {
         self.db.tables().dialect
     }
 
+    fn release(&self) -> Release {
+        self.db.environment().release
+    }
+
+    fn is_json(&self) -> bool {
+        self.is_json
+    }
+
+    fn shown_folder(&self) -> &Path {
+        &self.db.environment().shown_root
+    }
+
     fn working_folder(&self) -> &Path {
         &self.db.tables().root
     }
@@ -221,7 +242,7 @@ impl Host for Evaluator<'_> {
     fn read_file(&mut self, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
         if self.is_written_while_planning(path) {
             self.unknown_cause(UnknownCause::OnlyProviderKnows);
-            return Err(FileError::NotYetWritten);
+            return Err(FileError::NotAtHand);
         }
         match self.file_fact(path, Aspect::Contents) {
             FileFact::Contents(contents) => contents.clone(),

@@ -81,14 +81,9 @@ impl Evaluator<'_> {
             }
             Value::Null(_) => "it is null".to_owned(),
             Value::Map(..) | Value::Object(..) => return Ok(value),
-            Value::List(..) | Value::Tuple(..) if matches!(self.symbol, Symbol::Unnamed(..)) => {
-                let items = value.items().unwrap_or_default().iter().cloned();
-                return Ok(Value::object(items.enumerate().map(|(at, item)| (at.to_string().into(), item))));
-            }
             Value::Open(..) => return Ok(self.unknown_expansion(formula, "for_each")),
             Value::Unknown(..)
-                if matches!(value.ty(), Type::Dynamic | Type::Map(_) | Type::Object(_) | Type::Set(_))
-                    || matches!(self.symbol, Symbol::Unnamed(..)) =>
+                if matches!(value.ty(), Type::Dynamic | Type::Map(_) | Type::Object(_) | Type::Set(_)) =>
             {
                 return Ok(self.unknown_expansion(formula, "for_each"));
             }
@@ -110,7 +105,7 @@ impl Evaluator<'_> {
         self.fail(self.problem(formula.site, Code::InvalidForEach, for_each_summary(&reason)))
     }
 
-    fn unknown_expansion(&mut self, formula: &Formula, argument: &str) -> Value {
+    pub(super) fn unknown_expansion(&mut self, formula: &Formula, argument: &str) -> Value {
         if self.scope.phase == Phase::Plan {
             let summary =
                 format!("`{argument}` is unknown, so `{}` has one placeholder instance", self.symbol);
@@ -143,7 +138,21 @@ impl Evaluator<'_> {
         self.charge(length);
         let ty = self.instance_type();
         let unknown = Value::unknown(ty.clone().unwrap_or(Type::Dynamic));
-        if part.name == PartName::Count {
+        if length > 1 && self.interface.outline.provisions_peers {
+            let summary =
+                format!("the provisioners of `{}` make its instances wait for each other", self.symbol);
+            let problem = NodeProblem::new(
+                Code::Cycle,
+                Spot::part(self.instance.slot, PartName::Provisioners),
+                summary,
+            );
+            self.report(
+                problem
+                    .detail("Terraform sees a cycle. For the instance itself, write `self`.")
+                    .level(Level::Strict),
+            );
+        }
+        if part.name == PartName::Count || self.symbol.is_import() {
             return Ok(sequence(ty, vec![unknown; length]));
         }
         let of_set = written.items().unwrap_or_default().iter().filter_map(Value::as_str).map(Name::new);
@@ -164,13 +173,15 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn each_value(&mut self) -> Result<Value, Halt> {
-        let (Some(part), InstanceKey::Key(key)) = (self.interface.repetition(), &self.instance.key) else {
-            return Err(Halt::Failed);
+        let part = self.interface.repetition().ok_or(Halt::Failed)?;
+        let collection = self.read(self.instance.unit().shared().node(self.db, Kind::Part(part.def)))?;
+        let found = match (&self.instance.key, &collection) {
+            (InstanceKey::Key(key), Value::Set(..)) => return Ok(Value::String(key.clone())),
+            (InstanceKey::Key(key), map) => map.get(key),
+            (InstanceKey::Index(index), turns) => turns.items().and_then(|turns| turns.get(*index as usize)),
+            _ => None,
         };
-        match self.read(self.instance.unit().shared().node(self.db, Kind::Part(part.def)))? {
-            Value::Set(..) => Ok(Value::String(key.clone())),
-            map => map.get(key).cloned().ok_or(Halt::Failed),
-        }
+        found.cloned().ok_or(Halt::Failed)
     }
 
     /// The instances of a block, with no node read if it does not repeat.

@@ -12,12 +12,14 @@ mod cost;
 mod creation;
 mod evaluator;
 mod expansion;
+mod imports;
 mod local_data;
 mod member;
 mod module;
 mod providers;
 mod provisioning;
 mod reads;
+mod recorded;
 mod reference;
 mod resource;
 mod resource_reference;
@@ -34,7 +36,7 @@ pub(crate) use self::evaluator::Evaluator;
 pub use self::expansion::MAX_INSTANCES;
 pub(crate) use self::expansion::keys_of;
 pub(crate) use self::module::child_scope;
-pub(crate) use self::providers::{reads_settings, resolved_provider};
+pub(crate) use self::providers::{reads_settings, resolved_provider, root_provider};
 pub(crate) use self::reference::{block_named, finish, key_of, shared_if_possible};
 pub use self::resource::Surroundings;
 pub(crate) use self::resource::{followed_by_unset, part_node, visit_attributes, written_node};
@@ -89,6 +91,7 @@ impl<'db> Evaluator<'db> {
             (Kind::Exists, _) => self.exists(),
             (Kind::Object, _) if matches!(self.symbol, Symbol::Module(_)) => self.module_object(),
             (Kind::Object, _) => self.resource_object(),
+            (Kind::Whole, []) if self.symbol.is_import() => self.imported_ids(),
             (Kind::Whole, []) => self.all_instances(),
         };
         value.map(Found::whole)
@@ -99,6 +102,10 @@ impl<'db> Evaluator<'db> {
             (Definition::Conditions(conditions), ..) => self.conditions(conditions),
             (Definition::Connection(connection), ..) => self.connection(connection),
             (Definition::Provisioners(provisioners), ..) => self.provisioners(provisioners),
+            (Definition::Formula(formula), part, symbol) if symbol.is_import() => {
+                self.import_part(part, formula)
+            }
+            (Definition::Formula(formula), PartName::Meta(_), _) => self.switch(formula),
             (Definition::Formula(formula), PartName::Count, _) => self.count(formula),
             (Definition::Formula(formula), PartName::ForEach, _) => self.for_each(formula),
             (Definition::Formula(formula), PartName::Enabled, _) => self.enabled(formula),

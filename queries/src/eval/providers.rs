@@ -51,6 +51,15 @@ impl Evaluator<'_> {
 }
 
 impl Evaluator<'_> {
+    /// The root module's configuration that this block uses, if it uses one.
+    pub(super) fn root_provider(&mut self) -> Result<Option<ProviderName>, Halt> {
+        let (db, Some(provider)) = (self.db, &self.interface.outline.provider) else { return Ok(None) };
+        match configuration(db, self.instance.scope, provider, self) {
+            Err(Halt::Poison) => Err(Halt::Poison),
+            found => Ok(found.ok().and_then(|found| in_root(db, found))),
+        }
+    }
+
     /// Reads the `Settings` node of this block, if its type has any use for one.
     pub(super) fn provider_settings(&mut self) -> Result<Value, Halt> {
         match reads_settings(self.interface) && !self.is_checking() {
@@ -105,6 +114,15 @@ pub(crate) fn resolved_provider(db: &dyn Db, scope: Scope, provider: &ProviderNa
     let (scope, provider) = configuration(db, scope, provider, &mut { db }).ok()?;
     let is_root = scope.key(db).caller.is_none();
     Some(if is_root { provider.to_string() } else { format!("{}.{provider}", scope.address(db)) })
+}
+
+/// The same by its name, if it is one of the root module's. Only those can be mocked.
+pub(crate) fn root_provider(db: &dyn Db, scope: Scope, provider: &ProviderName) -> Option<ProviderName> {
+    in_root(db, configuration(db, scope, provider, &mut { db }).ok()?)
+}
+
+fn in_root(db: &dyn Db, (scope, provider): (Scope, ProviderName)) -> Option<ProviderName> {
+    scope.key(db).caller.is_none().then_some(provider)
 }
 
 /// Reads on behalf of a node, or from outside any.

@@ -121,13 +121,13 @@ impl Evaluator<'_> {
             "local" => return self.locate_local(steps),
             "self" => return self.locate_self(at, steps),
             "count" | "each" => self.repetition_value(root, name_at(steps, 0)?),
-            "path" => {
-                path_value(name_at(steps, 0)?, &self.scope.path, &self.db.tables().root).ok_or(Halt::Failed)
-            }
+            "path" => path_value(name_at(steps, 0)?, &self.scope.path, &self.db.environment().shown_root)
+                .ok_or(Halt::Failed),
             "terraform" => self.terraform_value(name_at(steps, 0)?),
             "tofu" if self.db.tables().dialect == Dialect::OpenTofu => {
                 self.terraform_value(name_at(steps, 0)?)
             }
+            "caller" if self.symbol.is_action() => return Ok(Found::whole(Value::dynamic())),
             _ => return self.locate_block(root, steps),
         };
         Ok(Found::whole(value?).below(1))
@@ -200,6 +200,11 @@ impl Evaluator<'_> {
                 self.unknown_cause(UnknownCause::UnknownInstance);
                 Ok(Value::unknown(ty))
             }
+            InstanceKey::Index(_) if root == "each" => self
+                .read(self.instance.node(self.db, Kind::EachValue))?
+                .get(name)
+                .cloned()
+                .ok_or(Halt::Failed),
             InstanceKey::Index(index) => Ok(Value::from(i64::from(*index))),
             InstanceKey::Key(key) if name == "key" => Ok(Value::String(key.clone())),
             InstanceKey::Key(_) => self.read(self.instance.node(self.db, Kind::EachValue)),

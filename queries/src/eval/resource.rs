@@ -6,7 +6,7 @@ use tflive_config::address::Key;
 use tflive_config::{Definition, Formula, Mode, PartName, SiteId, Symbol};
 use tflive_engine::{Halt, Marks, Type, Value, find};
 use tflive_providers::{self as providers, Field, Fit, ResourceType, UnknownTypes};
-use tflive_syntax::{Code, Name};
+use tflive_syntax::{Code, Level, Name};
 
 use super::blocks::Reading;
 use super::creation::takes_results;
@@ -32,7 +32,7 @@ pub(super) fn is_verbatim(interface: &Interface, name: &Name, part: &PartInterfa
         }
         Field::Blocks(_) => false,
     };
-    !part.is_blocks && interface.field(name).is_none_or(untouched)
+    !part.is_blocks && !interface.keeps_recorded(name) && interface.field(name).is_none_or(untouched)
 }
 
 /// Whether mocks, state or a local read may fill in some of an argument.
@@ -46,6 +46,7 @@ pub(crate) fn part_node(instance: &Instance, interface: &Interface, part: &PartI
     let is_own = |name: &Name| {
         let follows = |is_set| interface.resource_type()?.dependencies(name, is_set)?.arguments.first();
         interface.field(name).is_some_and(|field| is_completed(interface, field))
+            || interface.keeps_recorded(name)
             || follows(true).or(follows(false)).is_some()
     };
     if !part.varies && matches!(&part.name, PartName::Argument(name) if is_own(name)) {
@@ -100,7 +101,8 @@ impl<'db> Evaluator<'db> {
         let Some((resource_type, field)) =
             resource_type.and_then(|known| Some((known, known.schema().field(name)?)))
         else {
-            return self.field(name, definition, Reading::Open);
+            let written = self.field(name, definition, Reading::Open)?;
+            return self.unless_ignored(name, written);
         };
         let configured = self.field(name, definition, Reading::Schema(field, resource_type.schema().fit))?;
         let given = if is_completed(self.interface, field) { self.result()? } else { Value::null() };
@@ -112,7 +114,7 @@ impl<'db> Evaluator<'db> {
             let summary = format!("`{name}` is stored in the state, so it cannot take an ephemeral value");
             return self.fail(self.problem(<_>::default(), Code::EphemeralValue, summary));
         }
-        Ok(planned)
+        self.unless_ignored(name, planned)
     }
 
     pub(super) fn configured(
@@ -153,6 +155,17 @@ impl<'db> Evaluator<'db> {
                 let summary = format!("`{name}` is computed by the provider, so it cannot be set");
                 return self.fail(self.problem(formula.site, Code::ComputedArgument, summary));
             }
+            (Ok(value), Field::Attribute(attribute))
+                if attribute.deprecated && value.is_known() && !value.is_null() =>
+            {
+                let problem = self.problem(
+                    formula.site,
+                    Code::DeprecatedArgument,
+                    format!("the provider has deprecated `{name}`"),
+                );
+                self.report(problem.level(Level::Warning));
+                return Ok(value);
+            }
             (Ok(value), _) => return Ok(value),
             (Err(error), _) => {
                 (format!("the value does not fit the type of `{name}`"), super::sentence(error))
@@ -172,7 +185,7 @@ impl<'db> Evaluator<'db> {
     }
 
     fn result(&mut self) -> Result<Value, Halt> {
-        match takes_results(self.db, self.symbol, self.interface, self.scope) {
+        match takes_results(self.symbol, self.interface, self.scope) {
             true => self.read(self.instance.node(self.db, Kind::Given)),
             false => Ok(Value::null()),
         }

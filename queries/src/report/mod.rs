@@ -4,6 +4,7 @@
 
 mod causes;
 mod cycles;
+mod moves;
 mod order;
 
 use std::path::Path;
@@ -12,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_config::finding::{Finding, Level, Place};
 use tflive_config::is_extended;
 use tflive_config::supplied::AssignedBy;
-use tflive_syntax::{Code, Span};
+use tflive_syntax::{Code, Release, Span};
 
 pub(crate) use self::causes::{causes, passes_unknowns};
 pub(crate) use self::order::sorted;
@@ -66,7 +67,14 @@ impl Reporter<'_> {
         findings.extend(met.filter(|finding| !explained.contains(&end_of(finding))));
         findings.extend(self.cycles(troubled()));
         findings.retain(|finding| finding.level != Level::Extension || !is_in_extended_file(finding));
-        for finding in findings.iter_mut().filter(|finding| finding.level == Level::Extension) {
+        findings.extend(self.moves_from_instances(store));
+        let release = self.sources.config.release(self.sources.supplied.strict);
+        findings.retain(|finding| match finding.code {
+            Code::NewerRelease => release == Release::Current,
+            Code::UnknownImport => finding.level != Level::Notice,
+            _ => true,
+        });
+        for finding in findings.iter_mut().filter(|finding| finding.level >= Level::Strict) {
             finding.level = if self.sources.supplied.strict { Level::Error } else { Level::Notice };
         }
         sorted(findings)
@@ -100,7 +108,7 @@ impl Reporter<'_> {
         let problem = discreet(&node.key(self.db).instance, problem);
         let mut finding = problem.placed(self.place(&problem.place), |rule| self.place(rule));
         match problem.code {
-            Code::UnknownInstances => self.explain_unknown(node, &mut finding),
+            Code::UnknownInstances | Code::UnknownImport => self.explain_unknown(node, &mut finding),
             Code::ForEachOverList => self.excuse_list(node, &mut finding),
             _ => {}
         }

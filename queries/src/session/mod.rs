@@ -169,7 +169,10 @@ impl Session {
         }
         let mut changes = Arc::make_mut(config).update(paths, &context);
         let is_reassigned = !Arc::ptr_eq(&before.variables, &supplied.variables);
-        if is_reassigned || (&before.workspace, &before.home) != (&supplied.workspace, &supplied.home) {
+        if is_reassigned
+            || (&before.workspace, &before.home, &before.shown_root)
+                != (&supplied.workspace, &supplied.home, &supplied.shown_root)
+        {
             let Changes { declarations, modules, graph_facts, requirements } =
                 Arc::make_mut(config).resolve_again(&context);
             changes.declarations.extend(declarations);

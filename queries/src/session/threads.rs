@@ -18,8 +18,20 @@ pub(crate) fn pool(threads: usize) -> Result<Arc<ThreadPool>, ThreadPoolBuildErr
     if let Some(pool) = pools.get(&threads) {
         return Ok(pool.clone());
     }
-    let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(stack_bytes(threads));
     let pool = Arc::new(builder.thread_name(|index| format!("tflive-{index}")).build()?);
     pools.insert(threads, pool.clone());
     Ok(pool)
+}
+
+/// Under a limit on address space, the stacks together take a quarter of it.
+fn stack_bytes(threads: usize) -> usize {
+    #[cfg(unix)]
+    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(unix))]
+    let limit = None::<u64>;
+    let Some(limit) = limit.and_then(|limit| usize::try_from(limit).ok()) else { return STACK_BYTES };
+    let threads =
+        if threads == 0 { std::thread::available_parallelism().map_or(1, usize::from) } else { threads };
+    STACK_BYTES.min(limit / 4 / threads)
 }

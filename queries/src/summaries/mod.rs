@@ -121,6 +121,15 @@ impl SummaryStore {
         }
     }
 
+    /// The root module in the plan phase.
+    pub fn root(&self, db: &dyn Db) -> Option<Scope> {
+        self.scopes_by_folder
+            .get(&Configuration::ROOT_FOLDER)?
+            .iter()
+            .copied()
+            .find(|scope| scope.key(db).phase == Phase::Plan)
+    }
+
     /// Whether a new database would free more memory than it is worth keeping the memos for.
     pub fn is_wasteful(&self) -> bool {
         self.dead > self.live / 4 + 1000

@@ -153,7 +153,7 @@ impl DependencyCollector {
         keys: &[InstanceKey],
     ) -> Vec<InstanceValues> {
         let (scope, symbol) = (self.unit.scope.key(db), self.unit.slot.symbol(db));
-        let has_results = takes_results(db, symbol, interface, scope);
+        let has_results = takes_results(symbol, interface, scope);
         let is_in_graph_cycle =
             matches!(symbol, Symbol::Resource { .. }) && interface.graph_cycle(scope.module).is_some();
         let followed =

@@ -5,6 +5,7 @@
 
 mod calls;
 mod locals;
+mod placement;
 mod schema;
 mod uses;
 
@@ -58,6 +59,8 @@ pub(super) fn check(
     });
     checker.scoped_locals(&locals);
     checker.mentions();
+    checker.placement();
+    checker.provider_functions(context.schemas);
     match &declaration.symbol {
         Symbol::Module(name) => checker.arguments_of_call(name),
         Symbol::Variable(_) => checker.validations(),

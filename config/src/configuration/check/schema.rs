@@ -1,14 +1,16 @@
 //! Arguments and nested blocks against a provider's schema, or those of connections and provisioners.
 
-use tflive_providers::{BlockSchema, Field, Nesting, Schemas, connection_schema, provisioner_schema};
-use tflive_syntax::{Code, Expr, Name, Span};
+use tflive_providers::{
+    BlockSchema, Field, Nesting, Offer, ProviderSource, Schemas, connection_schema, provisioner_schema,
+};
+use tflive_syntax::{Code, Dialect, Expr, Name, Span};
 
 use super::Checker;
 use crate::configuration::decode::{unknown_field, wrong_form};
 use crate::configuration::problem::Problem;
-use crate::configuration::providers::provider_name;
+use crate::configuration::providers::{next_release_part, provider_name};
 use crate::configuration::{
-    Connection, Definition, Formula, NestedBlock, Part, PartName, Provisioner, Symbol,
+    Connection, Definition, Formula, Nested, NestedBlock, Part, PartName, Provisioner, Symbol,
 };
 
 const PROVISIONERS: [&str; 3] = ["file", "local-exec", "remote-exec"];
@@ -21,7 +23,16 @@ impl Checker<'_> {
             _ => None,
         };
         let source = provider_name(declaration).map(|name| self.folders[self.folder].statements.source(name));
-        match (&declaration.symbol, source.and_then(|source| schemas.exact(&source, kind)).as_deref()) {
+        let newer = next_release_part(declaration).filter(|_| self.dialect == Dialect::Terraform);
+        self.problems
+            .extend(newer.map(|part| Problem::next_release(part.sites[0].name, "`store`", self.dialect)));
+        if let Some(source) = source.as_ref().filter(|_| declaration.symbol.is_action()) {
+            return self.action(source, schemas);
+        }
+        match (
+            &declaration.symbol,
+            source.and_then(|source| schemas.exact(&source, newer.is_none(), kind)).as_deref(),
+        ) {
             (Symbol::Resource { kind, .. }, Some(schema)) => {
                 self.arguments(kind, schema);
                 let is_set = |name: &Name| declaration.part(&PartName::Argument(name.clone())).is_some();
@@ -35,6 +46,54 @@ impl Checker<'_> {
             _ => {}
         }
         self.provisioning();
+    }
+
+    fn action(&mut self, source: &ProviderSource, schemas: &Schemas) {
+        let declaration = self.declaration;
+        let kind = declaration.symbol.name().split('.').next().unwrap_or_default();
+        match schemas.action(source, kind) {
+            Offer::Unknown => {}
+            Offer::Absent => {
+                let summary = format!("the provider `{source}` has no action `{kind}`");
+                self.report(Problem::new(Code::UnknownBlock, declaration.header, summary));
+            }
+            Offer::Present(schema) => {
+                self.arguments(kind, &schema);
+                let is_set = |name: &Name| declaration.part(&PartName::Argument(name.clone())).is_some();
+                self.required(kind, &schema, declaration.header, is_set);
+            }
+        }
+    }
+
+    /// The names of the providers' functions, and how many arguments they take.
+    pub(super) fn provider_functions(&mut self, schemas: &Schemas) {
+        let parts = self.declaration.parts.iter().filter(|_| schemas.has_files());
+        for Nested { part, formula, .. } in parts.flat_map(Part::formulas) {
+            for (id, node) in formula.expression.nodes() {
+                let Expr::Call(call) = node else { continue };
+                let Some((provider, name)) =
+                    call.name.strip_prefix("provider::").and_then(|it| it.split_once("::"))
+                else {
+                    continue;
+                };
+                let source = self.folders[self.folder].statements.source(provider);
+                let (code, summary) = match schemas.argument_counts(&source, name) {
+                    Offer::Absent => (
+                        Code::UndeclaredFunction,
+                        format!("the provider `{source}` has no function `{name}`"),
+                    ),
+                    Offer::Present(counts) if !call.expands && !counts.contains(&call.arguments.len()) => {
+                        let least = if counts.start() == counts.end() { "" } else { "at least " };
+                        (
+                            Code::ArgumentCount,
+                            format!("the number of arguments of `{name}` is {least}{}", counts.start()),
+                        )
+                    }
+                    _ => continue,
+                };
+                self.report(Problem::new(code, part.span(formula.site, id), summary));
+            }
+        }
     }
 
     fn arguments(&mut self, owner: &str, schema: &BlockSchema) {

@@ -5,7 +5,7 @@ use tflive_syntax::{Code, Span};
 
 use super::Checker;
 use crate::configuration::names::{GraphLink, NameIndex, Via};
-use crate::configuration::problem::{Anchor, HiddenNames, Problem};
+use crate::configuration::problem::{Anchor, HiddenNames, Problem, not_at_destroy_time};
 use crate::configuration::{
     AccessKind, Connection, Declaration, Definition, MentionKind, PartName, Reference, Region, Symbol, Target,
 };
@@ -31,6 +31,9 @@ impl<'a> Checker<'a> {
                 Problem::new(Code::InvalidReference, reference.span, "`tofu` exists only in OpenTofu")
                     .detail("Write `terraform`, or choose the `opentofu` dialect."),
             ),
+            Target::Tool(root) if *root == "caller" => {
+                self.report(Problem::next_release(reference.span, "`caller`", self.dialect))
+            }
             Target::Tool(root) => self.attribute(reference, root, &["workspace", "applying"]),
             Target::Incomplete(root) => self.report(incomplete(root, reference.span)),
         }
@@ -209,11 +212,7 @@ impl<'a> Checker<'a> {
             _ => true,
         };
         if !is_allowed {
-            let summary = "this is not available at destroy time";
-            let problem = Problem::new(Code::MisplacedReference, reference.span, summary);
-            self.report(problem.detail(
-                "A destroy-time provisioner and its connection can use `self`, `count.index` and `each.key`.",
-            ));
+            self.report(not_at_destroy_time(reference.span));
         }
     }
 
@@ -229,8 +228,7 @@ impl<'a> Checker<'a> {
                 }
                 MentionKind::DependsOn => Via::DependsOn,
                 MentionKind::Trigger => Via::Direct,
-                MentionKind::Action => Via::Unordered,
-                MentionKind::ImportTarget => Via::ImportTarget,
+                MentionKind::Action | MentionKind::ImportTarget => Via::Unordered,
             };
             self.outside_check(target, mention.span);
             self.links.push(GraphLink { from, to, output: mention.output.clone().map(Box::new) });

@@ -1,14 +1,12 @@
-//! Meta-arguments: repetition, dependencies, providers and `lifecycle`.
+//! Meta-arguments: repetition, dependencies and providers.
 
-use tflive_syntax::{Attribute, Block, BodyKind, Code, Expr, ExprId, Name};
+use tflive_syntax::{Attribute, Block, Code, Expr, ExprId};
 
 use super::Decoder;
-use super::body::blocks_of;
+use super::requirements::invalid_local_name;
 use crate::address::{Address, Segment};
 use crate::configuration::problem::Problem;
-use crate::configuration::{ConditionKind, Mention, MentionKind, Mode, PartName, ProviderName, Symbol};
-
-const EVENTS: &[&str] = &["before_create", "after_create", "before_update", "after_update"];
+use crate::configuration::{Mention, MentionKind, PartName, ProviderName, Symbol};
 
 impl Decoder<'_> {
     pub(super) fn repetition(&mut self, block: &Block) {
@@ -53,6 +51,10 @@ impl Decoder<'_> {
                 continue;
             }
             let (symbol, output) = match address.as_ref().and_then(Address::symbol) {
+                Some((symbol, _)) if symbol.is_action() => {
+                    self.reader.error(Code::InvalidAddress, span, "nothing can depend on an action");
+                    continue;
+                }
                 Some((symbol, [])) => (symbol, None),
                 Some((symbol @ Symbol::Module(_), [Segment::Name(output)])) => (symbol, Some(output.clone())),
                 Some((symbol, _)) => {
@@ -78,6 +80,9 @@ impl Decoder<'_> {
             let summary = "a provider configuration is written as `name` or `name.alias`";
             self.reader.error(Code::InvalidAddress, attribute.map.span(id), summary);
         }
+        self.reader
+            .problems
+            .extend(name.as_ref().and_then(|it| invalid_local_name(&it.name, attribute.map.span(id))));
         name
     }
 
@@ -118,79 +123,5 @@ impl Decoder<'_> {
             }
         }
         self.outline.providers = Some(passed);
-    }
-
-    pub(super) fn lifecycle(&mut self, mode: Mode, block: &Block) {
-        if self.reader.is_tofu() {
-            self.enabled(block);
-        }
-        if mode == Mode::Managed {
-            self.reader.flag(block, "create_before_destroy");
-            self.reader.flag(block, "prevent_destroy");
-            if let Some(attribute) = block.body.attribute("ignore_changes") {
-                self.ignore_changes(attribute);
-            }
-            if let Some(attribute) = block.body.attribute("replace_triggered_by") {
-                self.mentions(attribute, MentionKind::Trigger);
-            }
-            if !self.reader.is_tofu() {
-                blocks_of(block, "action_trigger").for_each(|trigger| self.action_trigger(trigger));
-            }
-        }
-        let body = if mode == Mode::Managed { BodyKind::ResourceLifecycle } else { BodyKind::DataLifecycle };
-        self.reader.only(block, body);
-        let kinds =
-            [("precondition", ConditionKind::Precondition), ("postcondition", ConditionKind::Postcondition)];
-        self.conditions(block, &kinds);
-    }
-
-    fn ignore_changes(&mut self, attribute: &Attribute) {
-        let root = attribute.expression.root();
-        if Address::read(&attribute.expression, root).is_some_and(|word| word.to_string() == "all") {
-            return;
-        }
-        for &item in self.reader.list(attribute) {
-            let span = attribute.map.span(item);
-            match self.reader.address(attribute, item).filter(Address::is_literal) {
-                Some(path) => self.meta().ignored.push((Name::new(path.root()), span)),
-                None => self.reader.report(
-                    Problem::new(Code::InvalidAddress, span, "`ignore_changes` takes the names of arguments")
-                        .detail("To ignore every change, write `ignore_changes = all`."),
-                ),
-            }
-        }
-    }
-
-    fn action_trigger(&mut self, block: &Block) {
-        self.reader.only(block, BodyKind::ActionTrigger);
-        if let Some(events) = self.reader.required(block, "events") {
-            for &event in self.reader.list(events) {
-                self.reader.keyword(events, event, EVENTS);
-            }
-        }
-        if let Some(actions) = self.reader.required(block, "actions") {
-            self.mentions(actions, MentionKind::Action);
-        }
-    }
-
-    /// A list of managed resources, or of actions.
-    fn mentions(&mut self, attribute: &Attribute, kind: MentionKind) {
-        for &item in self.reader.list(attribute) {
-            let span = attribute.map.span(item);
-            let address = self.keyed_address(attribute, attribute.expression.unwrapped(item));
-            match (kind, address.as_ref().and_then(Address::symbol)) {
-                (MentionKind::Trigger, Some((symbol @ Symbol::Resource { mode: Mode::Managed, .. }, _)))
-                | (MentionKind::Action, Some((symbol @ Symbol::Unnamed(..), []))) => {
-                    self.meta().mentions.push(Mention { kind, symbol, output: None, span });
-                }
-                (MentionKind::Action, _) => {
-                    self.reader.error(Code::InvalidAddress, span, "`actions` takes the addresses of actions");
-                }
-                _ => {
-                    let summary = "`replace_triggered_by` takes managed resources and their attributes";
-                    self.reader.error(Code::InvalidAddress, span, summary);
-                }
-            }
-        }
     }
 }

@@ -1,10 +1,13 @@
 //! Turns the blocks that declare one name into its `Declaration`, and checks their shape.
 
 mod body;
+mod lifecycle;
 mod merge;
 mod meta;
 mod objects;
 mod provisioning;
+mod refactoring;
+mod requirements;
 mod shape;
 mod statements;
 mod values;
@@ -16,9 +19,10 @@ use tflive_providers::Schemas;
 use tflive_syntax::{Attribute, Block, Code, Span};
 
 use self::body::Sites;
+pub(super) use self::requirements::invalid_constraint;
 use self::shape::BlockReader;
 pub(super) use self::shape::{unknown_field, wrong_form};
-pub(super) use self::statements::{Statements, invalid_constraint};
+pub(super) use self::statements::Statements;
 use super::declared_names::Occurrence;
 use super::problem::Problem;
 use super::{Context, Declaration, Definition, Meta, Outline, Part, PartName, Symbol};
@@ -91,10 +95,10 @@ impl Decoder<'_> {
             Symbol::Variable(_) => self.variable(block),
             Symbol::Output(_) => self.output(block),
             Symbol::Check(_) => self.check(block),
-            Symbol::Resource { mode, kind, .. } => self.resource(*mode, kind, block),
+            Symbol::Resource { mode, kind, name } => self.resource(*mode, kind, name, block),
             Symbol::Module(_) => self.module(block),
             Symbol::Provider(name) => self.provider(name, block),
-            Symbol::Unnamed(kind, _) if kind == "import" => self.import(block),
+            _ if symbol.is_import() => self.import(block),
             Symbol::Unnamed(..) => self.action(block),
             Symbol::Local(_) => unreachable!("a local comes from an attribute"),
         }

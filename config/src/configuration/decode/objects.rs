@@ -5,13 +5,14 @@ use tflive_syntax::{Block, BodyKind, Code, Item, Name, is_identifier};
 
 use super::Decoder;
 use super::body::blocks_of;
+use super::requirements::invalid_local_name;
 use super::shape::unknown_field;
 use crate::configuration::declared_names::invalid_name;
 use crate::configuration::problem::Problem;
 use crate::configuration::{Mention, MentionKind, Mode, PartName, ProviderName};
 
 impl Decoder<'_> {
-    pub(super) fn resource(&mut self, mode: Mode, kind: &str, block: &Block) {
+    pub(super) fn resource(&mut self, mode: Mode, kind: &str, name: &str, block: &Block) {
         // Where a provider has a field with the name of an extension, the provider's is meant.
         let schemas = self.schemas;
         let extends =
@@ -35,6 +36,7 @@ impl Decoder<'_> {
         }
         if is_managed {
             self.provisioning(block, is_meta);
+            self.outline.provisions_peers = self.provisions_peers(kind, name);
         }
         if let Some(lifecycle) = self.reader.single(block, "lifecycle") {
             self.lifecycle(mode, lifecycle);
@@ -83,6 +85,7 @@ impl Decoder<'_> {
 
     pub(super) fn provider(&mut self, name: &ProviderName, block: &Block) {
         const RESERVED: &[&str] = &["count", "for_each", "depends_on", "source"];
+        self.reader.problems.extend(invalid_local_name(&name.name, block.labels[0].span));
         let dialect = self.reader.dialect;
         let items = self.own_items(block, |item| match item.name().text.as_str() {
             name if item.is_block() => matches!(name, "lifecycle" | "locals"),
@@ -147,6 +150,8 @@ impl Decoder<'_> {
             return self.reader.error(Code::InvalidAddress, span, summary);
         };
         self.meta().mentions.push(Mention { kind: MentionKind::ImportTarget, symbol, output: None, span });
+        self.outline.target = address.and_then(|address| address.path());
+        self.formula_part(PartName::IMPORT_TARGET, to);
     }
 
     pub(super) fn action(&mut self, block: &Block) {

@@ -7,7 +7,7 @@ use super::body::Sites;
 use super::shape::unknown_field;
 use crate::address::Address;
 use crate::configuration::problem::Problem;
-use crate::configuration::{Connection, Definition, Formula, PartName, Provisioner};
+use crate::configuration::{Connection, Definition, Formula, Part, PartName, Provisioner};
 
 impl Decoder<'_> {
     pub(super) fn provisioning(&mut self, resource: &Block, is_meta: impl Fn(&Item) -> bool) {
@@ -33,6 +33,33 @@ impl Decoder<'_> {
         if !provisioners.is_empty() {
             self.part(PartName::Provisioners, Definition::Provisioners(provisioners), sites);
         }
+    }
+
+    /// Whether its provisioners name this resource as a whole, by a computed key, or by two different keys.
+    pub(super) fn provisions_peers(&self, kind: &str, name: &str) -> bool {
+        let is_provisioning =
+            |part: &&Part| matches!(part.name, PartName::Connection | PartName::Provisioners);
+        let mut keys = Vec::new();
+        for nested in self.parts.iter().filter(is_provisioning).flat_map(Part::formulas) {
+            let expression = &nested.formula.expression;
+            for (id, node) in expression.nodes() {
+                let Expr::Attribute { base, name: label } = node else { continue };
+                if label == name && matches!(&expression[*base], Expr::Symbol(root) if root == kind) {
+                    keys.push(expression.ancestors(id).next().and_then(|(above, _)| {
+                        match expression[above] {
+                            Expr::Index { key, .. }
+                                if matches!(expression[key], Expr::Int(_) | Expr::String(_)) =>
+                            {
+                                Some(&expression[key])
+                            }
+                            _ => None,
+                        }
+                    }));
+                }
+            }
+        }
+        self.parts.iter().any(|part| part.name == PartName::Provisioners)
+            && keys.iter().any(|key| key.is_none() || *key != keys[0])
     }
 
     fn connection(

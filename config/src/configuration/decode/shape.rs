@@ -38,7 +38,10 @@ impl BlockReader {
     pub fn only(&mut self, block: &Block, body: BodyKind) {
         for item in &block.body.items {
             let (Word { text: name, span }, is_block) = (item.name(), item.is_block());
-            if body.takes(self.dialect, item) {
+            if let Some(member) = body.member(self.dialect, name, is_block) {
+                if member.new_in.contains(&self.dialect) {
+                    self.report(Problem::next_release(*span, &format!("`{name}`"), self.dialect));
+                }
                 continue;
             }
             let names = body.members(self.dialect).map(|member| member.name);

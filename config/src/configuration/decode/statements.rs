@@ -1,18 +1,27 @@
-//! The blocks that declare no name: `terraform`, `moved` and `removed`.
+//! The blocks that declare no name: `terraform` and `language` here, and `moved` and `removed` in `refactoring`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tflive_engine::{Dialect, Type, convert};
+use tflive_engine::Dialect;
 use tflive_providers::ProviderSource;
-use tflive_syntax::{Attribute, Block, BodyKind, Code, Expr, ExprId, Name, Span};
+use tflive_syntax::{Block, BodyKind, Code, Item, Level, Name, Span};
 
 use super::body::blocks_of;
+use super::requirements::{Requirement, invalid_constraint};
 use super::shape::{BlockReader, unknown_field};
-use crate::address::{Address, Segment};
+use crate::address::Address;
 use crate::configuration::declared_names::Occurrence;
+use crate::configuration::moves::{Move, Removal};
 use crate::configuration::problem::Problem;
-use crate::configuration::{Mode, ProviderName, Symbol, version};
+use crate::configuration::sources::SourceFiles;
+use crate::configuration::{ProviderName, Symbol, version};
+
+/// Those of both dialects. Terraform has `oci` too.
+const BACKENDS: [&str; 12] =
+    ["azurerm", "consul", "cos", "gcs", "http", "inmem", "kubernetes", "local", "oss", "pg", "remote", "s3"];
 
 /// What all such blocks of a folder come to.
 #[derive(Clone, Default)]
@@ -21,50 +30,64 @@ pub(in crate::configuration) struct Statements {
     pub aliases: Vec<ProviderName>,
     /// The required providers, by their local names.
     pub providers: BTreeMap<Name, Requirement>,
+    /// The `backend` or `cloud` block that counts.
+    pub backend: Option<Arc<Block>>,
+    /// Its constraints allow the next release, and not the current one.
+    pub requires_next_release: bool,
+    pub moves: Vec<Move>,
+    pub removals: Vec<Removal>,
     pub problems: Vec<Problem>,
 }
 
-/// One entry of `required_providers`.
-#[derive(Clone, PartialEq)]
-pub(in crate::configuration) struct Requirement {
-    pub source: ProviderSource,
-    /// Its version constraints.
-    pub versions: Option<Name>,
-}
-
-struct Checker<'a> {
-    reader: BlockReader,
-    is_declared: &'a dyn Fn(&Symbol) -> bool,
-    aliases: Vec<ProviderName>,
-    providers: BTreeMap<Name, Requirement>,
-    /// Where each block that a module may have only once was first seen.
-    seen: FxHashMap<&'static str, Span>,
+/// Reads the statements of one folder.
+pub(super) struct StatementReader<'a> {
+    pub reader: BlockReader,
+    pub is_declared: &'a dyn Fn(&Symbol) -> bool,
+    pub found: Statements,
+    /// Where each block that a module may have only once was first seen. An override file has its own.
+    seen: FxHashMap<(String, Option<Arc<Path>>), Span>,
     /// For each end of a move, its other end.
-    moves: FxHashMap<(&'static str, Address), (Address, Span)>,
+    pub ends: FxHashMap<(&'static str, Address), (Address, Span)>,
 }
 
 impl Statements {
     /// `occurrences` are in the order in which they apply.
-    pub fn of(occurrences: &[Occurrence], dialect: Dialect, is_declared: &dyn Fn(&Symbol) -> bool) -> Self {
-        let (aliases, providers, seen, moves) = Default::default();
-        let mut checker =
-            Checker { reader: BlockReader::new(dialect), is_declared, aliases, providers, seen, moves };
+    pub fn of(
+        occurrences: &[Occurrence],
+        dialect: Dialect,
+        is_root: bool,
+        sources: &SourceFiles,
+        is_declared: &dyn Fn(&Symbol) -> bool,
+    ) -> Self {
+        let (found, seen, ends) = Default::default();
+        let mut this = StatementReader { reader: BlockReader::new(dialect), is_declared, found, seen, ends };
         let sets_version =
             |occurrence: &Occurrence| occurrence.block.body.attribute("required_version").is_some();
         let version_override =
             occurrences.iter().rposition(|occurrence| occurrence.overrides && sets_version(occurrence));
         for (index, occurrence) in occurrences.iter().enumerate() {
-            let reported = checker.reader.problems.len();
+            let reported = this.reader.problems.len();
             match occurrence.block.kind.text.as_str() {
-                "moved" => checker.moved(&occurrence.block),
-                "removed" => checker.removed(&occurrence.block),
-                _ => checker.settings(occurrence, version_override.is_none_or(|last| last == index)),
+                "moved" => this.moved(&occurrence.block),
+                "removed" => this.removed(&occurrence.block),
+                "language" => this.language(&occurrence.block),
+                _ => {
+                    let file = sources
+                        .position(occurrence.header())
+                        .filter(|_| occurrence.overrides)
+                        .map(|(path, _)| path);
+                    this.settings(&occurrence.block, file, version_override.is_none_or(|last| last == index));
+                }
             }
             if occurrence.block.broken {
-                checker.reader.problems.truncate(reported);
+                this.reader.problems.truncate(reported);
             }
         }
-        Self { aliases: checker.aliases, providers: checker.providers, problems: checker.reader.problems }
+        // Terraform ignores the backend of a called module.
+        if let Some(backend) = this.found.backend.clone().filter(|backend| is_root && !backend.broken) {
+            this.backend(&backend);
+        }
+        Self { problems: this.reader.problems, ..this.found }
     }
 
     /// The provider that a local name stands for.
@@ -75,13 +98,14 @@ impl Statements {
     }
 }
 
-impl Checker<'_> {
-    fn settings(&mut self, occurrence: &Occurrence, version_applies: bool) {
-        let block = &occurrence.block;
+impl StatementReader<'_> {
+    /// `overriding` is the block's file, if that is an override file.
+    fn settings(&mut self, block: &Block, overriding: Option<&Arc<Path>>, version_applies: bool) {
         self.reader.only(block, BodyKind::Settings);
-        if let Some(required) = block.body.attribute("required_version").filter(|_| version_applies) {
-            self.required_version(block, required.map.whole());
+        if version_applies {
+            self.required_version(block, "required_version");
         }
+        self.edition(block, "language", &["TF2021"]);
         for nested in block.body.blocks() {
             let (once, labels): (_, &[&str]) = match nested.kind.text.as_str() {
                 "required_providers" => {
@@ -90,175 +114,115 @@ impl Checker<'_> {
                         let owner = "a `required_providers` block";
                         self.reader.report(unknown_field(owner, &inner.kind.text, inner.kind.span, true));
                     }
-                    ("`required_providers`", &[])
+                    ("`required_providers`".to_owned(), &[])
                 }
-                "backend" => ("the backend", &["type"]),
-                "cloud" => ("the backend", &[]),
+                kind @ ("backend" | "cloud") => {
+                    self.found.backend = Some(nested.clone());
+                    ("the backend".to_owned(), if kind == "cloud" { &[] } else { &["type"] })
+                }
+                "provider_meta" => {
+                    self.constants_in(nested);
+                    let provider = nested.labels.first().map_or("", |label| &label.text);
+                    (format!("`provider_meta` of `{}`", provider.escape_debug()), &["provider"])
+                }
                 _ => continue,
             };
             self.reader.has_labels(nested, labels);
-            let first = *self.seen.entry(once).or_insert(nested.header());
-            if first != nested.header() && !occurrence.overrides {
+            let first = *self.seen.entry((once.clone(), overriding.cloned())).or_insert(nested.header());
+            if first != nested.header() {
                 self.reader.report(Problem::duplicate(Code::DuplicateBlock, nested.header(), first, once));
             }
         }
     }
 
-    fn required_version(&mut self, block: &Block, span: Span) {
-        let Some(constraints) = self.reader.text(block, "required_version") else { return };
-        let (tool, release) = version::release(self.reader.dialect);
-        match version::allows(&constraints, release) {
-            Some(true) => {}
-            Some(false) => self.reader.report(
-                Problem::new(
-                    Code::UnsupportedVersion,
-                    span,
-                    format!("`required_version` rules out {release}"),
-                )
-                .detail(format!("tflive follows the language of {tool} {release}.")),
-            ),
-            None => self.reader.report(invalid_constraint(span)),
-        }
-    }
-
-    fn requirement(&mut self, attribute: &Attribute) {
-        let (name, expression) = (&attribute.name.text, &attribute.expression);
-        // An override replaces all of an earlier requirement.
-        self.aliases.retain(|alias| alias.name != *name);
-        self.providers
-            .insert(name.clone(), Requirement { source: ProviderSource::parse(name), versions: None });
-        let Expr::Object(object) = &expression[expression.root()] else {
-            return self.provider_version(attribute, expression.root());
-        };
-        for item in &object.items {
-            let Some(key) = self.reader.constant(attribute, item.key) else { continue };
-            match (key.as_str().unwrap_or_default(), &expression[item.value]) {
-                ("version", _) => self.provider_version(attribute, item.value),
-                ("source", _) => {
-                    let Some(source) = self.reader.constant(attribute, item.value) else { continue };
-                    if let Some((required, text)) = self.providers.get_mut(name).zip(source.as_str()) {
-                        required.source = ProviderSource::parse(text);
-                    }
-                    let is_address =
-                        |text: &str| text.split('/').count() <= 3 && !text.split('/').any(str::is_empty);
-                    if !source.as_str().is_some_and(is_address) {
-                        let summary =
-                            "a provider's source is written as `namespace/name` or `host/namespace/name`";
-                        self.reader.error(Code::InvalidArgument, attribute.map.span(item.value), summary);
-                    }
-                }
-                ("configuration_aliases", Expr::Tuple(aliases)) => {
-                    aliases.iter().for_each(|alias| self.alias(attribute, *alias));
-                }
-                ("configuration_aliases", _) => {
-                    let summary = "`configuration_aliases` must be a list written out in brackets";
-                    self.reader.error(Code::InvalidArgument, attribute.map.span(item.value), summary);
-                }
-                (key, _) => self.reader.report(
-                    unknown_field("a provider requirement", key, attribute.map.span(item.key), false)
-                        .suggest(key, ["source", "version", "configuration_aliases"]),
-                ),
-            }
-        }
-    }
-
-    fn provider_version(&mut self, attribute: &Attribute, id: ExprId) {
-        let Some(value) = self.reader.constant(attribute, id) else { return };
-        if value.as_number().is_none() && !value.as_str().is_some_and(version::is_valid) {
-            self.reader.report(invalid_constraint(attribute.map.span(id)));
-        } else if let Some(required) = self.providers.get_mut(&attribute.name.text) {
-            required.versions = convert(&value, &Type::String).ok().and_then(|text| text.as_name().cloned());
-        }
-    }
-
-    fn alias(&mut self, requirement: &Attribute, id: ExprId) {
-        let name = &requirement.name.text;
-        match Address::read(&requirement.expression, id).and_then(|address| address.provider(false)) {
-            Some(alias) if alias.name == *name => self.aliases.push(alias),
-            _ => {
-                let summary =
-                    format!("an alias of this provider is written as `{}.ALIAS`", name.escape_debug());
-                self.reader.error(Code::InvalidAddress, requirement.map.span(id), summary);
-            }
-        }
-    }
-
-    /// The address in an argument, and whether it names a module call.
-    fn endpoint(&mut self, block: &Block, name: &str) -> Option<(Address, bool)> {
-        let attribute = self.reader.required(block, name)?;
-        let address = self.reader.address(attribute, attribute.expression.root()).filter(Address::is_literal);
-        let Some((endpoint, address)) = address.and_then(|address| Some((address.endpoint()?, address)))
-        else {
-            let summary = format!("`{name}` must be the address of a resource or a module call");
-            self.reader.error(Code::InvalidAddress, attribute.map.whole(), summary);
-            return None;
-        };
-        Some((address, matches!(endpoint, Symbol::Module(_))))
-    }
-
-    fn moved(&mut self, block: &Block) {
-        self.reader.only(block, BodyKind::Moved);
-        let ends = (self.endpoint(block, "from"), self.endpoint(block, "to"));
-        let (Some((from, from_call)), Some((to, to_call))) = ends else { return };
-        let span = block.header();
-        if from_call != to_call {
+    fn language(&mut self, block: &Block) {
+        if !self.reader.is_tofu() {
             return self.reader.error(
-                Code::InvalidMove,
-                span,
-                "`from` and `to` must be both resources or both module calls",
+                Code::UnknownBlock,
+                block.kind.span,
+                "only OpenTofu has a `language` block",
             );
         }
-        if from == to {
-            return self.reader.error(Code::InvalidMove, span, format!("`{from}` is moved to itself"));
-        }
-        // With a key on either side one instance moves, and its block may well stay.
-        let is_whole = |address: &Address| matches!(address.0.last(), Some(Segment::Name(_)));
-        if is_whole(&from) && is_whole(&to) && !to.0.starts_with(&from.0) && self.still_declared(&from) {
-            self.reader.error(Code::InvalidMove, span, format!("`{from}` is moved away but still declared"));
-        }
-        for (direction, end, other) in [("from", &from, &to), ("to", &to, &from)] {
-            let (first, at) = self.moves.entry((direction, end.clone())).or_insert((other.clone(), span));
-            if first != other {
-                let problem = Problem::new(
-                    Code::InvalidMove,
-                    span,
-                    format!("two different moves lead {direction} `{end}`"),
+        self.reader.only(block, BodyKind::Language);
+        self.reader.report(Problem::next_release(block.kind.span, "`language`", self.reader.dialect));
+        self.edition(block, "edition", &["tofu2024"]);
+        blocks_of(block, "compatible_with").for_each(|tools| self.required_version(tools, "opentofu"));
+    }
+
+    /// Released versions have one edition of the language, and no experiments.
+    fn edition(&mut self, block: &Block, name: &str, editions: &[&'static str]) {
+        match block.body.attribute(name) {
+            Some(edition)
+                if !edition.from_json && edition.expression[edition.expression.root()].as_str().is_some() =>
+            {
+                self.reader.error(
+                    Code::InvalidArgument,
+                    edition.map.whole(),
+                    format!("`{name}` takes no quotes"),
                 );
-                self.reader.problems.push(problem.related(*at, "the other move"));
             }
+            Some(edition) => drop(self.reader.keyword(edition, edition.expression.root(), editions)),
+            None => {}
+        }
+        if let Some(list) = block.body.attribute("experiments")
+            && !(self.reader.is_tofu() && self.reader.list(list).is_empty())
+        {
+            let summary = format!("no release of {} has language experiments", self.reader.dialect.tool());
+            let problem = Problem::new(Code::UnsupportedVersion, list.name.span, summary);
+            self.reader.report(
+                problem
+                    .detail("One that has ended is now part of the language, or gone.")
+                    .level(Level::Strict),
+            );
         }
     }
 
-    fn removed(&mut self, block: &Block) {
-        self.reader.only(block, BodyKind::Removed);
-        if let Some(lifecycle) = self.reader.single(block, "lifecycle") {
-            self.reader.only(lifecycle, BodyKind::RemovedLifecycle);
-            self.reader.flag(lifecycle, "destroy");
-        }
-        for provisioner in blocks_of(block, "provisioner") {
-            if let Some(when) = self.reader.required(provisioner, "when") {
-                self.reader.keyword(when, when.expression.root(), &["destroy"]);
-            }
-        }
-        let Some((from, _)) = self.endpoint(block, "from") else { return };
-        let summary = if from.has_keys() {
-            "`removed` takes a whole resource or module call, with no instance keys".to_owned()
-        } else if matches!(from.endpoint(), Some(Symbol::Resource { mode: Mode::Data, .. })) {
-            "a data source needs no `removed` block".to_owned()
-        } else if self.still_declared(&from) {
-            format!("`{from}` is removed but still declared")
-        } else {
+    fn required_version(&mut self, block: &Block, name: &str) {
+        let Some((constraints, written)) = self.reader.text(block, name).zip(block.body.attribute(name))
+        else {
             return;
         };
-        self.reader.error(Code::InvalidRemoval, block.header(), summary);
+        let (dialect, span) = (self.reader.dialect, written.map.whole());
+        let [current, next] = dialect.releases();
+        if !version::is_valid(&constraints) {
+            self.reader.report(invalid_constraint(span));
+        } else if version::allows_series(&constraints, next) {
+            self.found.requires_next_release |= !version::allows_series(&constraints, current);
+        } else if !version::allows_series(&constraints, current) {
+            let summary = format!("`{name}` rules out {} {current} and {next}", dialect.tool());
+            let detail = "tflive follows the language of those releases, and another may differ in details.";
+            self.reader.report(
+                Problem::new(Code::UnsupportedVersion, span, summary).detail(detail).level(Level::Strict),
+            );
+        }
     }
 
-    fn still_declared(&self, address: &Address) -> bool {
-        matches!(address.symbol(), Some((symbol, [])) if (self.is_declared)(&symbol))
+    fn backend(&mut self, block: &Block) {
+        let is_tofu = self.reader.is_tofu();
+        if let Some(kind) = block.labels.first()
+            && !BACKENDS.contains(&kind.text.as_str())
+            && (is_tofu || kind.text != "oci")
+        {
+            let summary =
+                format!("{} has no backend `{}`", self.reader.dialect.tool(), kind.text.escape_debug());
+            let problem = Problem::new(Code::InvalidBackend, kind.span, summary);
+            self.reader.report(problem.suggest(&kind.text, BACKENDS).level(Level::Strict));
+        }
+        if !is_tofu {
+            let reported = self.reader.problems.len();
+            self.constants_in(block);
+            self.reader.problems[reported..].iter_mut().for_each(|problem| problem.level = Level::Strict);
+        }
     }
-}
 
-pub(in crate::configuration) fn invalid_constraint(span: Span) -> Problem {
-    Problem::new(Code::InvalidArgument, span, "this is not a version constraint")
-        .detail("Write constraints such as `>= 1.2, < 2.0` or `~> 1.2`.")
+    fn constants_in(&mut self, block: &Block) {
+        for item in &block.body.items {
+            match item {
+                Item::Attribute(attribute) => {
+                    drop(self.reader.constant(attribute, attribute.expression.root()))
+                }
+                Item::Block(inner) => self.constants_in(inner),
+            }
+        }
+    }
 }

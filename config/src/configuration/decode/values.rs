@@ -74,6 +74,9 @@ impl Decoder<'_> {
             Some(value) => self.formula_part(PartName::Value, value),
             None => self.outline.broken = true,
         }
+        if let Some(deprecated) = block.body.attribute("deprecated") {
+            self.meta().deprecated = Some(deprecated.name.span);
+        }
         self.depends_on(block);
         self.conditions(block, &[("precondition", ConditionKind::Precondition)]);
     }

@@ -16,6 +16,8 @@ pub struct GraphFacts {
     pub graph_cycle: Option<GraphCycleId>,
     /// Of a data source: the managed resources whose pending creation defers its read, sorted.
     pub waits_for: Arc<[(ModuleId, Symbol)]>,
+    /// Of a resource: the `import` blocks that name it, sorted.
+    pub imports: Vec<(ModuleId, Symbol)>,
 }
 
 #[derive(Clone, Default)]
@@ -38,6 +40,13 @@ impl Configuration {
     pub(in crate::configuration) fn analyse_graph(&mut self) -> Vec<(ModuleId, Symbol)> {
         let graph = self.graph();
         let mut facts = Waits::new(&graph).facts();
+        for &(target, import) in &graph.imports {
+            let [target, import] = [target, import]
+                .map(|node| graph.describe(Node(node)).map(|(module, it, _)| (module, it.symbol.clone())));
+            let (Some(target), Some(import)) = (target, import) else { continue };
+            let imports = &mut facts.entry(target).or_default().imports;
+            imports.insert(imports.partition_point(|known| *known < import), import);
+        }
         let cycles = graph.analyses();
         for cycle in &cycles {
             for member in &cycle.members {
@@ -94,7 +103,7 @@ impl<'g, 'a> Waits<'g, 'a> {
                 };
                 if !waits_for.is_empty() {
                     let key = (site.id, source.symbol.clone());
-                    facts.insert(key, GraphFacts { graph_cycle: None, waits_for });
+                    facts.insert(key, GraphFacts { waits_for, ..GraphFacts::default() });
                 }
             }
         }

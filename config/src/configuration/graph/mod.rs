@@ -39,6 +39,7 @@ pub struct Graph<'a> {
     /// Where each node's edges start, and where the last one's end.
     starts: Vec<u32>,
     edges: Vec<u32>,
+    imports: Vec<(u32, u32)>,
 }
 
 /// A module, with what is needed to find its nodes.
@@ -54,12 +55,20 @@ impl Configuration {
     pub fn graph(&self) -> Graph<'_> {
         let order: Vec<_> = self.modules().map(|(id, _)| id).collect();
         let bases = vec![0; self.tree.capacity()];
-        let mut graph = Graph { configuration: self, bases, order, starts: Vec::new(), edges: Vec::new() };
+        let mut graph = Graph {
+            configuration: self,
+            bases,
+            order,
+            starts: Vec::new(),
+            edges: Vec::new(),
+            imports: Vec::new(),
+        };
         let mut size = 0;
         for (id, _) in self.modules() {
             graph.bases[id.0 as usize] = size;
             size += graph.site(id).map_or(0, |site| site.names.capacity() as u32) + 1;
         }
+        graph.imports = graph.imports_by_target();
         let has_references =
             |names: &Names| names.listing().providers.iter().any(|&slot| !names[slot].links.is_empty());
         let providers_matter = self.folders.loaded.values().any(|folder| has_references(&folder.names));
@@ -154,7 +163,7 @@ impl<'a> Graph<'a> {
             arguments(&|_| true, &mut edges);
             return (starts, edges);
         };
-        let imports = imports_by_target(site.names);
+
         for (slot, entry) in (0..).zip(site.names.entries()) {
             starts.push(edges.len() as u32);
             let Some(declaration) = &entry.declaration else { continue };
@@ -171,9 +180,9 @@ impl<'a> Graph<'a> {
                 Symbol::Resource { .. } => {
                     let provider = declaration.outline.provider.as_ref().filter(|_| providers_matter);
                     edges.extend(provider.and_then(|name| self.provider(id, name)).map(|node| node.0));
-                    let own = imports[imports.partition_point(|(target, _)| *target < slot)..].iter();
-                    let own = own.take_while(|(target, _)| *target == slot);
-                    edges.extend(own.map(|(_, import)| site.base + import));
+                    let (imports, node) = (&self.imports, site.base + slot);
+                    let own = imports[imports.partition_point(|(target, _)| *target < node)..].iter();
+                    edges.extend(own.take_while(|(target, _)| *target == node).map(|(_, import)| import));
                 }
                 _ => {}
             }
@@ -191,36 +200,29 @@ impl<'a> Graph<'a> {
         (starts, edges)
     }
 
-    /// The configuration that a provider's name stands for in a module: its own, a passed or an inherited one.
-    fn provider(&self, mut module: ModuleId, mut name: &'a ProviderName) -> Option<Node> {
-        loop {
-            let site = self.site(module)?;
-            let own = site.names.find(&Symbol::Provider(name.clone()));
-            if let Some((slot, _)) = own.filter(|(_, provider)| !provider.parts.is_empty()) {
-                return Some(Node(site.base + slot));
-            }
-            let (caller, _, call) = self.call(module)?;
-            match call.outline.providers.iter().flatten().find(|(child, _)| child == name) {
-                Some((_, given)) => name = given,
-                None if name.alias.is_none() && call.part(&PartName::Providers).is_none() => {}
-                None => return None,
-            }
-            module = caller.id;
+    /// The `provider` block that a name stands for in a module, if it has arguments.
+    fn provider(&self, module: ModuleId, name: &'a ProviderName) -> Option<Node> {
+        let (module, name) = self.configuration.provider_configuration(module, name)?;
+        let site = self.site(module)?;
+        let (slot, provider) = site.names.find(&Symbol::Provider(name.clone()))?;
+        (!provider.parts.is_empty()).then_some(Node(site.base + slot))
+    }
+
+    /// The node of each import's target, with that of the import, sorted.
+    fn imports_by_target(&self) -> Vec<(u32, u32)> {
+        let mut imports = Vec::new();
+        for site in self.order.iter().filter_map(|&id| self.site(id)) {
+            imports.extend(site.names.listed(&site.names.listing().imports).filter_map(|(slot, import)| {
+                let (module, target) = self.configuration.find(site.id, import.outline.target.as_ref()?)?;
+                Some((self.node(module, &target.symbol)?.0, site.base + slot))
+            }));
         }
+        imports.sort_unstable();
+        imports
     }
 }
 
 fn argument_position(call: &Declaration, name: &Name) -> Option<u32> {
     let wanted = PartName::Argument(name.clone());
     call.parts.binary_search_by(|part| part.name.cmp(&wanted)).ok().map(|position| position as u32)
-}
-
-/// Each import's target and the import, sorted.
-fn imports_by_target(names: &Names) -> Vec<(NameIndex, NameIndex)> {
-    let target = |&import: &NameIndex| {
-        Some((names[import].links.iter().find(|link| link.from == Via::ImportTarget)?.to, import))
-    };
-    let mut imports: Vec<_> = names.listing().imports.iter().filter_map(target).collect();
-    imports.sort_unstable();
-    imports
 }

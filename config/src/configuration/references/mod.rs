@@ -44,7 +44,7 @@ pub enum Target<'a> {
     Count,
     Each,
     Path,
-    /// `terraform` or `tofu`.
+    /// `terraform`, `tofu`, or the `caller` of an action.
     Tool(&'a Name),
     /// A name such as `var`, without the names that must follow it.
     Incomplete(&'a Name),

@@ -30,7 +30,10 @@ impl Declaration {
     }
 
     pub fn visit_references_of<'a>(&'a self, part: &'a Part, visit: &mut dyn FnMut(Reference<'a>)) {
-        if part.name == PartName::Value && matches!(self.symbol, Symbol::Variable(_)) {
+        // Of an import's target only the keys are evaluated, and `Meta` has those.
+        if part.name == PartName::Value && matches!(self.symbol, Symbol::Variable(_))
+            || self.symbol.is_import() && part.name == PartName::IMPORT_TARGET
+        {
             return;
         }
         let mut walker = Walker { declaration: self, bound: Vec::new(), visit };
@@ -173,6 +176,7 @@ impl<'a> Walker<'a, '_> {
             "each" => (Target::Each, 0),
             "path" => (Target::Path, 0),
             "terraform" | "tofu" => (Target::Tool(root), 0),
+            "caller" if self.declaration.symbol.is_action() => (Target::Tool(root), 0),
             "local" if let Some(scoped) = name(1).and_then(|local| self.scoped_local(text, local)) => {
                 (scoped, 1)
             }

@@ -42,8 +42,8 @@ module "inner" { source = "./inner" }
 -- .terraform/modules/net/inner/main.tf
 -- .terraform/modules/modules.json
 {"Modules": [
-  {"Key": "installed", "Source": "example.org/a/net/aws", "Version": "2.1.0", "Dir": ".terraform/modules/net"},
-  {"Key": "outdated", "Source": "example.org/a/net/aws", "Version": "2.1.0", "Dir": ".terraform/modules/net"}
+  {"Key": "installed", "Source": "a/net/aws", "Version": "2.1.0", "Dir": ".terraform/modules/net"},
+  {"Key": "outdated", "Source": "a/net/aws", "Version": "2.1.0", "Dir": ".terraform/modules/net"}
 ]}"#,
     );
     assert_snapshot!(fixture.tree() + &fixture.findings());

@@ -26,8 +26,12 @@ impl SourceKind {
         let is_word = |word: &str| {
             !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
         };
-        let is_host =
-            |host: &str| host.trim_matches('.').contains('.') && !host.contains('@') && !host.contains("::");
+        let is_host = |host: &str| {
+            host.trim_matches('.').contains('.')
+                && !host.split('.').any(|label| label.starts_with('-') || label.ends_with('-'))
+                && !host.contains('@')
+                && !host.contains("::")
+        };
         match package.split('/').collect::<Vec<_>>()[..] {
             [a, b, c] if [a, b, c].into_iter().all(is_word) => Some(Self::Registry),
             ["github.com" | "bitbucket.org", _, ..] => Some(Self::Remote),
@@ -98,20 +102,73 @@ impl Manifest {
     }
 }
 
-/// What stays of a source when Terraform expands its shorthands for the record.
-fn identity(source: &str) -> (Option<SourceKind>, String) {
-    let kind = SourceKind::of(source);
-    let essence = match kind {
-        Some(SourceKind::Registry) => {
-            let (package, folder) = source.split_once("//").unwrap_or((source, ""));
-            let words: Vec<_> = package.rsplit('/').take(3).collect();
-            format!("{} {}", words.join("/").to_lowercase(), folder.trim_matches(['/', '.']))
-        }
-        _ => {
-            let reference = source.split(['?', '&']).find_map(|parameter| parameter.strip_prefix("ref="));
-            let reference = reference.unwrap_or_default().replace("%2F", "/").replace("%2B", "+");
-            reference.split("//").next().unwrap_or_default().to_owned()
-        }
+/// What stays of a source when Terraform expands its shorthands for the record: the names on the way to the
+/// module's folder, and the parameters.
+fn identity(source: &str) -> (Vec<String>, Vec<String>) {
+    let is_registry = SourceKind::of(source) == Some(SourceKind::Registry);
+    let source = source.replace("%2F", "/").replace("%2B", "+");
+    let (place, query) = source.split_once('?').unwrap_or((&source, ""));
+    // The subfolder may also follow the parameters.
+    let (query, late_folder) = query.split_once("//").unwrap_or((query, ""));
+    let place = place.split_once("::").map_or(place, |(_getter, rest)| rest);
+    let place = place.split_once("://").map_or(place, |(_scheme, rest)| rest);
+    let (host, path) = place.split_once(['/', ':']).unwrap_or((place, ""));
+    let host = host.rsplit('@').next().unwrap_or(host).to_lowercase();
+    let start = match host.as_str() {
+        "registry.terraform.io" | "registry.opentofu.org" => "",
+        // A bucket is named before the host or after it.
+        _ if host.ends_with(".amazonaws.com") => host.rsplit_once(".s3").map_or("", |(bucket, _)| bucket),
+        other => other,
     };
-    (kind, essence)
+    let (package, folder) = path.split_once("//").unwrap_or((path, ""));
+    let package = if is_registry { package.to_lowercase() } else { package.to_owned() };
+    let names = [start, &package, folder, late_folder].into_iter().flat_map(|part| part.split('/'));
+    let names =
+        names.filter(|name| !matches!(*name, "" | ".")).map(|name| name.trim_end_matches(".git").to_owned());
+    let mut parameters: Vec<_> = query.split('&').map(str::to_owned).collect();
+    parameters.sort_unstable();
+    (names.collect(), parameters)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::identity;
+
+    #[test]
+    fn shorthands_name_what_terraform_records() {
+        for (written, recorded) in [
+            ("Acme/net/aws//modules/a/", "registry.terraform.io/acme/net/aws//modules/a"),
+            ("github.com/acme/net/small?ref=a/b", "git::https://github.com/acme/net.git//small?ref=a%2Fb"),
+            (
+                "git@github.com:acme/net.git?ref=v1&depth=1",
+                "git::ssh://git@github.com/acme/net.git?depth=1&ref=v1",
+            ),
+            (
+                "git::https://example.org/net.git?ref=v1//small",
+                "git::https://example.org/net.git//small?ref=v1",
+            ),
+            (
+                "store.s3-eu-west-1.amazonaws.com/net.zip",
+                "s3::https://s3-eu-west-1.amazonaws.com/store/net.zip",
+            ),
+            ("/srv/modules/net", "file:///srv/modules/net"),
+        ] {
+            assert_eq!(identity(written), identity(recorded), "{written}");
+        }
+    }
+
+    #[test]
+    fn another_folder_repository_or_archive_is_another_source() {
+        for (one, other) in [
+            (
+                "git::https://example.org/net.git//small?ref=v1",
+                "git::https://example.org/net.git//large?ref=v1",
+            ),
+            ("git::https://example.org/a/net.git?ref=v1", "git::https://example.org/b/net.git?ref=v1"),
+            ("https://example.org/net-1.zip", "https://example.org/net-2.zip"),
+            ("acme/net/aws", "example.org/acme/net/aws"),
+        ] {
+            assert_ne!(identity(one), identity(other), "{one}");
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Checks that the provider configurations which a module names reach it.
 
-use tflive_syntax::{Code, Span};
+use tflive_syntax::{Code, Level, Span};
 
 use super::{Notes, Tree};
 use crate::configuration::folder::Folder;
@@ -12,7 +12,9 @@ pub(super) fn check(tree: &Tree, folders: &Folders, notes: &mut Notes) {
         let call = tree.caller(module).and_then(|(caller, name)| tree.call(folders, caller, name));
         check_uses(id, &folders[id], call.map(|(_, call)| call), notes);
         if let Some((caller, call)) = call.filter(|(_, call)| !call.outline.broken) {
-            check_passed(&folders[id], call, |problem| notes.report(caller, &call.symbol, problem));
+            check_passed(&folders[caller], &folders[id], call, |problem| {
+                notes.report(caller, &call.symbol, problem)
+            });
         }
         let names = &folders[id].names;
         if names.listed(&names.listing().providers).any(|(_, provider)| is_configured(provider)) {
@@ -33,11 +35,20 @@ fn may_pass(call: &Declaration, name: &ProviderName) -> bool {
 
 fn check_uses(id: FolderId, folder: &Folder, call: Option<&Declaration>, notes: &mut Notes) {
     let (names, listing) = (&folder.names, folder.names.listing());
+    let mut has_said = false;
     let mut check = |user: &Declaration, name: &ProviderName, span: Span| {
         let is_available = name.alias.is_none()
             || names.find(&Symbol::Provider(name.clone())).is_some()
             || folder.statements.aliases.contains(name)
             || call.is_some_and(|call| may_pass(call, name));
+        let is_only_required = call.is_none()
+            && folder.statements.aliases.contains(name)
+            && names.find(&Symbol::Provider(name.clone())).is_none();
+        if is_only_required && !std::mem::replace(&mut has_said, true) {
+            let problem = Problem::new(Code::MissingProvider, span, format!("nothing configures `{name}`"));
+            let detail = "A caller has to pass it, so Terraform cannot plan this module as the root.";
+            notes.report(id, &user.symbol, problem.detail(detail).level(Level::Strict));
+        }
         if is_available || user.outline.broken {
             return;
         }
@@ -51,7 +62,9 @@ fn check_uses(id: FolderId, folder: &Folder, call: Option<&Declaration>, notes: 
         let problem = Problem::new(Code::UndeclaredProvider, place, summary);
         notes.report(id, &user.symbol, problem.suggest(&name.to_string(), known.iter().map(String::as_str)));
     };
-    for (_, user) in names.listed(&listing.aliased).chain(names.listed(&listing.calls)) {
+    let mut users: Vec<_> = names.listed(&listing.aliased).chain(names.listed(&listing.calls)).collect();
+    users.sort_unstable_by_key(|(_, user)| &user.symbol);
+    for (_, user) in users {
         let Some(meta) = &user.meta else { continue };
         if let (Some(name), Some(span)) = (&user.outline.provider, meta.provider) {
             check(user, name, span);
@@ -62,7 +75,7 @@ fn check_uses(id: FolderId, folder: &Folder, call: Option<&Declaration>, notes: 
     }
 }
 
-fn check_passed(child: &Folder, call: &Declaration, mut report: impl FnMut(Problem)) {
+fn check_passed(caller: &Folder, child: &Folder, call: &Declaration, mut report: impl FnMut(Problem)) {
     let own =
         |name: &ProviderName| child.names.find(&Symbol::Provider(name.clone())).map(|(_, provider)| provider);
     let is_missing =
@@ -74,7 +87,14 @@ fn check_passed(child: &Folder, call: &Declaration, mut report: impl FnMut(Probl
         report(Problem::new(Code::MissingProvider, call.header, summary));
     }
     let spans = call.meta.iter().flat_map(|meta| &meta.providers);
-    for ((name, _), (span, _)) in call.outline.providers.iter().flatten().zip(spans) {
+    for ((name, given), (span, _)) in call.outline.providers.iter().flatten().zip(spans) {
+        let (wanted, passed) = (child.statements.source(&name.name), caller.statements.source(&given.name));
+        if wanted != passed {
+            let summary =
+                format!("`{}` takes `{wanted}` as `{name}`, but `{given}` is `{passed}`", call.symbol);
+            let problem = Problem::new(Code::InvalidProviders, *span, summary);
+            report(problem.detail("Both modules must give the same `source` in `required_providers`."));
+        }
         if own(name).is_some_and(|provider| is_configured(provider)) {
             let summary = format!("`{}` configures `{name}` itself, so it cannot be given one", call.symbol);
             report(Problem::new(Code::ProviderInModule, *span, summary));

@@ -156,7 +156,9 @@ impl<'a> Constants<'a> {
         let known = match (root, self.tree.module(module).map(|module| &module.source)) {
             ("var", _) => return self.named(module, &Symbol::Variable(name.clone()), depth),
             ("local", _) if !is_scoped => return self.named(module, &Symbol::Local(name.clone()), depth),
-            ("path", Some(ModuleSource::Folder { path, .. })) => path_value(name, path, self.context.root),
+            ("path", Some(ModuleSource::Folder { path, .. })) => {
+                path_value(name, path, self.context.shown_root)
+            }
             ("terraform" | "tofu", _) if name == "workspace" && self.context.dialect == Dialect::OpenTofu => {
                 Some(Value::string(self.context.workspace))
             }

@@ -12,7 +12,8 @@ use serde::de::IgnoredAny;
 use tflive_engine::{Value, json_cause};
 use tflive_providers::BlockSchema;
 
-use crate::address::without_keys;
+use crate::Moves;
+use crate::address::{ObjectPath, without_keys};
 use crate::files::Unreadable;
 
 const EXPECTED: &str = "a state or a plan";
@@ -74,6 +75,21 @@ impl State {
             (None, None) => "it has no `version` or `format_version`, so it is not a state or a plan",
         };
         Err(cause.to_owned().into())
+    }
+
+    pub(super) fn after(&self, moves: &Moves) -> Self {
+        let located = self
+            .instances
+            .iter()
+            .filter_map(|(address, it)| Some((ObjectPath::parse(address)?, (address, it))));
+        let (mut instances, mut moved) = (located.collect(), Self::default());
+        moves.apply(&mut instances);
+        for (path, (old, instance)) in instances {
+            // A plan also records instances that it has yet to create.
+            moved.resources.extend(self.exists(&without_keys(old)).then(|| without_keys(&path.to_string())));
+            moved.instances.insert(path.to_string(), instance.clone());
+        }
+        moved
     }
 
     pub fn addresses(&self) -> impl Iterator<Item = &str> {

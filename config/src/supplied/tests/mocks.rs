@@ -10,7 +10,12 @@ fn mocked(text: &str) -> Supplied {
 fn given(supplied: &Supplied, mode: Mode, address: &str) -> String {
     supplied
         .results
-        .get(&ResultKey::Instance(mode, "t".into(), address.into()))
+        .get(&ResultKey::Instance(
+            Some(crate::ProviderName { name: "p".into(), alias: None }),
+            mode,
+            "t".into(),
+            address.into(),
+        ))
         .values(None)
         .map(|it| shown(&it))
         .unwrap_or_default()
@@ -109,7 +114,7 @@ fn state_fills_in_what_a_mock_leaves_out() {
     ];
     let supplied = load(&texts, &Settings::default());
     assert_eq!(given(&supplied, Mode::Managed, "t.n"), "{a=1 b=2}");
-    let key = ResultKey::Instance(Mode::Managed, "t".into(), "t.n".into());
+    let key = ResultKey::Instance(None, Mode::Managed, "t".into(), "t.n".into());
     let origins = ["a", "b"].map(|name| supplied.results.origin(&key, Some(name)).unwrap());
     assert!(matches!(origins, [GivenBy::State(_), GivenBy::Mock(_)]));
 }

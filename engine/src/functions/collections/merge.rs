@@ -12,7 +12,8 @@ pub(super) const ALL: &[Builtin] = &[Builtin::new(
     Returns::WhenUnknown(merge_type),
     merge,
 )
-.variadic(Param::any("maps").allow_null().allow_dynamic().allow_marked().allow_open())];
+.variadic(Param::any("maps").allow_null().allow_dynamic().allow_marked().allow_open())
+.differs_next()];
 
 /// Checks the kinds of the arguments, and tells whether their types decide that of the result.
 ///
@@ -72,6 +73,7 @@ fn merge(call: &mut Call) -> Outcome {
     check_kinds(args)?;
     let given = || args.iter().enumerate().filter(|(_, argument)| !argument.is_null());
     if given().next().is_none()
+        && !call.is_next_release(crate::Dialect::Terraform)
         && let Some(Value::Null(Type::Object(attributes))) = args.first().map(Value::unmarked)
         && !attributes.is_empty()
         && all_of_one_type(args)

@@ -21,7 +21,8 @@ pub(super) const ALL: &[Builtin] = &[
         Returns::Fixed(Kind::Bool),
         contains,
     )
-    .constant_time(),
+    .constant_time()
+    .differs_next(),
     Builtin::new(
         "distinct",
         "Drops from a list each element that equals an earlier one.",

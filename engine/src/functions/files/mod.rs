@@ -2,10 +2,12 @@
 
 mod glob;
 mod path;
+mod system;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use self::system::System;
 use super::encoding::to_base64;
 use super::{BOOL, STRING};
 use crate::functions::{Builtin, Call, CallError, Kind, Outcome, Param, Returns};
@@ -15,13 +17,13 @@ const PATH: &[Param] = &[Param::string("path")];
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin::new("abspath", "Makes a path absolute, from the root module's folder.", PATH, STRING, |call| {
-        Ok(Value::string(absolute_path(call.host, call.string(0)?).to_string_lossy()))
+        Ok(Value::string(forward_slashes(&joined(call.host.shown_folder(), call.string(0)?))))
     }),
     Builtin::new("basename", "The last part of a path.", PATH, STRING, |call| {
-        Ok(Value::string(path::base(call.string(0)?)))
+        Ok(Value::string(path::base(&System::THIS.slashed(call.string(0)?))))
     }),
     Builtin::new("dirname", "A path without its last part.", PATH, STRING, |call| {
-        Ok(Value::string(path::parent(call.string(0)?)))
+        Ok(Value::string(System::THIS.parent(call.string(0)?)))
     }),
     Builtin::new("file", "The text of a UTF-8 file.", PATH, STRING, |call| {
         let bytes = read(call)?;
@@ -45,11 +47,28 @@ pub(super) const ALL: &[Builtin] = &[
 
 /// The cleaned path that a text names, from the root module's folder.
 pub fn absolute_path(host: &dyn Host, path: &str) -> PathBuf {
-    let mut absolute = if path.starts_with('/') { "/".into() } else { host.working_folder().to_path_buf() };
-    for segment in path::segments(path) {
+    let (working, shown) = (host.working_folder(), host.shown_folder());
+    if System::THIS.split_root(path).0.is_empty() {
+        return joined(working, path);
+    }
+    // A file has one name, also where `path.cwd` leads to it through a link.
+    let absolute = joined(working, path);
+    absolute.strip_prefix(shown).map(|inside| working.iter().chain(inside).collect()).unwrap_or(absolute)
+}
+
+fn joined(folder: &Path, path: &str) -> PathBuf {
+    let path = System::THIS.slashed(path);
+    let (root, rest) = System::THIS.split_root(&path);
+    let mut absolute = if root.is_empty() { folder.to_owned() } else { folder.join(root) };
+    for segment in path::segments(rest) {
         if segment == ".." { _ = absolute.pop() } else { absolute.push(segment) }
     }
     absolute
+}
+
+/// A path as Terraform gives it to a configuration on every system.
+pub fn forward_slashes(path: &Path) -> String {
+    System::THIS.slashed(&path.to_string_lossy()).into_owned()
 }
 
 fn expand_home(call: &Call) -> Outcome<String> {
@@ -59,7 +78,7 @@ fn expand_home(call: &Call) -> Outcome<String> {
         return Err(CallError::argument(0, "another user's home folder cannot be expanded"));
     }
     let home = call.host.home_folder().ok_or_else(|| CallError::failed("the home folder is not known"))?;
-    Ok(path::clean(&format!("{}/{rest}", home.display())))
+    Ok(System::THIS.clean(&format!("{}/{rest}", home.display())))
 }
 
 fn check_access(call: &Call) -> Outcome<()> {
@@ -87,7 +106,7 @@ pub(super) fn read(call: &mut Call) -> Outcome<Arc<Vec<u8>>> {
     let path = locate(call)?;
     let bytes = call.host.read_file(&path).map_err(|error| match error {
         FileError::NotFound => problem(call, "does not exist"),
-        FileError::NotYetWritten => CallError::Unknown,
+        FileError::NotAtHand => CallError::Unknown,
         FileError::Other(reason) => problem(call, &format!("cannot be read: {reason}")),
     })?;
     call.spend(bytes.len() / BYTES_HASHED_PER_STEP)?;

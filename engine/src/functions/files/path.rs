@@ -30,10 +30,6 @@ pub(super) fn base(path: &str) -> &str {
     }
 }
 
-pub(super) fn parent(path: &str) -> String {
-    clean(&path[..path.rfind('/').map_or(0, |slash| slash + 1)])
-}
-
 /// The way from one clean path to another.
 pub(super) fn relative(from: &[&str], to: &[&str]) -> String {
     let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();

@@ -8,7 +8,7 @@ use tflive_config::{PartName, Symbol};
 
 use super::{Explainer, text};
 use crate::db::{Def, Kind, NodeKey, Slot};
-use crate::eval::{Evaluated, Spot, Stop, UnknownCause, value};
+use crate::eval::{Evaluated, Spot, Stop, UnknownCause, root_provider, value};
 
 /// Where the value of one step of `why` comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,14 +108,15 @@ impl Explainer<'_> {
 
     /// The mock or state that gives an attribute, an instance, or the outputs of a module.
     fn given(&self, key: &NodeKey, evaluated: &Evaluated) -> Option<(Origin, Option<Place>)> {
-        let (db, results) = (self.db, &self.view.supplied.results);
+        let (db, results) = (self.db, &self.db.tables().results);
         let (slot, address) = (key.instance.slot, key.instance.address(db));
         let is_given = |read: crate::db::Node| {
             read.key(db).kind == Kind::Given && value(db, read).value().is_some_and(|given| given.is_known())
         };
         let result = match slot.symbol(db) {
             Symbol::Resource { mode, kind, .. } if evaluated.nodes_read().any(is_given) => {
-                ResultKey::Instance(*mode, kind.clone(), address)
+                let name = slot.interface(db).as_ref()?.outline.provider.as_ref()?;
+                ResultKey::Instance(root_provider(db, key.instance.scope, name), *mode, kind.clone(), address)
             }
             Symbol::Module(_) if key.kind == Kind::Object => ResultKey::Module(address),
             _ => return None,

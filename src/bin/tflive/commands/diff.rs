@@ -37,6 +37,9 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         writeln!(anstream::stderr(), "note: `{name}` has errors, so some of its values may be missing")?;
     }
     let snapshot = project.snapshot();
+    if !snapshot.has_configuration()? && !base.has_configuration()? {
+        return Err(super::no_configuration(&arguments.dir));
+    }
     let (changes, diagnostics) = (Baseline::new(base).advance(snapshot.clone())?, snapshot.diagnostics());
     // They decide the exit status, so they are shown although they are no change.
     let mut old_errors = diagnostics.clone();

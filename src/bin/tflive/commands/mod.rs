@@ -25,5 +25,16 @@ fn open(common: &Common, folder: &Path) -> Result<ManuallyDrop<Project>, Box<dyn
 
 /// The same for a command that only reads values.
 fn snapshot(common: &Common, folder: &Path) -> Result<ManuallyDrop<Snapshot>, Box<dyn std::error::Error>> {
-    Ok(ManuallyDrop::new(Snapshot::open(folder, common.options()?)?))
+    let snapshot = Snapshot::open(folder, common.options()?)?;
+    if snapshot.has_configuration()? {
+        Ok(ManuallyDrop::new(snapshot))
+    } else {
+        Err(no_configuration(folder))
+    }
+}
+
+/// A check of the wrong folder must not pass.
+fn no_configuration(folder: &Path) -> Box<dyn std::error::Error> {
+    format!("there is no configuration in `{}`; name the folder that holds the `.tf` files", folder.display())
+        .into()
 }

@@ -17,7 +17,8 @@ pub(in crate::functions) const ALL: &[Builtin] = &[
         ANY,
         read::document,
     )
-    .nullable(),
+    .nullable()
+    .differs_next(),
     Builtin::new(
         "yamlencode",
         "Writes a value as YAML.",

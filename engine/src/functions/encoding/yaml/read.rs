@@ -155,9 +155,14 @@ impl Reader<'_, '_> {
             let (at, value) = (event.start_mark, self.node(event, depth)?);
             if key == "<<" {
                 // Unlike in YAML's own merge, the merged keys replace those written before.
-                let merged = value.entries().ok_or_else(|| invalid(at, "`<<` takes one mapping"))?;
-                self.call.spend(4 * merged.len())?;
-                entries.extend_from_slice(merged);
+                let takes_several = self.call.is_next_release(crate::Dialect::OpenTofu);
+                let mappings =
+                    value.items().filter(|_| takes_several).unwrap_or(std::slice::from_ref(&value));
+                for mapping in mappings {
+                    let merged = mapping.entries().ok_or_else(|| invalid(at, "`<<` takes one mapping"))?;
+                    self.call.spend(4 * merged.len())?;
+                    entries.extend_from_slice(merged);
+                }
             } else {
                 entries.push((key, value));
             }

@@ -1,0 +1,6 @@
+resource "terraform_data" "peer" {
+  count = 2
+  provisioner "local-exec" {
+    command = terraform_data.peer[0].id
+  }
+}

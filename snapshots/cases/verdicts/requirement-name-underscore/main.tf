@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    my_core = { source = "terraform.io/builtin/terraform" }
+  }
+}

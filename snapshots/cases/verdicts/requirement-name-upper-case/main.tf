@@ -1,0 +1,5 @@
+terraform {
+  required_providers {
+    Core = { source = "terraform.io/builtin/terraform" }
+  }
+}

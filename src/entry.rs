@@ -216,6 +216,10 @@ impl Filter {
         self.addresses.is_empty() || self.addresses.iter().any(|wanted| leads_to(wanted, &entry.address()))
     }
 
+    pub(crate) fn takes_all(&self) -> bool {
+        self.addresses.is_empty()
+    }
+
     pub(crate) fn takes(&self, address: impl FnOnce() -> String) -> bool {
         self.addresses.is_empty() || {
             let own = address();

@@ -20,6 +20,13 @@ impl Masked {
         masked
     }
 
+    /// The first text alone.
+    pub fn known_part(&mut self, value: &Value) -> &str {
+        self.clear();
+        self.value(value);
+        &self.after
+    }
+
     /// Writes an object of a value's three fields. One that failed is unknown.
     pub fn entry(&mut self, out: &mut String, value: Option<&Value>) {
         out.push('{');

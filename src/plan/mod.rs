@@ -1,5 +1,8 @@
 //! Terraform's plan representation, with this project's additions.
 
+mod checks;
+mod configuration;
+mod expressions;
 pub(crate) mod json;
 mod masks;
 mod resource;
@@ -12,6 +15,7 @@ use tflive_config::address::ModuleAddress;
 use tflive_engine::{Marks, Value};
 use tflive_queries::View;
 
+use self::configuration::ConfigurationText;
 use self::masks::Masked;
 use self::resource::{Batch, Scratch};
 use self::sections::{Item, Sections};
@@ -46,22 +50,34 @@ impl Rest {
 }
 
 pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io::Result<()> {
-    let (sections, ([changes, deferred, data], rest)) = snapshot
+    let (sections, ([changes, deferred, data, read], rest), (configuration, checks), version) = snapshot
         .read(|view| {
-            let (sections, view) = (Sections::of(&snapshot.results, filter), view.clone());
-            let Sections { planned, deferred, data, .. } = &sections;
-            let lists = [(planned, INSTANCES_PER_BATCH), (deferred, 1), (data, INSTANCES_PER_BATCH)];
-            let texts = rayon::join(
-                move || lists.map(|(items, size)| batches(&view, items, size)),
-                || Rest::of(snapshot, &sections),
+            let (sections, own, other) =
+                (Sections::of(&snapshot.results, filter), view.clone(), view.clone());
+            let rest = || Rest::of(snapshot, &sections);
+            let Sections { planned, deferred, data, read, .. } = &sections;
+            let lists = [
+                (planned, INSTANCES_PER_BATCH),
+                (deferred, 1),
+                (data, INSTANCES_PER_BATCH),
+                (read, INSTANCES_PER_BATCH),
+            ];
+            let (texts, whole) = rayon::join(
+                move || rayon::join(move || lists.map(|(items, size)| batches(&own, items, size)), rest),
+                move || {
+                    filter.takes_all().then(|| (ConfigurationText::of(&other), checks::all(&other))).unzip()
+                },
             );
-            (sections, texts)
+            (sections, texts, whole, view.supplied.dialect.version())
         })
         .map_err(io::Error::other)?;
     let Rest { variables, outputs, output_changes, locals, diagnostics } = rest;
 
     let mut out = BufWriter::with_capacity(WRITE_BYTES, out);
-    write!(out, "{{\"format_version\":\"1.2\",\"variables\":{variables},")?;
+    write!(
+        out,
+        "{{\"format_version\":\"1.2\",\"terraform_version\":\"{version}\",\"variables\":{variables},"
+    )?;
     write!(out, "\"planned_values\":{{\"outputs\":{outputs},\"root_module\":")?;
     module_tree(&mut out, &sections.planned, &changes)?;
     out.write_all(b"},\"resource_changes\":")?;
@@ -71,6 +87,20 @@ pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io
     out.write_all(b",\"data_sources\":")?;
     list(&mut out, &data, ["", ""])?;
     write!(out, ",\"output_changes\":{output_changes}")?;
+    if !read.is_empty() {
+        write!(out, ",\"prior_state\":{{\"format_version\":\"1.0\",\"terraform_version\":\"{version}\",")?;
+        out.write_all(b"\"values\":{\"root_module\":")?;
+        module_tree(&mut out, &sections.read, &read)?;
+        out.write_all(b"}}")?;
+    }
+    if let Some(configuration) = configuration {
+        out.write_all(b",\"configuration\":")?;
+        configuration.write(&mut out)?;
+    }
+    if let Some(checks) = checks.filter(|checks| !checks.is_empty()) {
+        out.write_all(b",\"checks\":")?;
+        serde_json::to_writer(&mut out, &checks)?;
+    }
     out.write_all(b",\"locals\":{")?;
     for (position, members) in locals.iter().enumerate() {
         write!(out, "{}{members}", if position > 0 { "," } else { "" })?;
@@ -114,9 +144,9 @@ fn module_tree(out: &mut impl Write, items: &[Item], batches: &[Batch]) -> io::R
             write!(out, "{separator}{{\"address\":{address},\"resources\":[")?;
             open.push((child, false));
         }
-        for (position, pieces) in texts.by_ref().take(group.len()).enumerate() {
+        for (position, write) in texts.by_ref().take(group.len()).enumerate() {
             out.write_all(if position > 0 { b"," } else { b"" })?;
-            pieces.iter().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+            write(out)?;
         }
     }
     open.iter().try_for_each(|_| out.write_all(b"]}"))

@@ -1,9 +1,10 @@
 //! One instance in the plan representation.
 
+use std::io::{self, Write};
 use std::ops::Range;
 
 use tflive_config::address::InstanceKey;
-use tflive_config::{Mode, PartName, Symbol};
+use tflive_config::{PartName, Symbol};
 use tflive_engine::{Value, quote};
 use tflive_providers::UnknownTypes;
 use tflive_queries::{BlockSummary, View};
@@ -23,6 +24,7 @@ struct Pieces {
     identity: Range<usize>,
     values: Range<usize>,
     sensitive: Range<usize>,
+    schema_version: u64,
 }
 
 /// The JSON text that neighbouring instances share.
@@ -36,6 +38,7 @@ struct Shared<'a> {
     module: String,
     provider_source: String,
     provider: String,
+    schema_version: u64,
 }
 
 impl<'a> Shared<'a> {
@@ -50,11 +53,12 @@ impl<'a> Shared<'a> {
         if neighbour.is_none_or(|previous| previous.outline.provider != block.outline.provider) {
             self.enter_provider(view, block);
         }
+        self.schema_version = view.lazy_type(block).map_or(0, |lazy| lazy.version);
         let Self { before_key, after_key, .. } = self;
         before_key.clone_from(&self.before_name);
         [mode.prefix(), kind, ".", name].into_iter().for_each(|text| json::escaped(before_key, text));
         after_key.clear();
-        field(after_key, "\",\"mode\":", if *mode == Mode::Managed { "managed" } else { "data" });
+        field(after_key, "\",\"mode\":", mode.name());
         field(after_key, ",\"type\":", kind);
         field(after_key, ",\"name\":", name);
         after_key.push_str(&self.provider_source);
@@ -125,15 +129,18 @@ impl Scratch {
         shared.identity(text, &item.instance.key);
         let identity = start..text.len();
         text.push_str(&shared.module);
-        let values =
-            piece(text, ",\"change\":{\"actions\":[\"create\"],\"before\":null,\"after\":", &masked.after);
+        let opening = match item.summary.symbol.is_managed() {
+            true => ",\"change\":{\"actions\":[\"create\"],\"before\":null,\"after\":",
+            false => ",\"change\":{\"actions\":[\"read\"],\"before\":null,\"after\":",
+        };
+        let values = piece(text, opening, &masked.after);
         piece(text, ",\"after_unknown\":", &masked.unknown);
         let sensitive = piece(text, ",\"before_sensitive\":false,\"after_sensitive\":", &masked.sensitive);
         text.push('}');
         text.push_str(&shared.provider);
         additions(text, item, masked);
         text.push('}');
-        Pieces { identity, values, sensitive }
+        Pieces { identity, values, sensitive, schema_version: shared.schema_version }
     }
 }
 
@@ -156,13 +163,25 @@ impl Batch {
         Self { text: scratch.text.clone(), pieces }
     }
 
-    /// Each instance as `planned_values` has it.
-    pub fn planned_values(&self) -> impl Iterator<Item = [&str; 7]> {
+    /// Each instance as `planned_values` and a state have it.
+    pub fn planned_values<W: Write>(&self) -> impl Iterator<Item = impl Fn(&mut W) -> io::Result<()>> {
         self.pieces.iter().map(|pieces| {
-            let piece = |range: &Range<usize>| &self.text[range.clone()];
-            let (identity, values, sensitive) =
-                (piece(&pieces.identity), piece(&pieces.values), piece(&pieces.sensitive));
-            ["{", identity, ",\"values\":", values, ",\"sensitive_values\":", sensitive, "}"]
+            |out: &mut W| {
+                let (piece, mut version) =
+                    (|range: &Range<usize>| &self.text[range.clone()], itoa::Buffer::new());
+                let texts = [
+                    "{",
+                    piece(&pieces.identity),
+                    ",\"schema_version\":",
+                    version.format(pieces.schema_version),
+                    ",\"values\":",
+                    piece(&pieces.values),
+                    ",\"sensitive_values\":",
+                    piece(&pieces.sensitive),
+                    "}",
+                ];
+                texts.iter().try_for_each(|text| out.write_all(text.as_bytes()))
+            }
         })
     }
 }

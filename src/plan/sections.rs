@@ -32,6 +32,8 @@ pub(super) struct Sections<'a> {
     pub planned: Vec<Item<'a>>,
     pub deferred: Vec<Item<'a>>,
     pub data: Vec<Item<'a>>,
+    /// The data sources that Terraform would read while it plans. It lists the others among the `planned`.
+    pub read: Vec<Item<'a>>,
 }
 
 impl<'a> Sections<'a> {
@@ -55,7 +57,14 @@ impl<'a> Sections<'a> {
             };
             let taken =
                 summary.instances.iter().filter(|instance| filter.takes(|| summary.address(instance)));
+            let start = section.len();
             section.extend(taken.map(|instance| Item { summary, instance }));
+            if kind_of(&summary.symbol) == Some(EntryKind::Data) {
+                for item in &sections.data[start..] {
+                    let is_deferred = item.instance.given.as_ref().is_none_or(|given| !given.is_known());
+                    (if is_deferred { &mut sections.planned } else { &mut sections.read }).push(*item);
+                }
+            }
         }
         sections
     }

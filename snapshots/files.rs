@@ -4,7 +4,6 @@ use std::process::Stdio;
 
 use insta::assert_snapshot;
 
-use crate::live::diff::git;
 use crate::support::{Folder, files, transcript};
 
 const PROJECT: &str = r#"
@@ -138,7 +137,7 @@ fn a_file_that_cannot_be_read_gets_its_cause() {
 #[test]
 fn a_closed_pipe_ends_every_command_quietly() {
     let folder = Folder::new(PROJECT);
-    git(&folder, &["init", "add .", "commit -m base"]);
+    folder.commit();
     let commands = [
         "--help",
         "eval",

@@ -3,7 +3,6 @@
 use insta::assert_snapshot;
 use tflive::Options;
 
-use crate::live::diff::git;
 use crate::live::watch::Running;
 use crate::support::{Folder, files, listing, project};
 
@@ -262,7 +261,7 @@ pub const COMMANDS: &[&str] = &[
 #[test]
 fn a_planted_secret_is_in_no_output() {
     let folder = planted();
-    git(&folder, &["init", "add .", "commit -m base"]);
+    folder.commit();
     assert!(run(&folder, "eval").ends_with("status 0"));
     let revealed = run(&folder, "eval --only local.all --show-sensitive");
     assert_eq!(revealed.matches("\"hunter2\"").count(), 11, "{revealed}");
@@ -283,7 +282,7 @@ fn a_planted_secret_is_in_no_output() {
 #[test]
 fn what_is_hidden_without_a_mark_is_clear_in_the_plan_and_still_reported_as_a_change() {
     let folder = planted();
-    git(&folder, &["init", "add .", "commit -m base"]);
+    folder.commit();
     let plan = command(&folder, "eval --json").output().unwrap();
     assert!(plan.status.success());
     let plan: serde_json::Value = serde_json::from_slice(&plan.stdout).unwrap();
@@ -310,7 +309,7 @@ fn markdown_names_variables_and_locals_without_their_values() {
         )
     };
     let folder = Folder::new(&text("hunter2", "small"));
-    git(&folder, &["init", "add .", "commit -m base"]);
+    folder.commit();
     folder.write("main.tf", text("hunter4", "large") + "locals { wrong = {}[var.note] }\n");
     let posted = folder.run(&["diff", "--base", "HEAD", "--markdown"]);
     let lines = "! var.note (value not shown)\n! local.notes (value not shown)\n\

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tflive::{EntryKind, Filter, Options, Project, Snapshot};
+use tflive::{EntryKind, Filter, Options, Project, Severity, Snapshot};
 
 /// Splits a text into files at lines of the form `# file: NAME`. What comes first is `main.tf`.
 pub fn files(fixture: &str) -> Vec<(String, String)> {
@@ -30,6 +30,29 @@ pub fn chain(length: usize, step: &str, last: &str) -> String {
 
 pub fn project(fixture: &str, options: Options) -> Project {
     Project::in_memory(files(fixture), options).unwrap()
+}
+
+/// The snapshot of a configuration that must have no error.
+#[track_caller]
+pub fn valid(fixture: &str, options: Options) -> Snapshot {
+    let snapshot = project(fixture, options).snapshot();
+    assert_eq!(errors(&snapshot), [""; 0]);
+    snapshot
+}
+
+/// The code and line of each error.
+pub fn errors(snapshot: &Snapshot) -> Vec<String> {
+    let errors = snapshot.diagnostics().into_iter().filter(|it| it.severity() == Severity::Error);
+    errors.map(|it| format!("{} {}", it.code(), it.location().unwrap().start().line)).collect()
+}
+
+/// Holds each expression to its value as JSON, or to `(unknown)` or `(sensitive value)`.
+#[track_caller]
+pub fn assert_values(snapshot: &Snapshot, expected: &[(&str, &str)]) {
+    for (expression, value) in expected {
+        let found = snapshot.evaluate("", &format!("jsonencode({expression})")).unwrap();
+        assert_eq!(found.as_str().map_or(found.to_string(), str::to_owned), *value, "{expression}");
+    }
 }
 
 /// Every value and diagnostic, a line each.
@@ -92,6 +115,27 @@ impl Folder {
     pub fn replace(&self, name: &str, old: &str, new: &str) {
         assert!(self.read(name).contains(old), "{name} has no {old}");
         self.write(name, self.read(name).replace(old, new));
+    }
+
+    /// Runs git once for each line of arguments.
+    pub fn git(&self, commands: &[&str]) {
+        for arguments in commands {
+            let mut command = Command::new("git");
+            command
+                .args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
+                .args(arguments.split(' '));
+            command
+                .current_dir(self.path())
+                .env_clear()
+                .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+            let output = command.output().unwrap();
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        }
+    }
+
+    /// Makes the folder a repository, and commits all of it.
+    pub fn commit(&self) {
+        self.git(&["init", "add .", "commit -m base"]);
     }
 
     /// The real binary, to run in this folder.

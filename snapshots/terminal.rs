@@ -1,6 +1,5 @@
 //! No text of a user's acts on a terminal.
 
-use crate::live::diff::git;
 use crate::secrets::{COMMANDS, run};
 use crate::support::{Folder, files};
 
@@ -40,7 +39,7 @@ module "m" { source = "./@" }
 fn control_characters_are_never_written_raw() {
     let (escaped, raw) = (r"\u001b]0;x\u0007\u009b2J\u007f\r\u202e", "\u{1b}]0;x\u{7}\u{9b}2J\u{7f}\u{202e}");
     let folder = Folder::new("variable \"by_flag\" {}");
-    git(&folder, &["init", "add .", "commit -m base"]);
+    folder.commit();
     for (name, text) in files(&format!("variable \"by_flag\" {{}}\nlocals {{ all = [var.a] }}{UNRULY}")) {
         folder.write(name, text.replace('@', escaped).replace('~', raw));
     }

@@ -104,6 +104,11 @@ fn plain_ones_plan_as_in_terraform() {
 }
 
 #[test]
+fn strict_gives_terraforms_verdict_on_imports_moves_providers_and_backends() {
+    run("verdicts", |case, _| plan(case, true).matches(&read(case, "expected.json"), true));
+}
+
+#[test]
 fn extended_ones_mean_what_is_specified_and_only_plain_ones_are_strict() {
     run("extensions", |case, _| {
         matches_answer(&plan(case, false), case)?;

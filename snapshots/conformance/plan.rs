@@ -131,7 +131,8 @@ impl Plan {
     }
 
     pub fn has_resources(&self, expected: &Json) -> Verdict {
-        let found = items(&self.0["resource_changes"]).filter_map(|change| change["address"].as_str());
+        let managed = items(&self.0["resource_changes"]).filter(|change| change["mode"] == "managed");
+        let found = managed.filter_map(|change| change["address"].as_str());
         let expected: BTreeSet<_> = members(expected).map(|(address, _)| address.as_str()).collect();
         same("resources", expected, found.collect())
     }

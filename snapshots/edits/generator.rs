@@ -128,6 +128,7 @@ const BLOCKS: [&[&str]; DECLARATIONS] = [
     &["locals {\n  m = ¶\n}\n"],
     &[
         "resource \"terraform_data\" \"one\" {\n  input = ¶\n}\n",
+        "resource \"terraform_data\" \"one\" {\n  input = ¶\n  lifecycle {\n    ignore_changes = [input]\n  }\n}\n",
         "resource \"terraform_data\" \"one\" {\n  input = { a = §, b = self.input.a }\n  triggers_replace = §\n}\n",
         "resource \"terraform_data\" \"one\" {\n  input = ¶\n  depends_on = [terraform_data.counted]\n  connection = { host = § }\n}\n",
     ],
@@ -165,6 +166,7 @@ const STATEMENTS: [&[&str]; 5] = [
     &[
         "import {\n  to = terraform_data.one\n  id = §\n}\n",
         "import {\n  to = terraform_data.keyed[\"¤\"]\n  id = \"¤\"\n}\n",
+        "import {\n  to = module.single.terraform_data.keyed[§]\n  id = §\n}\n",
         "import {\n  for_each = ¶\n  to = terraform_data.keyed[each.key]\n  id = each.value\n}\n",
         "\n",
     ],
@@ -172,6 +174,8 @@ const STATEMENTS: [&[&str]; 5] = [
         "moved {\n  from = terraform_data.old_¤\n  to = terraform_data.one\n}\n",
         "moved {\n  from = module.single\n  to = module.many[\"¤\"]\n}\n",
         "removed {\n  from = cloud_net.main\n}\n",
+        "removed {\n  from = module.single.cloud_net.main\n}\n",
+        "moved {\n  from = terraform_data.keyed[\"¤\"]\n  to = terraform_data.counted[0]\n}\n",
     ],
     &[
         "provider \"cloud\" {\n  alias = \"¤\"\n  region = §\n}\n",

@@ -21,6 +21,7 @@ const STATES: &[&str] = &[
     r#"{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "counted", "instances": [{"index_key": 0, "attributes": {"id": "¤"}}]},
         {"mode": "data", "type": "cloud_zone", "name": "here", "instances": [{"attributes": {"name": "¤"}}]}]}"#,
     r#"{"version": 4, "resources": [{"module": "module.single", "mode": "managed", "type": "cloud_net", "name": "main", "instances": [{"attributes": {"label": "¤"}}]}]}"#,
+    r#"{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "old_¤", "instances": [{"attributes": {"id": "i", "input": {"a": "¤", "b": "a"}}}]}]}"#,
     r#"{"version": 4}"#,
 ];
 
@@ -128,7 +129,15 @@ impl Workspace {
     }
 
     fn change_input(&mut self, edit: Edit) -> Edit {
-        let (file, forms): (_, &[_]) = match self.generator.0.usize(..7) {
+        let (file, forms): (_, &[_]) = match self.generator.0.usize(..9) {
+            7 => ("own.tofu", &["locals {\n  own = \"¤\"\n}\n"]),
+            8 => (
+                "versions.tf",
+                &[
+                    "terraform {\n  required_version = \">= 1.16\"\n}\n",
+                    "terraform {\n  backend \"local\" {\n    path = \"¤\"\n  }\n}\n",
+                ],
+            ),
             3 => ("state.json", STATES),
             6 => (
                 "aws.tf",
@@ -150,6 +159,7 @@ impl Workspace {
                     "mock_resource \"cloud_net\" {\n  defaults = { label = \"¤\" }\n}\n",
                     "override_resource {\n  target = terraform_data.keyed[\"¤\"]\n  values = { id = \"¤\" }\n}\n",
                     "override_data {\n  target = module.single.data.cloud_zone.here\n  values = { name = \"¤\" }\n}\n",
+                    "mock_provider \"cloud\" {\n  mock_data \"cloud_zone\" {\n    defaults = { name = \"¤\" }\n  }\n}\n",
                     "override_module {\n  target = module.single\n  outputs = { s = \"¤\" }\n}\n",
                     "",
                 ],
@@ -165,8 +175,12 @@ impl Workspace {
     }
 
     fn change_options(&mut self, edit: Edit) -> Edit {
-        self.options = match self.generator.0.usize(..6) {
+        self.options = match self.generator.0.usize(..7) {
             0 => Options::new(),
+            6 => self
+                .options
+                .clone()
+                .environment([("TF_CLI_ARGS_plan", self.generator.fill(&["-var s=¤"], 0))]),
             3 => self.options.clone().state("state.json"),
             1 => self.options.clone().var("s", self.generator.fill(&["¤"], 0)),
             2 => self.options.clone().schema("schema.json"),

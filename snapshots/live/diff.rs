@@ -1,29 +1,13 @@
 //! `tflive diff`, on real repositories.
 
-use std::process::Command;
-
 use insta::assert_snapshot;
 
 use crate::support::Folder;
 
 /// Runs commands whose arguments hold no spaces, free of the user's own settings.
-pub fn git(folder: &Folder, commands: &[&str]) {
-    for command in commands {
-        let output = Command::new("git")
-            .args(["-c", "user.name=Test", "-c", "user.email=test@example.org"])
-            .args(command.split(' '))
-            .current_dir(folder.path())
-            .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
-    }
-}
-
 fn committed(fixture: &str) -> Folder {
     let folder = Folder::new(fixture);
-    git(&folder, &["init", "add .", "commit -m base"]);
+    folder.commit();
     folder
 }
 
@@ -102,7 +86,8 @@ locals { shared = 1 }
     );
     std::os::unix::fs::symlink("../common.tf", folder.path().join("root/common.tf")).unwrap();
     std::os::unix::fs::symlink("../target", folder.path().join("root/link")).unwrap();
-    git(&folder, &["init", "add .", "commit -m base", "rm -r m"]);
+    folder.commit();
+    folder.git(&["rm -r m"]);
     folder.write("root/main.tf", "");
     folder.write("common.tf", "locals { shared = 2 }");
     assert_snapshot!(folder.run(&["diff", "root", "--base", "HEAD"]), @r"

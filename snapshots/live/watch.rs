@@ -9,7 +9,6 @@ use std::time::Duration;
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use super::diff::git;
 use crate::support::{Folder, chain};
 
 /// Only a failing test waits this long.
@@ -174,14 +173,14 @@ fn a_folder_that_is_replaced_is_still_watched() {
 #[test]
 fn a_checkout_is_seen() {
     let folder = Folder::new("locals { a = 0 }");
-    git(&folder, &["init -b main", "add .", "commit -m one", "switch -c other"]);
+    folder.git(&["init -b main", "add .", "commit -m one", "switch -c other"]);
     crate::support::files(CALLER).iter().for_each(|(name, text)| folder.write(name, text));
-    git(&folder, &["add .", "commit -m two"]);
+    folder.git(&["add .", "commit -m two"]);
     let watch = Running::watching(&folder, &[]);
     for _ in 0..2 {
-        git(&folder, &["checkout main"]);
+        folder.git(&["checkout main"]);
         watch.sees("local.a", 0);
-        git(&folder, &["checkout other"]);
+        folder.git(&["checkout other"]);
         watch.sees("module.m.local.a", 1);
     }
 }

@@ -6,7 +6,6 @@ use insta::assert_snapshot;
 use tflive::{Edit, Options, Project};
 
 use super::{names, succeeds, untouched};
-use crate::live::diff::git;
 use crate::live::watch::Running;
 use crate::support::{Folder, in_repository, listing, tflive_in};
 
@@ -111,7 +110,7 @@ fn a_checkout_with_other_line_endings_is_up_to_date() {
 #[test]
 fn a_source_that_git_ignores_is_not_published() {
     let folder = site();
-    git(&folder, &["init"]);
+    folder.git(&["init"]);
     folder.write(".gitignore", "main.tfx\n");
     assert!(untouched(&folder, &["lower"]).contains("main.tf would be seen by git"));
     folder.write(".gitignore", "main.tf*\n");

@@ -3,7 +3,6 @@
 use insta::assert_snapshot;
 
 use super::{succeeds, untouched};
-use crate::live::diff::git;
 use crate::support::{Folder, transcript};
 
 const LABEL: &str = r#"
@@ -63,7 +62,7 @@ output "path" {
 #[ignore = "needs terraform"]
 fn init_installs_modules_for_a_source_with_extensions() {
     let repository = Folder::new(LABEL);
-    git(&repository, &["init", "add .", "commit -m One", "tag v1"]);
+    repository.git(&["init", "add .", "commit -m One", "tag v1"]);
     let folder = Folder::named(&APP.replace("REPOSITORY", repository.path().to_str().unwrap()));
     assert!(succeeds(&folder, &["init", "app"]).contains("Downloading"));
     let texts = succeeds(&folder, &["eval", "app", "--only", "output"]);

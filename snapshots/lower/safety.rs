@@ -5,7 +5,6 @@ use std::process::Stdio;
 use insta::assert_snapshot;
 
 use super::{names, succeeds, untouched};
-use crate::live::diff::git;
 use crate::live::watch::Running;
 use crate::support::Folder;
 
@@ -82,12 +81,12 @@ fn what_is_not_in_git_in_the_source_is_not_in_the_output() {
     for (target, link) in [(home.path(), "src/home"), ("../keys/key".as_ref(), "src/key")] {
         std::os::unix::fs::symlink(target, folder.path().join(link)).unwrap();
     }
-    git(&folder, &["init"]);
+    folder.git(&["init"]);
     succeeds(&folder, &LOWER);
     for name in ["out/terraform.tfstate", "out/.terraform/key"] {
         folder.write(name, "planted");
     }
-    git(&folder, &["add --all"]);
+    folder.git(&["add --all"]);
     let staged =
         std::process::Command::new("git").args(["ls-files", "out"]).current_dir(folder.path()).output();
     let staged = String::from_utf8(staged.unwrap().stdout).unwrap();
@@ -97,7 +96,7 @@ fn what_is_not_in_git_in_the_source_is_not_in_the_output() {
     );
 
     // A clone has none of those files, and is up to date.
-    git(&folder, &["clean -dfX"]);
+    folder.git(&["clean -dfX"]);
     drop(home);
     succeeds(&folder, &CHECK);
 }

@@ -51,7 +51,9 @@ pub fn errors(snapshot: &Snapshot) -> Vec<String> {
 pub fn assert_values(snapshot: &Snapshot, expected: &[(&str, &str)]) {
     for (expression, value) in expected {
         let found = snapshot.evaluate("", &format!("jsonencode({expression})")).unwrap();
-        assert_eq!(found.as_str().map_or(found.to_string(), str::to_owned), *value, "{expression}");
+        let other =
+            if found.is_known() || found.is_sensitive() { found.to_string() } else { "(unknown)".to_owned() };
+        assert_eq!(found.as_str().map_or(other, str::to_owned), *value, "{expression}");
     }
 }
 

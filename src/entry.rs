@@ -74,18 +74,29 @@ pub(crate) fn kind_of(symbol: &Symbol) -> Option<EntryKind> {
     }
 }
 
+/// What any of the secrets hide of a part.
+pub(crate) fn cover(
+    secrets: &[Secrets],
+    BlockSummary { module, symbol, .. }: &BlockSummary,
+    part: &PartName,
+) -> Cover {
+    secrets.iter().fold(Cover::default(), |all, secrets| all.or(&secrets.cover(module, symbol, part)))
+}
+
 impl Entry {
     pub(crate) fn all_of(
         summary: &Arc<BlockSummary>,
         secrets: &Arc<[Secrets]>,
     ) -> impl Iterator<Item = Self> {
-        kind_of(&summary.symbol).into_iter().flat_map(move |kind| {
-            (0..summary.instances.len()).map(move |index| Self {
-                summary: Arc::clone(summary),
-                secrets: secrets.clone(),
-                index,
-                kind,
-            })
+        (0..summary.instances.len()).map_while(|index| Self::at(summary, index, secrets))
+    }
+
+    pub(crate) fn at(summary: &Arc<BlockSummary>, index: usize, secrets: &Arc<[Secrets]>) -> Option<Self> {
+        Some(Self {
+            kind: kind_of(&summary.symbol)?,
+            summary: summary.clone(),
+            secrets: secrets.clone(),
+            index,
         })
     }
 
@@ -104,10 +115,7 @@ impl Entry {
     }
 
     fn cover(&self, part: &PartName) -> Cover {
-        let BlockSummary { module, symbol, .. } = &*self.summary;
-        self.secrets
-            .iter()
-            .fold(Cover::default(), |all, secrets| all.or(&secrets.cover(module, symbol, part)))
+        cover(&self.secrets, &self.summary, part)
     }
 
     /// What sort of thing it is.

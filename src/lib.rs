@@ -42,7 +42,7 @@ mod value;
 mod watched;
 mod why;
 
-pub use changes::{Action, Baseline, Change, Changes};
+pub use changes::{Action, Baseline, Certainty, Change, Changes, Move, Totals};
 pub use console::is_incomplete;
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::Edit;

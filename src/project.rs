@@ -85,6 +85,13 @@ impl Project {
         Ok(Self { revision: finish_revision(&mut session, 0, work, start), session })
     }
 
+    /// The same project with other files or settings, evaluated once.
+    pub(crate) fn variant(&self, files: Overlay, settings: Settings) -> Result<Snapshot, Error> {
+        let (session, _) =
+            Session::open(self.root(), files, settings, 0, Purpose::OneShot).map_err(Error::io)?;
+        Ok(Snapshot::of(&session))
+    }
+
     /// Runs work on the session's threads, with this revision and the settings that it was made with.
     pub(crate) fn with_view<T: Send>(&self, work: impl FnOnce(&View, &Settings) -> T + Send) -> T {
         with_view(&self.session, work)

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_config::finding::{Finding, Level};
-use tflive_config::{Declaration, PartName};
+use tflive_config::{Declaration, Foundations, Moves, PartName};
 use tflive_queries::{BlockSummaries, Purpose, RevisionReader, Secrets, Session, View};
 use tflive_syntax::Span;
 
@@ -25,6 +25,8 @@ pub struct Snapshot {
     pub(crate) results: BlockSummaries,
     pub(crate) secrets: Secrets,
     pub(crate) findings: Arc<[Finding]>,
+    pub(crate) moves: Arc<Moves>,
+    pub(crate) foundations: Arc<Foundations>,
     pub(crate) reader: RevisionReader,
 }
 
@@ -39,12 +41,14 @@ impl Snapshot {
     }
 
     pub(crate) fn of(session: &Session) -> Self {
-        let View { root, results, secrets, findings, .. } = session.view();
+        let View { root, results, secrets, findings, config, .. } = session.view();
         Self {
             root: root.clone(),
             results: results.clone(),
             secrets: secrets.clone(),
             findings: findings.clone(),
+            moves: config.moves().clone(),
+            foundations: config.foundations().clone(),
             reader: session.reader(),
         }
     }
@@ -146,7 +150,7 @@ impl Snapshot {
         self.read(|view| view.evaluate(scope, expression))?.map(Value).map_err(Error::refused)
     }
 
-    /// What could be supplied to make more values known.
+    /// What could be supplied to make more values known, the most useful first.
     ///
     /// # Errors
     /// If the snapshot is cancelled.

@@ -5,11 +5,16 @@ use std::fmt::{self, Debug, Display};
 
 use tflive_engine::{Marks, Style, Type as EngineType, render};
 
+use tflive_queries::Cover;
+
 use crate::plan::json;
+
+const STYLE: Style = Style { show_sensitive: false, max_width: None, terms: Some(Cover::guesses_secret) };
 
 /// A Terraform value, perhaps unknown or sensitive in whole or in part. Cloning it is cheap.
 ///
-/// It displays in Terraform's notation, with control characters escaped. Sensitive parts are hidden
+/// It displays in Terraform's notation, with control characters escaped, and an unknown as what it stands
+/// for, such as `(unknown: aws_vpc.main.id)`. Sensitive parts are hidden
 /// from every method until [`reveal`](Self::reveal) is called. Values that tflive judges to be secret, such as
 /// a connection's password, count as sensitive here although Terraform does not mark them.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -70,7 +75,7 @@ impl Value {
     /// The same value with nothing marked as sensitive or ephemeral.
     #[must_use]
     pub fn reveal(&self) -> Self {
-        Self(self.0.deeply_unmarked())
+        Self(self.0.revealed())
     }
 
     /// Whether any part of it is sensitive.
@@ -145,7 +150,18 @@ impl Value {
 
     /// On one line, abridged to about `width` characters.
     pub fn abridged(&self, width: usize) -> String {
-        render(&self.0, Style { max_width: Some(width), ..Style::default() })
+        render(&self.0, Style { max_width: Some(width), ..STYLE })
+    }
+
+    /// On one line, if it is or holds an unknown that stands for something, which [`to_json`](Self::to_json) leaves out.
+    pub fn describe_unknowns(&self) -> Option<String> {
+        const WIDTH: usize = 4_000;
+        fn names(value: &tflive_engine::Value) -> bool {
+            let (items, entries) = (value.items().unwrap_or_default(), value.entries().unwrap_or_default());
+            let mut members = items.iter().chain(entries.iter().map(|(_, member)| member));
+            value.has_unknown() && value.marks().is_empty() && (!value.has_anonymous() || members.any(names))
+        }
+        names(&self.0).then(|| self.abridged(WIDTH))
     }
 
     /// As JSON with exact numbers. An unknown part is the string `"(unknown)"`, and a hidden one `"(sensitive)"`.
@@ -158,7 +174,7 @@ impl Value {
 
 impl Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&render(&self.0, Style::default()))
+        f.write_str(&render(&self.0, STYLE))
     }
 }
 

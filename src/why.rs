@@ -178,7 +178,7 @@ impl Step {
                     address.trim_start_matches("var.")
                 )
             }
-            UnknownCause::ModuleNotInstalled => "Run `terraform get`.".to_owned(),
+            UnknownCause::ModuleNotInstalled => "Run `tflive init`.".to_owned(),
             UnknownCause::UnreadData => {
                 "Pass --state, or --mocks with a `mock_data` block for it.".to_owned()
             }

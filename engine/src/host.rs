@@ -134,6 +134,17 @@ pub trait Host {
         true
     }
 
+    /// Whether unknowns are to say what they stand for.
+    fn wants_terms(&self) -> bool {
+        false
+    }
+
+    /// While this is on, references are read only to say what an unknown stands for, so they must cause no
+    /// problem and no cycle. Gives the earlier setting.
+    fn look_aside(&mut self, _is_on: bool) -> bool {
+        false
+    }
+
     /// The node whose every value is passed to [`observe`](Host::observe).
     fn observed(&self) -> Option<ExprId> {
         None

@@ -19,7 +19,9 @@ mod value;
 pub use convert::{Constraint, ConvertError, convert, unify};
 pub use error::{Error, Halt};
 pub use eval::{evaluate, evaluate_constant, evaluate_key, evaluate_steps};
-pub use functions::{Builtin, Kind, Param, absolute_path, forward_slashes, function, functions};
+pub use functions::{
+    Builtin, Kind, Param, Scalar, absolute_path, forward_slashes, function, functions, scalars,
+};
 pub use host::{FileError, FileKind, Host, Step, StepKind};
 pub use json::{JsonError, from_json, json_cause};
 pub use limits::Limit;
@@ -29,4 +31,6 @@ pub use text::quote;
 pub use tflive_syntax::{Dialect, Release, closest};
 pub use traverse::traverse;
 pub use types::{Parts, Type};
-pub use value::{Entries, Items, Marks, Members, Unknown, Value, find, normalized};
+pub use value::{
+    Entries, Items, Marks, Members, Operation, Term, Unknown, Value, find, normalized, with_stack,
+};

@@ -31,6 +31,9 @@ pub(crate) const CHEAP_STEPS: usize = 4;
 
 /// The further steps that asking the host for a reference counts for.
 pub(crate) const REFERENCE_STEPS: usize = 3;
+/// The steps that making a term counts for.
+pub(crate) const TERM_STEPS: usize = 4;
+
 /// The steps that an error counts for, caught or not.
 pub(crate) const ERROR_STEPS: usize = 12;
 /// The steps that making a number other than a machine integer counts for.

@@ -2,7 +2,7 @@
 
 use tflive_syntax::{Code, ExprId, Name};
 
-use crate::{Error, Marks, Step, StepKind, Type, Value, closest, convert, quote};
+use crate::{Error, Marks, Operation, Step, StepKind, Term, Type, Value, closest, convert, quote};
 
 pub fn traverse(value: &Value, steps: &[Step]) -> Result<Value, Error> {
     walk(value, steps).map_err(|miss| miss.error())
@@ -30,8 +30,10 @@ pub(crate) fn walk<'a>(mut value: &Value, steps: &'a [Step]) -> Result<Value, Mi
             continue;
         }
         let found = match &step.kind {
-            StepKind::Attribute(name) => attribute(value, name),
-            StepKind::Index(key) => element(value, key),
+            StepKind::Attribute(name) => {
+                attribute(value, name).map(|found| found.taken_from(value, Value::String(name.clone())))
+            }
+            StepKind::Index(key) => element(value, key).map(|found| found.taken_from(value, key.clone())),
             StepKind::Splat(each) => splat(value, each).map_err(|miss| {
                 let placeholder =
                     if index + 1 == steps.len() { failed_splat(value, each) } else { Type::Dynamic };
@@ -171,7 +173,7 @@ fn splat<'a>(value: &Value, each: &'a [Step]) -> Result<Option<Value>, Miss<'a>>
             }
         }
         Value::Unknown(unknown) => match unknown.ty() {
-            Type::Dynamic => return Ok(Some(value.clone())),
+            Type::Dynamic => value.unmarked().clone(),
             Type::List(element) | Type::Set(element) => {
                 let (min, max) = value.length_range();
                 Value::unknown(Type::list(type_after(element)?)).not_null().with_length(min, max)
@@ -185,7 +187,23 @@ fn splat<'a>(value: &Value, each: &'a [Step]) -> Result<Option<Value>, Miss<'a>>
         },
         _ => Value::tuple([walk(value, each)?]),
     };
+    let result = match value.term() {
+        Some(_) if !result.is_known() || result.has_anonymous() && !value.is_known() => {
+            let operands = [value.clone()].into_iter().chain(each.iter().map(key_of));
+            result.with_term(None).standing_for(Term::new(Operation::Splat, operands))
+        }
+        _ => result,
+    };
     Ok(Some(result.with_marks(value.marks())))
+}
+
+/// A step as an operand of `Operation::Splat`.
+fn key_of(step: &Step) -> Value {
+    match &step.kind {
+        StepKind::Attribute(name) => Value::String(name.clone()),
+        StepKind::Index(key) => key.clone(),
+        StepKind::Splat(each) => Value::tuple(each.iter().map(key_of)),
+    }
 }
 
 fn failed_splat(value: &Value, each: &[Step]) -> Type {

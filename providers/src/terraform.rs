@@ -26,11 +26,17 @@ fn block(groups: &[(Presence, Type, &str)]) -> BlockSchema {
 }
 
 fn data() -> BlockSchema {
-    block(&[
+    let mut schema = block(&[
         (OPTIONAL, Type::Dynamic, "input triggers_replace"),
         (COMPUTED, Type::Dynamic, "output"),
         (COMPUTED, Type::String, "id"),
-    ])
+    ]);
+    for (name, field) in &mut schema.fields {
+        if let Field::Attribute(attribute) = field {
+            attribute.facts.replaces = Some(name == "triggers_replace");
+        }
+    }
+    schema
 }
 
 /// `terraform_data` as of Terraform 1.16.

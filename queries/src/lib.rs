@@ -13,8 +13,8 @@ mod view;
 
 pub use db::Purpose;
 pub use eval::{MAX_INSTANCES, UnknownCause};
-pub use inspect::{InstanceView, NoAnswer, Traced, explain, without_quotations};
+pub use inspect::{InstanceView, Need, NoAnswer, Traced, explain, without_quotations};
 pub use secrets::{Cover, Secrets};
 pub use session::{Cancelled, RevisionReader, Session, Work};
 pub use summaries::{BlockSummaries, BlockSummary, InstanceValues};
-pub use view::{Need, View};
+pub use view::View;

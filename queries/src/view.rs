@@ -4,19 +4,19 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tflive_config::address::{InstanceKey, Key};
+use rustc_hash::FxHashSet;
+use tflive_config::address::InstanceKey;
 use tflive_config::files::Overlay;
 use tflive_config::finding::Finding;
 use tflive_config::supplied::Supplied;
-use tflive_config::{Configuration, FolderId, Mode, ModuleSource, PartName, Symbol};
-use tflive_engine::{Dialect, Type};
+use tflive_config::{Configuration, FolderId, PartName};
+use tflive_engine::Dialect;
 use tflive_providers::LazyType;
-use tflive_syntax::Name;
 
-use crate::db::{Database, Db, Kind, Loaded};
+use crate::db::{Database, Db, Kind, Loaded, Phase};
 use crate::eval::{resolved_provider, value};
 use crate::secrets::Secrets;
-use crate::summaries::{BlockSummaries, BlockSummary};
+use crate::summaries::{BlockSummaries, BlockSummary, Dependency, Readers};
 
 /// One revision: its files, declarations, values and diagnostics. Cloning it is cheap.
 #[derive(Clone)]
@@ -29,21 +29,9 @@ pub struct View {
     pub secrets: Secrets,
     /// Sorted by place. Each is an error, a warning or a notice.
     pub findings: Arc<[Finding]>,
+    pub(crate) readers: Arc<Readers>,
     // Dropped last, so that a writer that has waited for the database owns the rest alone.
     pub(crate) db: Database,
-}
-
-/// Something that would make more values known if it were supplied.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Need {
-    Variable(Name),
-    /// The address of a module call, without instance keys.
-    Module(String),
-    /// A type of data source, and an attribute of it unless the whole is used.
-    Data {
-        kind: Name,
-        attribute: Option<Name>,
-    },
 }
 
 impl View {
@@ -85,42 +73,33 @@ impl View {
         failures.map(|problem| self.discreet(&instance, problem).detail).collect()
     }
 
+    /// The blocks that may mean something else once the results of these have changed, at any distance.
+    pub fn downstream<'a>(
+        &self,
+        blocks: impl IntoIterator<Item = &'a BlockSummary>,
+    ) -> Vec<&Arc<BlockSummary>> {
+        let mut pending: Vec<_> = blocks.into_iter().map(|block| block.unit).collect();
+        let (mut seen, mut found) = (FxHashSet::from_iter(pending.iter().copied()), Vec::new());
+        while let Some(unit) = pending.pop() {
+            let readers =
+                self.readers.get(&Dependency::Unit(unit)).into_iter().flat_map(|readers| readers.iter());
+            for reader in
+                readers.filter(|reader| seen.insert(*reader)).filter_map(|unit| self.results.get(unit))
+            {
+                if reader.phase != Phase::Check && reader.follows_results() {
+                    pending.push(reader.unit);
+                    found.push(reader);
+                }
+            }
+        }
+        found
+    }
+
     /// Every file and folder that was looked at or for.
     pub fn watched(&self) -> BTreeSet<PathBuf> {
         [self.config.watched(), self.supplied.watched(), self.db.tables().paths_read()]
             .concat()
             .into_iter()
             .collect()
-    }
-
-    pub fn needs(&self) -> BTreeSet<Need> {
-        let (db, sources): (&dyn Db, _) = (&self.db, self.sources());
-        let root = sources.folder_of(Configuration::ROOT).into_iter();
-        let variables = root.flat_map(|folder| self.config.declarations(folder)).filter_map(|declaration| {
-            let Symbol::Variable(name) = &declaration.symbol else { return None };
-            let is_set =
-                declaration.outline.default.is_some() || self.supplied.variables.origin(name).is_some();
-            (!is_set && !declaration.outline.broken).then(|| Need::Variable(name.clone()))
-        });
-        let modules = self
-            .config
-            .modules()
-            .filter(|(_, module)| module.source == ModuleSource::NotInstalled)
-            .map(|(id, _)| Need::Module(self.config.prefix(id).trim_end_matches('.').to_owned()));
-        let data = self.results.iter().flat_map(|summary| &summary.unread).filter_map(|node| {
-            let key = node.key(db);
-            let Symbol::Resource { kind, .. } = key.instance.slot.symbol(db) else { return None };
-            let attribute = match key.path() {
-                [Key::Name(name)] => Some(name.clone()),
-                _ => None,
-            };
-            Some(Need::Data { kind: kind.clone(), attribute })
-        });
-        variables.chain(modules).chain(data).collect()
-    }
-
-    /// The type of a data source's attribute, if a schema gives it.
-    pub fn data_attribute_type(&self, kind: &str, attribute: &str) -> Option<Type> {
-        Some(self.supplied.schemas.resource(Mode::Data, kind)?.field(attribute)?.ty())
     }
 }

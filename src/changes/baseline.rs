@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use tflive_config::Symbol;
 
-use super::{Changes, Pair, Pairs, join};
+use super::pairs::{Pair, Pairs, join};
+use super::{Changes, KeptValues};
 use crate::{Error, Snapshot};
 
 /// The last good values of a project that someone is typing in.
@@ -49,9 +50,13 @@ impl Baseline {
     /// # Errors
     /// If that snapshot is cancelled. The baseline stays as it was.
     pub fn advance(&mut self, snapshot: Snapshot) -> Result<Changes, Error> {
+        Ok(self.compare(snapshot)?.0)
+    }
+
+    pub(super) fn compare(&mut self, snapshot: Snapshot) -> Result<(Changes, KeptValues), Error> {
         let has_errors = snapshot.has_errors();
         let is_unreadable = has_errors && snapshot.read(|view| view.has_unreadable_text())?;
-        let mut pairs = Pairs::new();
+        let (mut pairs, earlier) = (Pairs::new(), self.compared.clone());
         if !is_unreadable {
             pairs = std::mem::take(&mut self.held);
             join(&mut pairs, &self.compared, &snapshot);
@@ -60,7 +65,11 @@ impl Baseline {
             }
             self.compared = snapshot.clone();
         }
-        let changes = Changes::new(&self.latest, &snapshot, &pairs, is_unreadable || !self.held.is_empty());
+        let changes = Changes::new(
+            [&self.latest, if is_unreadable { &snapshot } else { &earlier }, &snapshot],
+            pairs,
+            is_unreadable || !self.held.is_empty(),
+        );
         self.latest = snapshot;
         Ok(changes)
     }

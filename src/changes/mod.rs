@@ -1,19 +1,35 @@
 //! What differs between two revisions, or between two projects.
+//!
+//! `pairs` finds the declarations that may differ, `matching` pairs their instances, `meaning` and `values` compare
+//! values, `verdict` says what Terraform would do to an instance, and `report` and `settings` list the changes.
 
 mod baseline;
+mod change;
+mod comparison;
+mod matching;
+mod meaning;
+mod moves;
+mod pairs;
+mod report;
+mod settings;
 mod values;
+mod verdict;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use tflive_config::Symbol;
-use tflive_config::address::ModuleAddress;
 use tflive_config::files::relative;
 use tflive_config::finding::Finding;
-use tflive_queries::{BlockSummary, Secrets};
+use tflive_config::supplied::Kept;
 
 pub use self::baseline::Baseline;
-use crate::{Diagnostic, Snapshot, Value};
+pub use self::change::{Action, Certainty, Change, Move, Totals};
+use self::comparison::Comparison;
+use self::pairs::{Pairs, add_readers, join};
+use crate::{Diagnostic, Error, Project, Snapshot};
+
+/// How many times a project is evaluated again with what its instances keep. Each time can only reveal more of that.
+const MAX_ROUNDS: usize = 8;
 
 /// The values and diagnostics that differ between two snapshots.
 #[derive(Clone, Debug)]
@@ -22,41 +38,16 @@ pub struct Changes {
     appeared: Vec<Diagnostic>,
     resolved: Vec<Diagnostic>,
     withheld: bool,
-}
-
-/// One value that came, went or differs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
-    address: String,
-    action: Action,
-    is_instance: bool,
-    /// The length of the start of the address that names a variable or a local.
-    holder_length: Option<usize>,
-    before: Option<Value>,
-    after: Option<Value>,
-    /// Of a new instance.
-    written_after: Option<Value>,
-}
-
-/// What happened to the value at an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Action {
-    /// Only the later snapshot has the address.
-    Create,
-    /// Both have it, with different values.
-    Update,
-    /// Only the earlier snapshot has it.
-    Delete,
+    totals: Totals,
+    suggested_moves: Vec<Move>,
 }
 
 impl Snapshot {
     /// What differs from an earlier snapshot of this project, or from one of any other. Within one project
     /// the cost is in proportion to what the edits between them evaluated.
     ///
-    /// Instances, locals, and the root module's variables and outputs are compared. A child module's variables
-    /// and outputs only pass values on, so they are left out.
+    /// Instances, settings, locals, and the root module's variables and outputs are compared, and unknowns by what
+    /// they stand for. A child module's variables and outputs only pass values on, so they are left out.
     ///
     /// ```
     /// use tflive::{Edit, Options, Project};
@@ -75,32 +66,41 @@ impl Snapshot {
     pub fn changes_since(&self, earlier: &Self) -> Changes {
         let mut pairs = Pairs::new();
         join(&mut pairs, earlier, self);
-        Changes::new(earlier, self, &pairs, false)
+        Changes::new([earlier, earlier, self], pairs, false).0
     }
 }
 
-/// The earlier and the later summary of a declaration.
-struct Pair {
-    old: Option<Arc<BlockSummary>>,
-    new: Option<Arc<BlockSummary>>,
-    /// Of the revision that `old` is from.
-    old_secrets: Secrets,
+impl Project {
+    /// What Terraform would plan for this project, had `base` been applied. A [`Baseline`] finds the same, except
+    /// that here what reads an ignored argument, or a result that the base knew, sees the earlier value. That
+    /// takes another evaluation, if there is such a value.
+    ///
+    /// # Errors
+    /// If the project's inputs can no longer be read.
+    pub fn changes_from(&self, base: &Snapshot) -> Result<Changes, Error> {
+        let (mut changes, mut kept) = Baseline::new(base.clone()).compare(self.snapshot())?;
+        let mut settings = self.session.settings().clone();
+        for _ in 0..MAX_ROUNDS {
+            let before = settings.kept.clone();
+            for (address, more) in kept {
+                let own = Arc::make_mut(&mut settings.kept).entry(address).or_default();
+                own.arguments.extend(more.arguments);
+                own.results = own.results.take().or(more.results);
+            }
+            if settings.kept == before {
+                break;
+            }
+            let variant = self.variant(self.session.view().files.clone(), settings.clone())?;
+            let found;
+            (found, kept) = Baseline::new(base.clone()).compare(variant)?;
+            changes = Changes { appeared: changes.appeared, resolved: changes.resolved, ..found };
+        }
+        Ok(changes)
+    }
 }
 
-type Pairs = BTreeMap<(ModuleAddress, Symbol), Pair>;
-
-/// Adds the summaries that may differ. A pair that is there already keeps its earlier side.
-fn join(pairs: &mut Pairs, earlier: &Snapshot, later: &Snapshot) {
-    let address = |summary: &BlockSummary| (summary.module.clone(), summary.symbol.clone());
-    let pair = |old| Pair { old, new: None, old_secrets: earlier.secrets.clone() };
-    let [old, new] = earlier.results.diff(&later.results);
-    for summary in old {
-        pairs.entry(address(summary)).or_insert_with(|| pair(Some(summary.clone()))).new = None;
-    }
-    for summary in new {
-        pairs.entry(address(summary)).or_insert_with(|| pair(None)).new = Some(summary.clone());
-    }
-}
+/// What instances keep from the earlier revision, by their addresses.
+type KeptValues = BTreeMap<String, Kept>;
 
 /// The diagnostics of one snapshot that the other lacks. One that has only moved within its file is the same.
 fn only_in(snapshot: &Snapshot, other: &Snapshot) -> Vec<Diagnostic> {
@@ -123,13 +123,42 @@ fn only_in(snapshot: &Snapshot, other: &Snapshot) -> Vec<Diagnostic> {
 }
 
 impl Changes {
-    fn new(earlier: &Snapshot, later: &Snapshot, pairs: &Pairs, withheld: bool) -> Self {
-        let mut values = Vec::new();
-        for Pair { old, new, old_secrets } in pairs.values() {
-            let secrets = [old_secrets.clone(), later.secrets.clone()].into();
-            values::compare_declaration(old.as_ref(), new.as_ref(), &secrets, &mut values);
-        }
-        Self { values, appeared: only_in(later, earlier), resolved: only_in(earlier, later), withheld }
+    /// Diagnostics are compared with the first snapshot, and values with the second.
+    fn new(
+        [previous, earlier, later]: [&Snapshot; 3],
+        mut pairs: Pairs,
+        withheld: bool,
+    ) -> (Self, KeptValues) {
+        add_readers(&mut pairs, later);
+        let comparison = Comparison::new(&pairs, earlier, later);
+        let (report, suggested_moves) = (comparison.report(), comparison.suggested_moves());
+        let verdicts = comparison.matches.iter().zip(&comparison.verdicts);
+        let kept = verdicts.filter_map(|(found, (_, verdict))| {
+            let kept = &verdict.get()?.kept;
+            (*kept != Kept::default()).then(|| (found.address(), kept.clone()))
+        });
+        let (appeared, resolved) = (only_in(later, previous), only_in(previous, later));
+        (
+            Self {
+                values: report.changes,
+                appeared,
+                resolved,
+                withheld,
+                totals: report.totals,
+                suggested_moves,
+            },
+            kept.collect(),
+        )
+    }
+
+    /// How many instances Terraform would add, change, move, replace and destroy.
+    pub fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    /// The instances that would be destroyed and created anew, although each is evidently the other.
+    pub fn suggested_moves(&self) -> &[Move] {
+        &self.suggested_moves
     }
 
     /// The narrowest values that differ, module by module. A set or a sensitive value changes as a whole.
@@ -150,42 +179,5 @@ impl Changes {
     /// Whether a [`Baseline`] has put off comparing some or all values until an error is mended.
     pub fn is_partial(&self) -> bool {
         self.withheld
-    }
-}
-
-impl Change {
-    /// Such as `terraform_data.a[0].input.name`. It never holds a key of a sensitive value.
-    pub fn address(&self) -> &str {
-        &self.address
-    }
-
-    /// Whether the value came, went or differs.
-    pub fn action(&self) -> Action {
-        self.action
-    }
-
-    /// Whether a whole instance of a resource or data source came or went.
-    pub fn is_instance(&self) -> bool {
-        self.is_instance
-    }
-
-    /// The address of the variable, local or scoped local that the value belongs to, if it belongs to one.
-    pub fn variable_or_local(&self) -> Option<&str> {
-        Some(&self.address[..self.holder_length?])
-    }
-
-    /// The earlier value, unless there was none or it had an error. If one side is sensitive, both are.
-    pub fn before(&self) -> Option<&Value> {
-        self.before.as_ref()
-    }
-
-    /// The later value, unless there is none or it has an error.
-    pub fn after(&self) -> Option<&Value> {
-        self.after.as_ref()
-    }
-
-    /// The same, but for a new instance without the attributes that only its provider sets.
-    pub fn written_after(&self) -> Option<&Value> {
-        self.written_after.as_ref().or(self.after())
     }
 }

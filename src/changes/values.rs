@@ -1,196 +1,163 @@
-//! Compares two values down to their leaves.
+//! Compares two values down to the narrowest members that differ.
 
-use std::cmp::Ordering;
-use std::fmt::Write;
-use std::sync::Arc;
-
+use similar::{Algorithm, DiffOp, capture_diff_slices};
 use tflive_config::address::Key;
 use tflive_engine::Value;
-use tflive_queries::{BlockSummary, Secrets};
 
+use super::comparison::{Comparison, Side};
+use super::meaning::entries;
+use super::pairs::aligned;
 use super::{Action, Change};
-use crate::entry::kind_of;
-use crate::{Entry, EntryKind};
 
-/// Pairs the members of two sequences that are sorted by key.
-fn aligned<K: Ord, T>(
-    old: impl IntoIterator<Item = (K, T)>,
-    new: impl IntoIterator<Item = (K, T)>,
-) -> impl Iterator<Item = (K, Option<T>, Option<T>)> {
-    let (mut old, mut new) = (old.into_iter().peekable(), new.into_iter().peekable());
-    std::iter::from_fn(move || {
-        let order = match (old.peek(), new.peek()) {
-            (Some(old), Some(new)) => old.0.cmp(&new.0),
-            (Some(_), None) => Ordering::Less,
-            (None, _) => Ordering::Greater,
-        };
-        let (old_key, before) = old.next_if(|_| order.is_le()).unzip();
-        let (new_key, after) = new.next_if(|_| order.is_ge()).unzip();
-        Some((old_key.or(new_key)?, before, after))
-    })
-}
-
-pub(super) fn compare_declaration(
-    old: Option<&Arc<BlockSummary>>,
-    new: Option<&Arc<BlockSummary>>,
-    secrets: &Arc<[Secrets]>,
-    changes: &mut Vec<Change>,
-) {
-    let Some((summary, kind)) = old.or(new).and_then(|summary| Some((summary, kind_of(&summary.symbol)?)))
-    else {
-        return;
-    };
-    if matches!(kind, EntryKind::Variable | EntryKind::Output) && !summary.module.is_root() {
-        return;
-    }
-    let is_instance = !matches!(kind, EntryKind::Variable | EntryKind::Local | EntryKind::Output);
-    let is_alike = old
-        .zip(new)
-        .is_some_and(|(old, new)| old.parts == new.parts && old.resource_type == new.resource_type);
-    let [old, new] = [old, new].map(|summary| {
-        summary.into_iter().flat_map(|summary| {
-            summary.instances.iter().map(|instance| &instance.key).zip(Entry::all_of(summary, secrets))
-        })
-    });
-    for (_, old, new) in aligned(old, new) {
-        let (entry, both) = match (&old, &new) {
-            (Some(old), Some(new)) if is_alike && old.instance() == new.instance() => continue,
-            (Some(old), Some(new)) => (old, Some(new)),
-            (Some(only), None) | (None, Some(only)) => (only, None),
-            (None, None) => continue,
-        };
-        let address = entry.address();
-        let holder_length = matches!(kind, EntryKind::Variable | EntryKind::Local).then_some(address.len());
-        let mut comparison = Comparison { address, holder_length, changes };
-        match both {
-            Some(new) if is_instance => comparison.members(entry, new),
-            _ => {
-                let [old, new] = [&old, &new].map(|entry| entry.as_ref().map(Entry::value));
-                comparison.outcomes(&old, &new, is_instance);
-                if let (None, Some(Some(object)), true) = (&old, &new, is_instance) {
-                    let written = entry.summary.named_part(entry.instance(), &object.0);
-                    changes.last_mut().expect("a new instance is a change").written_after =
-                        Some(crate::Value(written));
-                }
-            }
-        }
-    }
-}
+/// Lists that differ in more elements than this are compared by position, since aligning them takes too long.
+const MAX_ALIGNED: usize = 5_000;
 
 /// `None` where there is no such address, and `Some(None)` where its value has an error.
-type Side<T> = Option<Option<T>>;
+pub(super) type Outcome<'a> = Option<Option<&'a Value>>;
 
-struct Comparison<'a> {
-    address: String,
-    holder_length: Option<usize>,
-    changes: &'a mut Vec<Change>,
+/// Gathers the differences within one instance or block, each with the path to it.
+pub(super) struct Differences<'a, 'b> {
+    comparison: &'a Comparison<'b>,
+    owner: &'a str,
+    path: Vec<Key>,
+    /// The values are stored with their types, so a list differs from a tuple.
+    pub is_typed: bool,
+    pub found: Vec<(Vec<Key>, Change)>,
 }
 
-impl Comparison<'_> {
-    fn below(&mut self, step: impl std::fmt::Display, compare: impl FnOnce(&mut Self)) {
-        let length = self.address.len();
-        write!(self.address, "{step}").expect("a string takes any text");
-        compare(self);
-        self.address.truncate(length);
+impl<'a, 'b> Differences<'a, 'b> {
+    pub fn new(comparison: &'a Comparison<'b>, owner: &'a str) -> Self {
+        Self { comparison, owner, path: Vec::new(), is_typed: false, found: Vec::new() }
     }
 
-    fn members(&mut self, old: &Entry, new: &Entry) {
-        let [old, new] = [old, new].map(|entry| {
-            let mut members = entry.members();
-            members.sort_by(|a, b| a.0.cmp(&b.0));
-            members
-        });
-        for (name, old, new) in aligned(old, new).filter(|(_, old, new)| old != new) {
-            self.below(format_args!(".{name}"), |this| {
-                this.holder_length = name.starts_with("local.").then_some(this.address.len());
-                this.outcomes(&old, &new, false)
-            });
-        }
+    pub fn changes(self) -> impl Iterator<Item = Change> + use<> {
+        self.found.into_iter().map(|(_, change)| change)
     }
 
-    fn outcomes(&mut self, old: &Side<crate::Value>, new: &Side<crate::Value>, is_instance: bool) {
-        match [old, new].map(|side| side.as_ref().map(|value| value.as_ref().map(|value| &value.0))) {
-            [Some(None), Some(None)] => {}
-            [Some(Some(old)), Some(Some(new))] => self.values(old, new),
-            [old, new] => self.record(old, new, is_instance),
+    /// `name` may have dots, as `local.zone` has.
+    pub fn named(&mut self, name: &str, old: Outcome, new: Outcome) {
+        self.path.extend(name.split('.').map(|name| Key::Name(name.into())));
+        self.outcomes(old, new);
+        self.path.clear();
+    }
+
+    pub fn outcomes(&mut self, old: Outcome, new: Outcome) {
+        match (old, new) {
+            (Some(None), Some(None)) | (None, None) => {}
+            (Some(Some(old)), Some(Some(new))) => self.values(old, new),
+            _ => self.record(old, new),
         }
     }
 
     fn values(&mut self, old: &Value, new: &Value) {
-        if old == new {
+        if self.comparison.is_same(old, new, self.is_typed) {
             return;
         }
-        let is_divisible = |value: &Value| !matches!(value, Value::Marked(..) | Value::Set(_));
+        let (is_divisible, before) =
+            (|value: &Value| !matches!(value, Value::Marked(..) | Value::Set(_)), self.found.len());
         if is_divisible(old) && is_divisible(new) {
             if let Some((old, new)) = old.items().zip(new.items()) {
-                let members = aligned((0..).zip(old), (0..).zip(new));
-                return members.for_each(|(index, old, new)| self.member(Key::Index(index), old, new));
-            }
-            if old.entries().is_some() && new.entries().is_some() {
-                let members = aligned(entries(old), entries(new));
-                return members.for_each(|(name, old, new)| self.member(Key::Name(name.into()), old, new));
+                self.sequences(old, new);
+            } else if old.entries().is_some() && new.entries().is_some() {
+                for (name, old, new) in aligned(entries(old), entries(new)) {
+                    self.member(Key::Name(name.into()), old, new);
+                }
             }
         }
-        if !look_alike(old, new) {
+        if self.found.len() == before {
             // The side that is not marked would give away much of the other.
             let marks = old.marks() | new.marks();
+            let is_marking = old.marks() != new.marks()
+                && self.comparison.is_same(old.unmarked(), new.unmarked(), self.is_typed);
             let [old, new] = [old, new].map(|value| value.clone().with_marks(marks));
-            self.record(Some(Some(&old)), Some(Some(&new)), false);
+            self.record(Some(Some(&old)), Some(Some(&new)));
+            self.found[before].1.note = is_marking.then(|| ONLY_MARKS.to_owned());
+        }
+    }
+
+    /// An element that came has its later position, and one that went its earlier.
+    fn sequences(&mut self, old: &[Value], new: &[Value]) {
+        let [before, after] =
+            [(old, Side::Old), (new, Side::New)].map(|(items, side)| {
+                Vec::from_iter(items.iter().map(|item| {
+                    (self.comparison.meaning(item, side.into()).hash, item.deep_marks().is_empty())
+                }))
+            });
+        let shared_start = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
+        let shared_end = before.iter().rev().zip(after.iter().rev()).take_while(|(a, b)| a == b).count();
+        let runs = match old.len().min(new.len()).saturating_sub(shared_start + shared_end) {
+            ..=MAX_ALIGNED if old.len().abs_diff(new.len()) <= MAX_ALIGNED => {
+                capture_diff_slices(Algorithm::Myers, &before, &after)
+            }
+            _ => vec![DiffOp::Replace { old_index: 0, old_len: old.len(), new_index: 0, new_len: new.len() }],
+        };
+        for run in runs {
+            let (mut gone, mut come) = (run.old_range(), run.new_range());
+            loop {
+                let (from, to) = (gone.next(), come.next());
+                let Some(position) = to.or(from) else { break };
+                self.member(Key::Index(position as u32), from.map(|at| &old[at]), to.map(|at| &new[at]));
+            }
         }
     }
 
     fn member(&mut self, key: Key, old: Option<&Value>, new: Option<&Value>) {
-        if old != new {
-            self.below(key, |this| match old.zip(new) {
-                Some((old, new)) => this.values(old, new),
-                None => this.record(old.map(Some), new.map(Some), false),
-            });
-        }
+        self.path.push(key);
+        self.outcomes(old.map(Some), new.map(Some));
+        self.path.pop();
     }
 
-    fn record(&mut self, old: Side<&Value>, new: Side<&Value>, is_instance: bool) {
+    fn record(&mut self, old: Outcome, new: Outcome) {
         let action = match (old, new) {
             (None, _) => Action::Create,
             (_, None) => Action::Delete,
             _ => Action::Update,
         };
         let [before, after] = [old, new].map(|side| side.flatten().cloned().map(crate::Value));
-        let (address, holder_length) = (self.address.clone(), self.holder_length);
-        self.changes.push(Change {
-            address,
-            action,
-            is_instance,
-            holder_length,
-            before,
-            after,
-            written_after: None,
-        });
+        let change = Change { before, after, ..Change::new(self.owner, &self.path, action) };
+        self.found.push((self.path.clone(), change));
     }
 }
 
-/// In an open object, a null says no more than leaving the attribute out does.
-fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let members = value.entries().unwrap_or_default().iter();
-    members
-        .filter(|(_, member)| !(value.is_open() && member.is_null()))
-        .map(|(name, member)| (&**name, member))
+/// The note of a change that leaves the value as it is.
+pub(super) const ONLY_MARKS: &str = "only whether it is sensitive changes";
+
+/// The member at the end of a path, with the marks of all around it.
+pub(super) fn member_at(value: &Value, path: &[Key]) -> Option<Value> {
+    let [key, rest @ ..] = path else { return Some(value.clone()) };
+    let member = match (value.items(), key) {
+        (Some(items), _) => items.get(key.position()?),
+        (None, Key::Name(name)) => value.get(name),
+        _ => None,
+    };
+    member_at(&member?.clone().with_marks(value.marks()), rest)
 }
 
-/// Whether they differ in nothing that a plan would show: only in types, or in what an unknown promises.
-fn look_alike(old: &Value, new: &Value) -> bool {
-    let members_alike = |(_, old, new): (_, Option<&Value>, Option<&Value>)| {
-        old.zip(new).is_some_and(|(old, new)| look_alike(old, new))
-    };
-    old.marks() == new.marks()
-        && match (old.unmarked(), new.unmarked(), old.items().zip(new.items())) {
-            (Value::Null(_), Value::Null(_), _) | (Value::Unknown(_), Value::Unknown(_), _) => true,
-            (Value::Number(old), Value::Number(new), _) => old.equals(new),
-            (.., Some((old, new))) => {
-                old.len() == new.len() && old.iter().zip(new).all(|(old, new)| look_alike(old, new))
-            }
-            _ if old.entries().is_some() && new.entries().is_some() => {
-                aligned(entries(old), entries(new)).all(members_alike)
-            }
-            (old, new, _) => old == new,
+/// Puts another member at the end of a path, or none. A map that is left empty counts as null.
+pub(super) fn with_member(value: &Value, path: &[Key], member: Option<Value>) -> Value {
+    let [key, rest @ ..] = path else { return member.unwrap_or(Value::null()) };
+    let changed = match (value.unmarked(), key) {
+        (Value::List(items) | Value::Tuple(items), _) => {
+            Value::tuple(items.iter().enumerate().map(|(at, item)| {
+                if Some(at) == key.position() {
+                    with_member(item, rest, member.clone())
+                } else {
+                    item.clone()
+                }
+            }))
         }
+        (plain, Key::Name(name)) if plain.entries().is_some() || plain.is_null() => {
+            let own = with_member(value.get(name).unwrap_or(&Value::null()), rest, member);
+            let others =
+                value.entries().unwrap_or_default().iter().filter(|(known, _)| known != name).cloned();
+            let members: Vec<_> = others.chain((!own.is_null()).then(|| (name.clone(), own))).collect();
+            match plain {
+                _ if members.is_empty() => Value::null(),
+                Value::Open(_) => Value::open(members),
+                _ => Value::object(members),
+            }
+        }
+        _ => return value.clone(),
+    };
+    changed.with_marks(value.marks())
 }

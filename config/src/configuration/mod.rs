@@ -13,6 +13,7 @@ mod declared_names;
 mod decode;
 mod folder;
 mod formulas;
+mod foundations;
 mod graph;
 mod lookup;
 mod moves;
@@ -43,6 +44,7 @@ use self::copies::Copies;
 pub use self::declaration::*;
 use self::folder::Folder;
 pub use self::formulas::Nested;
+pub use self::foundations::Foundations;
 pub use self::graph::{Block, Graph, GraphCycle, GraphCycleId, GraphFacts, Node, NodeKind, components};
 pub use self::lookup::declared_in;
 pub use self::moves::{Moves, PlacedMove};
@@ -111,11 +113,19 @@ pub enum ModuleSource {
     Invalid,
 }
 
+/// The evaluated `source` and `version` of a call that downloads its module. Both are absent for a local path.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Package {
+    pub source: Option<Name>,
+    pub version: Option<Name>,
+}
+
 /// The module that one chain of calls leads to, whatever its instances.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Module {
     pub caller: Option<(ModuleId, Name)>,
     pub source: ModuleSource,
+    pub package: Package,
 }
 
 impl Module {
@@ -150,6 +160,7 @@ pub struct Configuration {
     /// The built-in providers whose measured major version some module rules out.
     ruled_out: Vec<ProviderSource>,
     moves: Arc<Moves>,
+    foundations: Arc<Foundations>,
     requires_next_release: bool,
 }
 
@@ -262,6 +273,10 @@ impl Configuration {
     /// It is the same allocation until a statement or the tree changes.
     pub fn moves(&self) -> &Arc<Moves> {
         &self.moves
+    }
+
+    pub fn foundations(&self) -> &Arc<Foundations> {
+        &self.foundations
     }
 
     pub fn release(&self, is_strict: bool) -> Release {

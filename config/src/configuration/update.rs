@@ -13,7 +13,7 @@ use super::folder::{BATCH, Delta, Folder};
 use super::names::NameIndex;
 use super::role::Role;
 use super::tree::Tree;
-use super::{Changes, Configuration, Context, FolderId, Folders, Moves, Symbol};
+use super::{Changes, Configuration, Context, FolderId, Folders, Foundations, Moves, Symbol};
 use crate::files::FileKind;
 
 pub(super) type Deltas = FxHashMap<FolderId, Delta>;
@@ -30,6 +30,7 @@ impl Configuration {
             analyses: Default::default(),
             ruled_out: Vec::new(),
             moves: Arc::default(),
+            foundations: Arc::default(),
             requires_next_release: false,
         };
         loaded.settle(&mut Deltas::default(), true, context);
@@ -111,7 +112,7 @@ impl Configuration {
             self.ruled_out = self.find_ruled_out();
         }
         if !changes.modules.is_empty() || deltas.values().any(|delta| delta.changes_statements) {
-            self.moves = Moves::of(self);
+            (self.moves, self.foundations) = (Moves::of(self), Foundations::of(self));
             self.requires_next_release =
                 self.folders.loaded.values().any(|folder| folder.statements.requires_next_release);
         }

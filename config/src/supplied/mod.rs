@@ -28,7 +28,7 @@ pub use self::reader::InputError;
 use self::reader::{InputReader, Loaded};
 pub use self::results::{GivenBy, ResultKey, SuppliedResult, SuppliedResults};
 use self::settings::SettingsFile;
-pub use self::settings::{Assignment, Color, Preferences, SETTINGS_FILE, Settings};
+pub use self::settings::{Assignment, Color, Kept, Preferences, SETTINGS_FILE, Settings};
 pub use self::state::State;
 pub use self::variables::{AssignedBy, Variables};
 use crate::files::{FileSystem, normalized};
@@ -152,6 +152,10 @@ impl Supplied {
 
     pub fn root(&self) -> &Path {
         &self.parts.root
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.parts.settings
     }
 
     /// The folder in which `tflive init` keeps schemas, if the environment names a cache.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tflive_engine::{Dialect, Value};
 use tflive_syntax::{Attribute, Code, Expr, Item, Name, Word};
@@ -44,6 +45,17 @@ pub struct Settings {
     pub strict: Option<bool>,
     /// The process's own is never read here.
     pub environment: BTreeMap<String, String>,
+    /// By the addresses of instances.
+    pub kept: Arc<BTreeMap<String, Kept>>,
+}
+
+/// What an instance keeps from an earlier revision that is taken to have been applied.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Kept {
+    /// The arguments whose changes it ignores.
+    pub arguments: BTreeMap<Name, Value>,
+    /// What mocks, state or an import gave it: an object, or null for nothing.
+    pub results: Option<Value>,
 }
 
 /// A `--var` or a `--var-file`.

@@ -14,6 +14,7 @@ use tflive_syntax::Name;
 pub use unify::unify;
 
 use crate::limits::CHEAP_STEPS;
+
 use crate::{Limit, Number, NumberError, Type, Value};
 
 type Converted<T = Value> = Result<T, ConvertError>;
@@ -115,7 +116,7 @@ fn check_type(from: &Type, target: Target) -> Converted<()> {
 
 /// The result of a conversion that depends on what an open object lacks.
 fn opaque(value: &Value, ty: &Type) -> Value {
-    Value::unknown(ty.clone()).not_null().into_unwritten().with_marks(value.deep_marks())
+    Value::unknown(ty.clone()).not_null().into_unwritten().same_as(value).with_marks(value.deep_marks())
 }
 
 /// Keeps the promises that survive the conversion.
@@ -132,6 +133,7 @@ fn unknown_as(value: &Value, ty: Type) -> Value {
         Some((min, max)) => unknown.with_length(min, max),
         None => unknown,
     }
+    .same_as(value)
 }
 
 fn convert_items<'a>(items: &[Value], target: impl Fn(usize) -> Target<'a>) -> Converted<Vec<Value>> {
@@ -150,7 +152,8 @@ fn unmarked_if_null(member: Value) -> Value {
 fn to_object(value: &Value, target: Target, types: &[(Name, Type)]) -> Converted {
     let mut entries = Vec::with_capacity(types.len());
     for (index, (name, ty)) in types.iter().enumerate() {
-        let unwritten = || Value::unknown(ty.clone()).into_unwritten();
+        let unwritten =
+            || Value::unknown(ty.clone()).into_unwritten().taken_from(value, Value::String(name.clone()));
         let member = match value.get(name) {
             None if value.is_open() => unwritten(),
             Some(member) if value.is_open() => {
@@ -199,7 +202,7 @@ fn to_collection(value: &Value, target: Target, wanted: &Type) -> Converted {
             check_type(own, element)?;
         }
         if min != max && matches!(target.ty, Type::List(_)) {
-            return Ok(Value::unknown(Type::list(filled(element.ty, own))));
+            return Ok(Value::unknown(Type::list(filled(element.ty, own))).same_as(value));
         }
     }
 

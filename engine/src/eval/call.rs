@@ -8,7 +8,8 @@ use crate::convert::conversion_work;
 use crate::functions::CallError;
 use crate::limits::CHEAP_STEPS;
 use crate::{
-    Builtin, Constraint, Error, Halt, Marks, Step, StepKind, Type, Value, closest, function, functions,
+    Builtin, Constraint, Error, Halt, Marks, Operation, Step, StepKind, Type, Value, closest, function,
+    functions,
 };
 
 type Arguments = SmallVec<[Value; 4]>;
@@ -75,7 +76,12 @@ impl Evaluator<'_> {
         let errors = self.errors.len();
         let mut arguments = Arguments::new();
         if !self.gather_arguments(call, &mut arguments)? {
-            return Ok(Value::dynamic());
+            return Ok(self.made_by(
+                Value::dynamic(),
+                Operation::Call(call.name.clone()),
+                arguments,
+                &call.arguments,
+            ));
         }
         let (given, needed) = (arguments.len(), builtin.params.len());
         if given < needed || (given > needed && builtin.variadic.is_none()) {
@@ -92,10 +98,13 @@ impl Evaluator<'_> {
     fn gather_arguments(&mut self, call: &Call, arguments: &mut Arguments) -> Evaluated<bool> {
         let (plain, expanded) = match call.arguments.split_last() {
             Some((last, plain)) if call.expands => match self.expansion(*last)? {
-                Some(expanded) => (plain, Some(expanded)),
-                None => {
+                Ok(expanded) => (plain, Some(expanded)),
+                Err(unexpanded) => {
                     // Their errors do not count, but they are read all the same.
-                    plain.iter().try_for_each(|argument| self.attempt(*argument).map(drop))?;
+                    for argument in plain {
+                        arguments.push(self.attempt(*argument)?.0);
+                    }
+                    arguments.push(unexpanded);
                     return Ok(false);
                 }
             },
@@ -111,8 +120,8 @@ impl Evaluator<'_> {
         Ok(true)
     }
 
-    /// The known sequence that `...` follows.
-    fn expansion(&mut self, at: ExprId) -> Evaluated<Option<Value>> {
+    /// The known sequence that `...` follows, or else what stands in its place.
+    fn expansion(&mut self, at: ExprId) -> Evaluated<Result<Value, Value>> {
         let errors = self.errors.len();
         let value = self.value(at)?;
         let sequence =
@@ -121,7 +130,7 @@ impl Evaluator<'_> {
             _ if self.errors.len() > errors => {}
             Value::List(items) | Value::Set(items) | Value::Tuple(items) => {
                 self.spend(at, items.len() / CHEAP_STEPS)?;
-                return Ok(Some(value));
+                return Ok(Ok(value));
             }
             Value::Unknown(unknown) if sequence(unknown.ty()) => {}
             other => {
@@ -133,19 +142,29 @@ impl Evaluator<'_> {
                 );
             }
         }
-        Ok(None)
+        Ok(Err(value))
     }
 
     fn apply(&mut self, id: ExprId, call: &Call, builtin: &Builtin, arguments: &mut [Value]) -> Evaluated {
         let name = builtin.name;
         self.budget.is_next_release = builtin.differs_next && self.is_next_release();
+        // A call converts its arguments in place, and takes their marks off.
+        let may_change = |argument: &Value| argument.has_marks() || !argument.is_wholly_known();
+        let written =
+            (self.wants_terms && arguments.iter().any(may_change)).then(|| Arguments::from(&*arguments));
         let outcome = builtin.call(arguments, self.host, self.budget, super::evaluate_template);
         // A call that fails may have read all of its arguments first.
         let spent = self.spend(id, builtin.work(arguments, outcome.as_ref().unwrap_or(&Value::Bool(false))));
         match outcome {
+            Ok(value) if value.has_unknown() => {
+                let value = spent.and_then(|()| within_limits(id, value))?;
+                Ok(self.result_of_call(value, call, name, written.as_deref().unwrap_or(arguments)))
+            }
             Ok(value) => spent.and_then(|()| within_limits(id, value)),
             Err(CallError::Limit(limit)) => Err(Stop::Limit(id, limit)),
-            Err(CallError::Unknown) => spent.map(|()| Value::dynamic()),
+            Err(CallError::Unknown) => spent.map(|()| {
+                self.result_of_call(Value::dynamic(), call, name, written.as_deref().unwrap_or(arguments))
+            }),
             Err(_) if spent.is_err() => spent.map(|()| Value::dynamic()),
             Err(CallError::Failed(cause)) => {
                 Ok(self.report(Code::FunctionFailed, id, format_args!("`{name}` failed: {cause}")))
@@ -173,7 +192,8 @@ impl Evaluator<'_> {
             names.and_then(|(provider, function)| self.host.call_provider(provider, function, &arguments));
         Ok(result.unwrap_or_else(|| {
             self.host.deferred_call(&call.name);
-            Value::unwritten().with_marks(marks)
+            self.made_by(Value::unwritten(), Operation::Call(call.name.clone()), arguments, &call.arguments)
+                .with_marks(marks)
         }))
     }
 
@@ -182,14 +202,22 @@ impl Evaluator<'_> {
         let last = call.arguments.len() - 1;
         let mut expanded = None;
         if call.expands {
-            expanded = self.expansion(call.arguments[last])?;
-            if expanded.is_none() {
-                return Ok(Value::dynamic());
+            match self.expansion(call.arguments[last])? {
+                Ok(sequence) => expanded = Some(sequence),
+                Err(other) => {
+                    return Ok(self.made_by(
+                        Value::dynamic(),
+                        Operation::Call(call.name.clone()),
+                        [other],
+                        &[],
+                    ));
+                }
             }
         }
-        for argument in &call.arguments[..last] {
+        for (position, argument) in call.arguments[..last].iter().enumerate() {
             if let (value, false) = self.attempt(*argument)? {
-                return self.apply(id, call, builtin, &mut [value]);
+                let result = self.apply(id, call, builtin, &mut [value.clone()])?;
+                return self.result_of_try(result, &value, &call.arguments[position + 1..]);
             }
         }
         let errors = self.errors.len();
@@ -233,7 +261,7 @@ impl Evaluator<'_> {
         self.spend(id, conversion_work(&value, constraint.ty()))?;
         let marks = value.deep_marks();
         if !value.is_known() {
-            return Ok(Value::unknown(constraint.ty().clone()).with_marks(marks));
+            return Ok(Value::unknown(constraint.ty().clone()).same_as(&value).with_marks(marks));
         }
         match constraint.apply(&value) {
             Ok(converted) => within_limits(id, converted.deeply_unmarked().with_marks(marks)),

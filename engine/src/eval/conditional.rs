@@ -8,7 +8,7 @@ use tflive_syntax::{Code, ExprId};
 use super::{Evaluated, Evaluator, within_limits};
 use crate::convert::conversion_work;
 use crate::limits::CHEAP_STEPS;
-use crate::{Error, Number, Type, Value, convert, unify};
+use crate::{Error, Number, Operation, Type, Value, convert, unify};
 
 /// How the types of the two branches meet.
 enum Meeting {
@@ -41,12 +41,19 @@ impl Evaluator<'_> {
             |id, taken| if taken { self.value(id) } else { self.attempt(id).map(|(value, _)| value) };
         let (a, b) = (branch(then, choice == Some(true))?, branch(otherwise, choice == Some(false))?);
         let marks = marks | a.marks() | b.marks();
-        let hidden = || Value::dynamic().with_marks(marks | a.deep_marks() | b.deep_marks());
+        let nodes = [condition, then, otherwise];
+        let undecided = |this: &mut Self, result: Value| match choice {
+            Some(choice) => result.same_as(if choice { &a } else { &b }),
+            None => this.made_by(result, Operation::Conditional, [&test, &a, &b].map(Value::clone), &nodes),
+        };
+        let hidden = |this: &mut Self| {
+            undecided(this, Value::dynamic()).with_marks(marks | a.deep_marks() | b.deep_marks())
+        };
         // Types that rest on open objects may well agree once a schema gives them.
         let curable = a.has_open() || b.has_open();
 
         let Some(meeting) = self.meet(id, &a, &b)? else {
-            return Ok(if curable { hidden() } else { self.report_with(id, || mismatch(id, &a, &b)) });
+            return Ok(if curable { hidden(self) } else { self.report_with(id, || mismatch(id, &a, &b)) });
         };
         let Some(choice) = choice else {
             let ty = match meeting {
@@ -54,7 +61,11 @@ impl Evaluator<'_> {
                 Meeting::Undecided => Type::Dynamic,
                 Meeting::At(ty) => ty,
             };
-            return Ok(if valid { either(&a, &b, ty).with_marks(marks) } else { Value::unknown(ty) });
+            return Ok(if valid {
+                undecided(self, either(&a, &b, ty)).with_marks(marks)
+            } else {
+                Value::unknown(ty)
+            });
         };
         let (chosen, at) = if choice { (&a, then) } else { (&b, otherwise) };
         if let Meeting::At(ty) = &meeting {
@@ -64,7 +75,7 @@ impl Evaluator<'_> {
             Meeting::Same | Meeting::Undecided => chosen.clone(),
             Meeting::At(ty) => match convert(chosen, &ty) {
                 Ok(value) => within_limits(id, value)?,
-                Err(_) if curable => hidden(),
+                Err(_) if curable => hidden(self),
                 Err(error) => {
                     self.report(
                         Code::TypeMismatch,

@@ -3,7 +3,7 @@
 use tflive_syntax::{Code, Expr, ExprId, Name, Object};
 
 use super::{Evaluated, Evaluator, Scale, within_limits};
-use crate::{Error, Marks, Type, Value};
+use crate::{Error, Marks, Operation, Type, Value};
 
 impl Evaluator<'_> {
     #[inline(never)]
@@ -20,24 +20,24 @@ impl Evaluator<'_> {
     #[inline(never)]
     pub(super) fn object(&mut self, id: ExprId, object: &Object) -> Evaluated {
         let mut entries: Vec<(Name, Value)> = Vec::with_capacity(object.items.len());
-        let (mut known, mut marks, mut scale) = (true, Marks::NONE, Scale::default());
+        let (mut undecided, mut marks, mut scale) = (Vec::new(), Marks::NONE, Scale::default());
         // Where every key is a different constant, taking them in sorted order saves the sort.
         let sorted = object.constant.len() == object.items.len();
         for position in 0..object.items.len() {
             let item = object.items[if sorted { object.constant[position] as usize } else { position }];
             let key = match &self.expression[item.key] {
-                Expr::String(name) => Some(name.clone()),
+                Expr::String(name) => Ok(name.clone()),
                 _ => {
                     let key = self.key(item.key)?;
                     marks |= key.marks();
-                    key.as_name().cloned()
+                    key.as_name().cloned().ok_or(key)
                 }
             };
             let value = self.value(item.value)?;
             scale.add(id, &value)?;
             match key {
-                Some(key) => entries.push((key, value)),
-                None => known = false,
+                Ok(key) => entries.push((key, value)),
+                Err(key) => undecided.extend([Value::Bool(true), key, value]),
             }
         }
         let given = entries.len();
@@ -49,7 +49,19 @@ impl Evaluator<'_> {
                 format_args!("this JSON object has one key twice"),
             ));
         }
-        if known { within_limits(id, result.with_marks(marks)) } else { Ok(Value::dynamic()) }
+        if undecided.is_empty() {
+            return within_limits(id, result.with_marks(marks));
+        }
+        let decided = result.entries().unwrap_or_default().iter();
+        let decided = decided.flat_map(|(key, value)| {
+            [Value::Bool(true), Value::String(key.clone()).with_marks(marks), value.clone()]
+        });
+        Ok(self.made_by(
+            Value::dynamic(),
+            Operation::Entries { groups: false },
+            decided.chain(undecided),
+            &[],
+        ))
     }
 
     /// An object inside a string of JSON is in the native syntax.

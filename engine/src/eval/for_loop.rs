@@ -3,7 +3,7 @@
 use tflive_syntax::{Code, ExprId, For, Name};
 
 use super::{Evaluated, Evaluator, Scale, within_limits};
-use crate::{Error, Marks, Type, Value, quote};
+use crate::{Error, Marks, Operation, Type, Value, quote};
 
 /// What the turns of a loop have given so far.
 #[derive(Default)]
@@ -13,6 +13,20 @@ struct Harvest {
     marks: Marks,
     unknown: bool,
     scale: Scale,
+    /// The condition, key and value of each turn that may or may not count, after how many turns that do.
+    undecided: Vec<(usize, [Value; 3])>,
+}
+
+impl Harvest {
+    /// The operands of `Operation::Entries`.
+    fn all_turns(&self) -> Vec<Value> {
+        let items = self.items.iter().map(|item| (Value::null(), item));
+        let entries = self.entries.iter().map(|(key, value)| (Value::String(key.clone()), value));
+        let decided = items.chain(entries).map(|(key, value)| [Value::Bool(true), key, value.clone()]);
+        let mut turns: Vec<_> = self.undecided.iter().cloned().chain(decided.enumerate()).collect();
+        turns.sort_by_key(|(position, _)| *position);
+        turns.into_iter().flat_map(|(_, turn)| turn).collect()
+    }
 }
 
 impl<'a> Evaluator<'a> {
@@ -24,9 +38,13 @@ impl<'a> Evaluator<'a> {
             Value::Null(_) => {
                 return Ok(self.report(Code::NullValue, at, format_args!("cannot iterate over null")));
             }
-            Value::Open(_) => return Ok(Value::dynamic().with_marks(marks)),
+            Value::Open(_) => {
+                return self.result_of_loop(Value::dynamic().with_marks(marks), each, &collection);
+            }
             // Terraform drops the marks here.
-            value if value.has_type(&Type::Dynamic) => return Ok(value.clone()),
+            value if value.has_type(&Type::Dynamic) => {
+                return self.result_of_loop(value.clone().with_term(None), each, &collection);
+            }
             value if value.items().is_none() && value.entries().is_none() && value.ty().is_primitive() => {
                 let noun = value.noun();
                 return Ok(self.report(Code::TypeMismatch, at, format_args!("cannot iterate over {noun}")));
@@ -39,8 +57,14 @@ impl<'a> Evaluator<'a> {
         self.loop_marks |= marks;
         let harvest = self.turns(id, each, collection.unmarked())?;
         self.scope.truncate(depth);
+        let turns = (!harvest.undecided.is_empty()).then(|| harvest.all_turns());
         let result = self.gather(each, harvest);
         self.loop_marks = outer_marks;
+        let result = match turns {
+            Some(turns) => self.made_by(result, Operation::Entries { groups: each.groups }, turns, &[]),
+            None if !collection.is_known() => self.result_of_loop(result, each, &collection)?,
+            None => result,
+        };
         if !marks.is_empty() {
             self.errors[errors..].iter_mut().for_each(withhold_values);
         }
@@ -98,15 +122,18 @@ impl<'a> Evaluator<'a> {
     }
 
     fn turn(&mut self, id: ExprId, each: &For, harvest: &mut Harvest) -> Evaluated<()> {
-        if let Some(condition) = each.condition
-            && self.control(condition, &Type::Bool, "condition", harvest)?.as_bool() != Some(true)
-        {
-            return Ok(());
+        if let Some(condition) = each.condition {
+            let keep = self.control(condition, &Type::Bool, "condition", harvest)?;
+            match keep.as_bool() {
+                Some(true) => {}
+                Some(false) => return Ok(()),
+                None => return self.undecided_turn(each, keep, None, harvest),
+            }
         }
         let key = match each.key {
-            Some(key) => match self.control(key, &Type::String, "key", harvest)?.as_name() {
-                Some(name) => Some(name.clone()),
-                None => return Ok(()),
+            Some(key) => match self.control(key, &Type::String, "key", harvest)? {
+                key if key.is_known() => key.as_name().cloned(),
+                key => return self.undecided_turn(each, Value::Bool(true), Some(key), harvest),
             },
             None => None,
         };
@@ -118,6 +145,21 @@ impl<'a> Evaluator<'a> {
                 harvest.entries.push((key, value));
             }
             None => harvest.items.push(value),
+        }
+        Ok(())
+    }
+
+    fn undecided_turn(
+        &mut self,
+        each: &For,
+        keep: Value,
+        key: Option<Value>,
+        harvest: &mut Harvest,
+    ) -> Evaluated<()> {
+        if self.wants_terms {
+            let key = key.map_or_else(|| each.key.map_or(Ok(Value::null()), |key| self.aside(key)), Ok)?;
+            let turn = [keep, key, self.aside(each.value)?];
+            harvest.undecided.push((harvest.items.len() + harvest.entries.len(), turn));
         }
         Ok(())
     }

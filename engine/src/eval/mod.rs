@@ -11,6 +11,7 @@ mod for_loop;
 mod operator;
 mod reference;
 mod template;
+mod terms;
 
 pub use constant::evaluate_constant;
 use tflive_syntax::{Code, Expr, ExprId, Expression, Name};
@@ -83,6 +84,9 @@ struct Evaluator<'a> {
     /// The marks of the collections that enclosing loops walk. Their symbols do not carry them.
     loop_marks: Marks,
     observed: Option<ExprId>,
+    wants_terms: bool,
+    /// The number of enclosing loops over unknown collections.
+    unknown_loops: u32,
 }
 
 impl<'a> Evaluator<'a> {
@@ -90,6 +94,8 @@ impl<'a> Evaluator<'a> {
         Evaluator {
             expression,
             observed: host.observed(),
+            wants_terms: host.wants_terms(),
+            unknown_loops: 0,
             host,
             budget,
             scope: Vec::new(),

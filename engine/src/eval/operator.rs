@@ -8,7 +8,7 @@ use tflive_syntax::{BinaryOperator, Code, Expr, ExprId, UnaryOperator};
 
 use super::{Evaluated, Evaluator, Stop};
 use crate::limits::{CHEAP_STEPS, FLOAT_STEPS};
-use crate::{Dialect, Limit, Marks, Number, NumberError, Release, Type, Value};
+use crate::{Dialect, Limit, Marks, Number, NumberError, Operation, Release, Type, Value};
 
 struct Operand {
     at: ExprId,
@@ -31,7 +31,14 @@ impl Evaluator<'_> {
             Value::Bool(value) => Value::Bool(!value),
             Value::Number(number) => number.negate().into(),
             // Terraform drops the marks here.
-            _ => return Ok(Value::unknown(ty).not_null()),
+            _ => {
+                return Ok(self.made_by(
+                    Value::unknown(ty).not_null(),
+                    Operation::Unary(operator),
+                    [value],
+                    &[],
+                ));
+            }
         };
         Ok(result.with_marks(value.marks()))
     }
@@ -53,7 +60,22 @@ impl Evaluator<'_> {
             let middle = self.errors.len();
             let left = Operand { at, value, errors: start..middle };
             let right = Operand { at: right, value: self.value(right)?, errors: middle..self.errors.len() };
+            let is_known = left.value.is_wholly_known() && right.value.is_wholly_known();
+            let operands =
+                (!is_known).then(|| ([left.value.clone(), right.value.clone()], [left.at, right.at]));
             (at, value) = (node, self.operate(node, operator, left, right)?);
+            if let Some((operands, nodes)) = operands {
+                value = match (operator, operands.each_ref().map(Value::as_bool)) {
+                    // An operand that does not decide the result leaves it to the other.
+                    (BinaryOperator::And | BinaryOperator::Or, [Some(_), None]) => {
+                        value.same_as(&operands[1])
+                    }
+                    (BinaryOperator::And | BinaryOperator::Or, [None, Some(_)]) => {
+                        value.same_as(&operands[0])
+                    }
+                    _ => self.made_by(value, Operation::Binary(operator), operands, &nodes),
+                };
+            }
         }
         Ok(value)
     }

@@ -28,6 +28,7 @@ use std::sync::LazyLock;
 pub(crate) use builtin::Returns;
 pub use builtin::{Builtin, Kind, Param};
 pub(crate) use call::{Call, CallError, Outcome};
+pub use encoding::{Scalar, scalars};
 pub use files::{absolute_path, forward_slashes};
 use rustc_hash::FxHashMap;
 

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use tflive_syntax::Name;
 use triomphe::ThinArc;
 
-use super::{Marks, Value};
+use super::{Marks, Term, Value};
 use crate::Type;
 use crate::limits::BYTES_PER_WEIGHT;
 
@@ -24,6 +24,8 @@ struct Header {
     facts: Facts,
     element: Type,
     is_extensible: bool,
+    /// The block that an open or extensible object is an instance of. What it lacks is a member of that.
+    origin: Option<Term>,
 }
 
 /// What holds for a value and everything in it.
@@ -41,10 +43,12 @@ pub(crate) struct Flags {
     pub marks: Marks,
     pub unknown: bool,
     pub open: bool,
+    /// It has an unknown with no term to show.
+    pub anonymous: bool,
 }
 
 impl Flags {
-    pub const NONE: Flags = Flags { marks: Marks::NONE, unknown: false, open: false };
+    pub const NONE: Flags = Flags { marks: Marks::NONE, unknown: false, open: false, anonymous: false };
 }
 
 impl Facts {
@@ -68,6 +72,7 @@ impl Facts {
             all.flags.marks |= member.flags.marks;
             all.flags.unknown |= member.flags.unknown;
             all.flags.open |= member.flags.open;
+            all.flags.anonymous |= member.flags.anonymous;
         }
         if let Some(element) = element.map(Type::shape) {
             all.type_size = element.size.saturating_add(1);
@@ -96,13 +101,11 @@ impl<T> Members<T> {
         self.0.header.header.is_extensible
     }
 
-    fn store(
-        element: Option<Type>,
-        facts: Facts,
-        is_extensible: bool,
-        members: impl ExactSizeIterator<Item = T>,
-    ) -> Self {
-        let header = Header { facts, element: element.unwrap_or(Type::Dynamic), is_extensible };
+    pub(super) fn origin(&self) -> Option<&Term> {
+        self.0.header.header.origin.as_ref()
+    }
+
+    fn store(header: Header, members: impl ExactSizeIterator<Item = T>) -> Self {
         Members(ThinArc::from_header_and_iter(header, members))
     }
 }
@@ -110,19 +113,26 @@ impl<T> Members<T> {
 impl Items {
     pub(super) fn new(element: Option<Type>, items: Vec<Value>) -> Items {
         let facts = Facts::around(element.as_ref(), items.iter().map(Value::facts));
-        Members::store(element, facts, false, items.into_iter())
+        let element = element.unwrap_or(Type::Dynamic);
+        Members::store(Header { facts, element, is_extensible: false, origin: None }, items.into_iter())
     }
 }
 
 impl Entries {
     pub(super) fn new(element: Option<Type>, entries: Vec<(Name, Value)>) -> Entries {
-        Self::sorted(element, entries, false)
+        Self::sorted(element, entries, false, None)
+    }
+
+    /// Other members for the same kind of object.
+    pub(super) fn refilled(&self, entries: Vec<(Name, Value)>, origin: Option<&Term>) -> Entries {
+        Self::sorted(None, entries, self.is_extensible(), origin.cloned())
     }
 
     pub(super) fn sorted(
         element: Option<Type>,
         mut entries: Vec<(Name, Value)>,
         is_extensible: bool,
+        origin: Option<Term>,
     ) -> Entries {
         sort_entries(&mut entries);
         let members = entries.iter().map(|(key, value)| {
@@ -130,7 +140,8 @@ impl Entries {
             Facts { weight: facts.weight.saturating_add(Facts::of_text(key).weight - 1), ..facts }
         });
         let facts = Facts::around(element.as_ref(), members);
-        Members::store(element, facts, is_extensible, entries.into_iter())
+        let element = element.unwrap_or(Type::Dynamic);
+        Members::store(Header { facts, element, is_extensible, origin }, entries.into_iter())
     }
 }
 
@@ -177,7 +188,7 @@ impl<T: Eq> Eq for Members<T> {}
 
 impl<T: Hash> Hash for Members<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (**self).hash(state);
+        (&**self, self.origin()).hash(state);
     }
 }
 

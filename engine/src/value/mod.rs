@@ -4,6 +4,7 @@ mod equality;
 mod marks;
 mod members;
 mod set;
+mod term;
 mod unknown;
 
 use std::hash::{Hash, Hasher};
@@ -14,6 +15,7 @@ pub use marks::Marks;
 pub use members::{Entries, Items, Members, find};
 pub(crate) use members::{Facts, Flags, sort_entries};
 use smol_str::SmolStr;
+pub use term::{Operation, Term, with_stack};
 use tflive_syntax::Name;
 use unicode_normalization::UnicodeNormalization;
 pub use unknown::Unknown;
@@ -75,11 +77,24 @@ impl Value {
     /// An object whose schema may be that of another version of its provider. It is an ordinary object, except
     /// that naming an attribute that it lacks gives an unknown and not an error.
     pub fn extensible(entries: impl IntoIterator<Item = (Name, Value)>) -> Value {
-        Value::Object(Entries::sorted(None, entries.into_iter().collect(), true))
+        Value::Object(Entries::sorted(None, entries.into_iter().collect(), true, None))
     }
 
     pub fn open(entries: impl IntoIterator<Item = (Name, Value)>) -> Value {
         Value::Open(Entries::new(None, entries.into_iter().collect()))
+    }
+
+    /// Says that an object is an instance of a block. Its anonymous unknowns, and whatever attributes it lacks,
+    /// become members of that.
+    pub fn instance_of(self, block: Term) -> Value {
+        match &self {
+            Value::Open(entries) => Value::Open(entries.refilled(entries.to_vec(), Some(&block))),
+            Value::Object(entries) if entries.is_extensible() => {
+                Value::Object(entries.refilled(entries.to_vec(), Some(&block)))
+            }
+            _ => self,
+        }
+        .standing_for(block)
     }
 
     /// The items must be of the element type.
@@ -96,11 +111,12 @@ impl Value {
         let mut entry = |(key, value): &(Name, Value)| (key.clone(), change(value));
         let changed = match self.unmarked() {
             Value::Map(entries) => Value::map(entries.element().clone(), entries.iter().map(&mut entry)),
-            Value::Object(entries) if entries.is_extensible() => {
-                Value::extensible(entries.iter().map(&mut entry))
+            Value::Object(entries) => {
+                Value::Object(entries.refilled(entries.iter().map(&mut entry).collect(), entries.origin()))
             }
-            Value::Object(entries) => Value::object(entries.iter().map(&mut entry)),
-            Value::Open(entries) => Value::open(entries.iter().map(&mut entry)),
+            Value::Open(entries) => {
+                Value::Open(entries.refilled(entries.iter().map(&mut entry).collect(), entries.origin()))
+            }
             Value::List(items) => Value::list(items.element().clone(), items.iter().map(change)),
             Value::Set(items) => Value::set(items.element().clone(), items.iter().map(change)),
             Value::Tuple(items) => Value::tuple(items.iter().map(change)),
@@ -291,7 +307,9 @@ impl Value {
     #[inline]
     pub(crate) fn flags(&self) -> Flags {
         let flags = match self.unmarked() {
-            Value::Unknown(unknown) => Flags { unknown: true, open: unknown.unwritten, ..Flags::NONE },
+            Value::Unknown(unknown) => {
+                Flags { unknown: true, open: unknown.unwritten, anonymous: !unknown.is_named, ..Flags::NONE }
+            }
             Value::Open(entries) => Flags { open: true, ..entries.facts().flags },
             other => other.collected_facts().map_or(Flags::NONE, |facts| facts.flags),
         };

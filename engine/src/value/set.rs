@@ -24,6 +24,7 @@ impl Value {
             return Value::unknown(Type::set(element))
                 .not_null()
                 .with_length(1, items.len())
+                .same_as(&Value::tuple(items))
                 .with_marks(marks);
         }
         if element.is_primitive() {

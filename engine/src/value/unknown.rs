@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use super::Value;
+use super::{Term, Value};
 use crate::{Number, Type};
 
 /// Small, and without an allocation for the primitive types.
@@ -17,6 +17,9 @@ pub struct Unknown {
     kind: Kind,
     /// Present exactly when the kind is `Detailed`.
     detail: Option<Arc<Detail>>,
+    pub(super) term: Option<Term>,
+    /// It has a term with something to show.
+    pub(super) is_named: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,6 +47,12 @@ enum Refinement {
 }
 
 impl Unknown {
+    const ANY: Unknown = Unknown::of_any_type(false);
+
+    const fn of_any_type(unwritten: bool) -> Unknown {
+        Unknown { not_null: false, unwritten, kind: Kind::Dynamic, detail: None, term: None, is_named: false }
+    }
+
     fn new(ty: Type, not_null: bool, refinement: Refinement) -> Unknown {
         let kind = match (&ty, &refinement) {
             (Type::Dynamic, _) => Kind::Dynamic,
@@ -53,7 +62,11 @@ impl Unknown {
             _ => Kind::Detailed,
         };
         let detail = (kind == Kind::Detailed).then(|| Arc::new(Detail { ty, refinement }));
-        Unknown { not_null, unwritten: false, kind, detail }
+        Unknown { not_null, kind, detail, ..Self::ANY }
+    }
+
+    pub(super) fn with_term(self, term: Option<Term>) -> Unknown {
+        Unknown { is_named: term.as_ref().is_some_and(|term| !term.is_nameless()), term, ..self }
     }
 
     pub fn ty(&self) -> &Type {
@@ -74,14 +87,14 @@ impl Unknown {
 impl Value {
     /// An unknown of any type.
     pub const fn dynamic() -> Value {
-        Value::Unknown(Unknown { not_null: false, unwritten: false, kind: Kind::Dynamic, detail: None })
+        Value::Unknown(Unknown::ANY)
     }
 
     /// An attribute that an open object lacks: an unknown whose type only a provider could tell.
     ///
     /// It acts as [`dynamic`](Value::dynamic), but a type error that the real type could avoid gives an unknown.
     pub const fn unwritten() -> Value {
-        Value::Unknown(Unknown { not_null: false, unwritten: true, kind: Kind::Dynamic, detail: None })
+        Value::Unknown(Unknown::of_any_type(true))
     }
 
     /// Makes an unknown whose type is not wholly decided act as [`unwritten`](Value::unwritten).
@@ -127,7 +140,9 @@ impl Value {
     }
 
     fn with_refinement(self, refinement: Refinement) -> Value {
-        self.refine(|unknown| Unknown::new(unknown.ty().clone(), unknown.not_null, refinement))
+        self.refine(|unknown| {
+            Unknown::new(unknown.ty().clone(), unknown.not_null, refinement).with_term(unknown.term.clone())
+        })
     }
 
     fn refine(self, change: impl FnOnce(&Unknown) -> Unknown) -> Value {

@@ -110,7 +110,7 @@ impl Planner<'_> {
     }
 
     fn rewritten(&self, facts: &Facts, value: &Value) -> Value {
-        let unknown = || Value::unknown(value.ty()).with_marks(value.deep_marks());
+        let unknown = || Value::unknown(value.ty()).following(value).with_marks(value.deep_marks());
         let is_lost = |item: &Value| item.is_null() || item.as_str() == Some("");
         if facts.is_legacy && value.items().is_some_and(|items| items.iter().any(is_lost)) {
             return unknown();
@@ -151,7 +151,11 @@ impl Planner<'_> {
                 merge.apply(&own.unwrap_or(Value::null()), settings, field.facts().is_legacy)
             }
         };
-        value.unwrap_or_else(|| Value::unknown(field.ty())).with_marks(frame.value.deep_marks())
+        let unknown = || match frame.value.is_null() || is_empty(frame.value) {
+            true => Value::unknown(field.ty()),
+            false => Value::unknown(field.ty()).following(frame.value),
+        };
+        value.unwrap_or_else(unknown).with_marks(frame.value.deep_marks())
     }
 
     /// `None` if nothing was measured.

@@ -123,7 +123,7 @@ impl Field {
     }
 
     /// The same, or that of the objects of a plain list or set.
-    pub(crate) fn objects(&self) -> Option<&NestedSchema> {
+    pub fn objects(&self) -> Option<&NestedSchema> {
         match self {
             Self::Attribute(attribute) => attribute.nested.as_ref().or(attribute.as_blocks.as_ref()),
             Self::Blocks(nested) => Some(nested),

@@ -3,9 +3,11 @@
 //! All that can change have one durability. Lowering an input's durability makes salsa execute
 //! everything that depends on it, although no value has changed.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use tflive_config::supplied::Kept;
 use tflive_config::{Definition, FolderId, PartName, ProviderName, Symbol};
 use tflive_engine::{Type, Value};
 use tflive_providers::ProviderSource;
@@ -67,4 +69,5 @@ pub(crate) struct Environment {
     pub shown_root: PathBuf,
     pub workspace: Name,
     pub home: Option<PathBuf>,
+    pub kept: Arc<BTreeMap<String, Kept>>,
 }

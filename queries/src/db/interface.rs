@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tflive_config::{Definition, GraphCycleId, ModuleId, ModuleSource, Outline, PartName, Symbol};
+use tflive_config::{Definition, GraphCycleId, ModuleId, ModuleSource, Outline, Package, PartName, Symbol};
 use tflive_providers::{BlockSchema, Field, LazyType, ResourceType};
 use tflive_syntax::{Expr, Expression, Name};
 
@@ -46,6 +46,7 @@ pub(crate) struct ModuleFacts {
     pub imports: Vec<(usize, Symbol)>,
     /// Of a module call.
     pub child: Option<(ModuleId, ModuleSource)>,
+    pub package: Package,
 }
 
 impl Interface {

@@ -71,7 +71,8 @@ impl Loaded<'_> {
             let Some((caller, call)) = &module.caller else { continue };
             let Some(folder) = self.folder_of(*caller) else { continue };
             let of_call = links.entry((folder, Symbol::Module(call.clone()))).or_default();
-            of_call.entry(*caller).or_default().child = Some((child, module.source.clone()));
+            let link = of_call.entry(*caller).or_default();
+            (link.child, link.package) = (Some((child, module.source.clone())), module.package.clone());
         }
         for (module, symbol, graph_facts) in self.config.all_graph_facts() {
             let Some(folder) = self.folder_of(module) else { continue };
@@ -110,7 +111,8 @@ impl Loaded<'_> {
         Interface {
             outline: declaration.outline.clone(),
             has_locals,
-            is_supplied: results.concern(&declaration.symbol),
+            is_supplied: results.concern(&declaration.symbol)
+                || declaration.symbol.is_managed() && !self.supplied.settings().kept.is_empty(),
             parts: parts
                 .map(|(part, def)| PartInterface::new(part.name.clone(), def, &part.definition, has_locals))
                 .collect(),
@@ -170,6 +172,7 @@ impl Loaded<'_> {
             shown_root: supplied.shown_root.clone(),
             workspace: supplied.workspace.clone(),
             home: supplied.home.clone(),
+            kept: supplied.settings().kept.clone(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Nested blocks, `dynamic` ones with their iterators and scoped locals included.
 
 use tflive_config::{Definition, Dynamic, Formula, NestedBlock};
-use tflive_engine::{Halt, Limit, Marks, Type, Value, convert};
+use tflive_engine::{Halt, Limit, Marks, Operation, Term, Type, Value, convert};
 use tflive_providers::{Field, Fit, Nesting};
 use tflive_syntax::{Code, Name};
 
@@ -56,6 +56,17 @@ enum Local {
 
 type Labelled = (Option<Name>, Value);
 
+/// The blocks that one written block makes, or an unknown that stands for them.
+type Group = Result<Vec<Labelled>, Value>;
+
+fn concatenation(groups: Vec<Group>) -> Value {
+    let bodies = |blocks: Vec<Labelled>| Value::tuple(blocks.into_iter().map(|(_, body)| body));
+    let mut lists: Vec<_> =
+        groups.into_iter().map(|group| group.map_or_else(|unknown| unknown, bodies)).collect();
+    lists.retain(|list| list.items() != Some(&[]));
+    if lists.len() == 1 { lists.remove(0) } else { Term::new(Operation::Call("concat".into()), lists).into() }
+}
+
 impl<'db> Evaluator<'db> {
     pub(super) fn field(
         &mut self,
@@ -92,20 +103,23 @@ impl<'db> Evaluator<'db> {
     ) -> Result<Value, Halt> {
         let groups = all(blocks.iter().map(|block| match &block.dynamic {
             Some(dynamic) => self.dynamic_blocks(block, dynamic, reading),
-            None => Ok(Some(vec![(block.labels.first().cloned(), self.block_body(block, reading)?)])),
+            None => Ok(Ok(vec![(block.labels.first().cloned(), self.block_body(block, reading)?)])),
         }))?;
-        let made = groups.into_iter().collect::<Option<Vec<_>>>().map(|groups| groups.concat());
+        let made = match groups.iter().all(Result::is_ok) {
+            true => Ok(groups.into_iter().flatten().flatten().collect::<Vec<_>>()),
+            false => Err(concatenation(groups)),
+        };
         Ok(match (made, reading) {
-            (Some(made), Reading::Schema(field, _)) => {
+            (Ok(made), Reading::Schema(field, _)) => {
                 let (count, gathered) = (made.len(), field.gather(made));
                 if let Some(dynamic) = blocks.iter().find_map(|block| block.dynamic.as_ref()) {
                     self.check_block_count(field, dynamic, count, &gathered)?;
                 }
                 gathered
             }
-            (Some(made), _) => Value::tuple(made.into_iter().map(|(_, body)| body)),
-            (None, Reading::Schema(field, _)) => Value::unknown(field.ty()),
-            (None, _) => Value::dynamic(),
+            (Ok(made), _) => Value::tuple(made.into_iter().map(|(_, body)| body)),
+            (Err(unknown), Reading::Schema(field, _)) => Value::unknown(field.ty()).same_as(&unknown),
+            (Err(unknown), _) => unknown,
         })
     }
 
@@ -157,20 +171,21 @@ impl<'db> Evaluator<'db> {
         })
     }
 
-    /// `None` if the number of blocks is unknown.
     fn dynamic_blocks(
         &mut self,
         block: &'db NestedBlock,
         dynamic: &'db Dynamic,
         reading: Reading,
-    ) -> Result<Option<Vec<Labelled>>, Halt> {
+    ) -> Result<Group, Halt> {
         let collection = self.formula(&dynamic.for_each)?;
         let site = dynamic.for_each.site;
         if collection.is_null() || matches!(collection.ty(), Type::Bool | Type::Number | Type::String) {
             let summary = "a `dynamic` block's `for_each` must be a collection, and not null";
             return self.fail(self.problem(site, Code::InvalidForEach, summary));
         }
-        let Some(elements) = elements_of(collection.unmarked()) else { return Ok(None) };
+        let Some(elements) = elements_of(collection.unmarked()) else {
+            return self.unknown_blocks(block, dynamic, &collection).map(Err);
+        };
         self.dynamic_blocks += elements.len();
         if self.dynamic_blocks > MAX_DYNAMIC_BLOCKS {
             let summary =
@@ -182,7 +197,29 @@ impl<'db> Evaluator<'db> {
         }
         let marks = collection.marks();
         let made = elements.into_iter().map(|element| self.iterate(block, dynamic, reading, element, marks));
-        made.collect::<Result<_, _>>().map(Some)
+        made.collect::<Result<_, _>>().map(Ok)
+    }
+
+    /// Takes one turn with an iterator that stands for any member.
+    fn unknown_blocks(
+        &mut self,
+        block: &'db NestedBlock,
+        dynamic: &'db Dynamic,
+        collection: &Value,
+    ) -> Result<Value, Halt> {
+        if self.is_checking() {
+            return Ok(Value::dynamic());
+        }
+        // The levels of `for` expressions count up from zero.
+        let level = u32::MAX - self.iterations.len() as u32;
+        let symbol =
+            |part: &str| Value::symbol(&format!("{}.{part}", dynamic.iterator).into(), level, part == "key");
+        let element = (symbol("key"), symbol("value"));
+        let body =
+            self.aside(|this| Ok(this.iterate(block, dynamic, Reading::Closed, element, Marks::NONE)?.1))?;
+        let iterator = Value::symbol(&dynamic.iterator, level, false);
+        let operands = [collection.clone(), Value::Bool(true), Value::null(), body, Value::null(), iterator];
+        Ok(Term::new(Operation::For { groups: false }, operands).into())
     }
 
     fn iterate(

@@ -30,6 +30,9 @@ impl<'db> Evaluator<'db> {
         if *mode == Mode::Data && self.is_deferred()? {
             return Ok(Value::dynamic());
         }
+        if let Some(results) = self.kept().and_then(|kept| kept.results.as_ref()) {
+            return Ok(results.clone());
+        }
         let supplied = self.supplied_result()?;
         // A plan reads a data source again, so what is computed here is newer than the state.
         if self.interface.reads_locally()

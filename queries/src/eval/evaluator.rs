@@ -43,6 +43,8 @@ pub(crate) struct Evaluator<'db> {
     pub(super) reads: Reads,
     /// It met poison while answering the engine, in a place that cannot pass poison on.
     pub(super) is_poisoned: bool,
+    /// It is reading only to say what an unknown stands for, so what it meets is no problem and no cause.
+    pub(super) is_aside: bool,
 }
 
 impl<'db> Evaluator<'db> {
@@ -66,6 +68,7 @@ impl<'db> Evaluator<'db> {
             notes: Notes::default(),
             reads: Reads::default(),
             is_poisoned: false,
+            is_aside: false,
         }
     }
 
@@ -146,7 +149,7 @@ impl<'db> Evaluator<'db> {
         let is_same = |known: &NodeProblem| {
             (known.code, &known.place, &known.related) == (problem.code, &problem.place, &problem.related)
         };
-        if has_room && !self.notes.problems.iter().any(is_same) {
+        if has_room && !self.is_aside && !self.notes.problems.iter().any(is_same) {
             self.notes.problems.push(problem);
         }
     }
@@ -157,7 +160,7 @@ impl<'db> Evaluator<'db> {
     }
 
     pub(super) fn unknown_cause(&mut self, unknown_cause: UnknownCause) {
-        if !self.notes.unknown_causes.contains(&unknown_cause) {
+        if !self.is_aside && !self.notes.unknown_causes.contains(&unknown_cause) {
             self.notes.unknown_causes.push(unknown_cause);
         }
     }
@@ -178,9 +181,14 @@ pub(super) fn all<T>(results: impl Iterator<Item = Result<T, Halt>>) -> Result<V
 
 impl Host for Evaluator<'_> {
     fn reference(&mut self, root: &Name, at: ExprId, steps: &[Step]) -> Result<Value, Halt> {
+        if self.is_aside
+            && let Some(unfollowed) = self.unfollowed(root, steps)
+        {
+            return Ok(unfollowed);
+        }
         self.reference = Some(steps.last().map_or(at, |step| step.at));
         let result = self.resolve(root, at, steps);
-        if matches!(result, Err(Halt::Failed)) && !self.iterations.is_empty() {
+        if matches!(result, Err(Halt::Failed)) && !self.iterations.is_empty() && !self.is_aside {
             let spot = self.spot(self.site, self.reference);
             if !self.notes.reached.contains(&spot) {
                 self.notes.reached.push(spot);
@@ -271,6 +279,14 @@ impl Host for Evaluator<'_> {
     fn spend(&mut self, steps: usize) -> bool {
         self.db.unwind_if_revision_cancelled();
         self.charge(steps)
+    }
+
+    fn wants_terms(&self) -> bool {
+        !self.is_checking()
+    }
+
+    fn look_aside(&mut self, is_on: bool) -> bool {
+        std::mem::replace(&mut self.is_aside, is_on)
     }
 
     fn observed(&self) -> Option<ExprId> {

@@ -44,7 +44,7 @@ impl Evaluator<'_> {
             Err(_) if written.has_marks() => format!("it is {}", written.noun()),
             Err(_) => format!("it is of type {}", written.ty()),
             Ok(count) if count.is_null() => "it is null".to_owned(),
-            Ok(count) if !count.is_known() => return Ok(self.unknown_expansion(formula, "count")),
+            Ok(count) if !count.is_known() => return Ok(self.unknown_expansion(formula, "count", &written)),
             Ok(count) => match count.as_number() {
                 Some(number) if number.is_integer() && *number >= 0_i64.into() => {
                     return Ok(count.with_marks(written.marks()));
@@ -60,7 +60,7 @@ impl Evaluator<'_> {
         let written = self.formula(formula)?;
         match convert(&written.without_deep_marks(Marks::CONCEALED), &Type::Bool) {
             Ok(enabled @ Value::Bool(_)) => Ok(enabled),
-            Ok(Value::Unknown(..)) => Ok(self.unknown_expansion(formula, "enabled")),
+            Ok(Value::Unknown(..)) => Ok(self.unknown_expansion(formula, "enabled", &written)),
             _ => {
                 let summary = "`enabled` must be true or false, and neither sensitive nor ephemeral";
                 self.fail(self.problem(formula.site, Code::InvalidCount, summary))
@@ -74,22 +74,24 @@ impl Evaluator<'_> {
             // Terraform accepts it, but its keys would show a secret.
             Value::Marked(Marks::CONCEALED, _) => {
                 self.unknown_cause(UnknownCause::OnlyProviderKnows);
-                return Ok(self.unknown_expansion(formula, "for_each"));
+                return Ok(self.unknown_expansion(formula, "for_each", &value));
             }
             Value::Marked(..) => {
                 "it is sensitive or ephemeral, and its keys would show in addresses".to_owned()
             }
             Value::Null(_) => "it is null".to_owned(),
             Value::Map(..) | Value::Object(..) => return Ok(value),
-            Value::Open(..) => return Ok(self.unknown_expansion(formula, "for_each")),
+            Value::Open(..) => return Ok(self.unknown_expansion(formula, "for_each", &value)),
             Value::Unknown(..)
                 if matches!(value.ty(), Type::Dynamic | Type::Map(_) | Type::Object(_) | Type::Set(_)) =>
             {
-                return Ok(self.unknown_expansion(formula, "for_each"));
+                return Ok(self.unknown_expansion(formula, "for_each", &value));
             }
             Value::Set(..) => match value.items().unwrap_or_default() {
                 items if items.iter().all(|item| item.as_str().is_some()) => return Ok(value),
-                _ if !value.is_wholly_known() => return Ok(self.unknown_expansion(formula, "for_each")),
+                _ if !value.is_wholly_known() => {
+                    return Ok(self.unknown_expansion(formula, "for_each", &value));
+                }
                 items if items.iter().any(Value::is_null) => "the set holds a null".to_owned(),
                 _ => format!("it is of type {}", value.ty()),
             },
@@ -98,20 +100,20 @@ impl Evaluator<'_> {
                 let problem =
                     self.problem(formula.site, Code::ForEachOverList, for_each_summary("it is a list"));
                 self.report(problem.detail("Wrap it in `toset()`, or build a map with a `for` expression."));
-                return Ok(Value::dynamic());
+                return Ok(Value::dynamic().same_as(&value));
             }
             _ => format!("it is of type {}", value.ty()),
         };
         self.fail(self.problem(formula.site, Code::InvalidForEach, for_each_summary(&reason)))
     }
 
-    pub(super) fn unknown_expansion(&mut self, formula: &Formula, argument: &str) -> Value {
+    pub(super) fn unknown_expansion(&mut self, formula: &Formula, argument: &str, written: &Value) -> Value {
         if self.scope.phase == Phase::Plan {
             let summary =
                 format!("`{argument}` is unknown, so `{}` has one placeholder instance", self.symbol);
             self.report(self.problem(formula.site, Code::UnknownInstances, summary).level(Level::Notice));
         }
-        Value::dynamic()
+        Value::dynamic().same_as(written)
     }
 
     pub(super) fn expansion(&mut self) -> Result<Value, Halt> {
@@ -203,7 +205,7 @@ impl Evaluator<'_> {
         let picked = match (&expansion, steps.first().and_then(key_of)) {
             (Value::Bool(true), _) => return Ok(Selection::Instance(InstanceKey::None, 0)),
             (Value::Bool(false), _) => return Ok(Selection::Other(Found::whole(Value::null()))),
-            (Value::Unknown(..), _) => return Ok(Selection::Other(Found::whole(Value::dynamic()))),
+            (Value::Unknown(..), _) => return Ok(Selection::Other(Found::whole(self.unknown_block(unit)))),
             (_, Some(Key::Outline)) => None,
             (Value::Object(..) | Value::Map(..), Some(Key::Name(name))) => keyed(name),
             (Value::Object(..) | Value::Map(..), Some(Key::Index(index))) => keyed(index.to_string().into()),

@@ -27,7 +27,9 @@ impl Evaluator<'_> {
         let elements = match elements_of(collection.unmarked()) {
             _ if collection.is_null() => Vec::new(),
             Some(elements) if !marks.contains(Marks::EPHEMERAL) => elements,
-            None if !collection.ty().is_primitive() => return Ok(self.unknown_expansion(formula, "for_each")),
+            None if !collection.ty().is_primitive() => {
+                return Ok(self.unknown_expansion(formula, "for_each", &collection));
+            }
             _ => {
                 let summary = "`for_each` must be a collection that is not ephemeral";
                 return self.fail(self.problem(formula.site, Code::InvalidForEach, summary));

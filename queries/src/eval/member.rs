@@ -5,11 +5,11 @@
 
 use tflive_config::address::Key;
 use tflive_config::{Definition, Formula, NestedBlock, Symbol};
-use tflive_engine::{Constraint, Halt, Marks, Step, StepKind, Type, Value, evaluate_key, evaluate_steps};
+use tflive_engine::{Constraint, Halt, Marks, StepKind, Type, Value, evaluate_key, evaluate_steps};
 use tflive_syntax::{Expr, ExprId, Name, Object};
 
 use super::blocks::Reading;
-use super::reference::{MADE_UP, finish, step_of};
+use super::reference::{MADE_UP, finish, key_of, step_of};
 use super::{Evaluator, Found};
 use crate::db::{Def, NodeKey};
 
@@ -26,7 +26,7 @@ enum Descent<'db> {
     Outline(Value),
     Absent,
     /// A computed key is unknown, and so the whole object is.
-    Unknown,
+    Unknown(&'db Formula, ExprId),
     /// It is not a constructor.
     Opaque,
 }
@@ -77,7 +77,10 @@ impl<'db> Evaluator<'db> {
                 Descent::Absent => {
                     self.find(node.member(self.db, &[&path[..depth], &[Key::Outline]].concat()))?
                 }
-                Descent::Unknown => Found::whole(Value::dynamic()).below(depth),
+                Descent::Unknown(formula, id) => {
+                    let whole = self.aside(|this| this.subexpression(formula, id))?;
+                    Found::whole(Value::dynamic().same_as(&whole)).below(depth)
+                }
                 Descent::Opaque => match self.through_reference(cursor, &path[depth..])? {
                     Some(found) => found.below(depth),
                     None => self.find(node.member(self.db, &path[..depth]))?,
@@ -97,7 +100,7 @@ impl<'db> Evaluator<'db> {
         Ok(match cursor {
             Cursor::Expr(formula, id) => match &formula.expression[formula.expression.unwrapped(id)] {
                 Expr::Tuple(items) => element(items.len(), key, |index| Cursor::Expr(formula, items[index])),
-                Expr::Object(object) => self.descend_object(formula, object, key, marks)?,
+                Expr::Object(object) => self.descend_object(formula, (id, object), key, marks)?,
                 _ => Descent::Opaque,
             },
             Cursor::Blocks(blocks) if blocks.iter().any(|block| block.dynamic.is_some()) => Descent::Opaque,
@@ -115,7 +118,7 @@ impl<'db> Evaluator<'db> {
     fn descend_object(
         &mut self,
         formula: &'db Formula,
-        object: &'db Object,
+        (id, object): (ExprId, &'db Object),
         key: &Key,
         marks: &mut Marks,
     ) -> Result<Descent<'db>, Halt> {
@@ -127,7 +130,7 @@ impl<'db> Evaluator<'db> {
             computed.push((name.as_name().cloned(), item));
         }
         if computed.iter().any(|(name, _)| name.is_none()) {
-            return Ok(Descent::Unknown);
+            return Ok(Descent::Unknown(formula, id));
         }
         let wanted = attribute_name(key);
         let constant = wanted.as_ref().and_then(|name| object.constant_item(expression, name));
@@ -151,7 +154,10 @@ impl<'db> Evaluator<'db> {
             let Some((root, at, mut steps)) = evaluate_steps(&formula.expression, id, this)? else {
                 return Ok(None);
             };
-            if steps.iter().any(|step| matches!(step, Step { kind: StepKind::Splat(_), .. })) {
+            if steps
+                .iter()
+                .any(|step| matches!(step.kind, StepKind::Splat(_)) || key_of(step) == Some(Key::Outline))
+            {
                 return Ok(None);
             }
             let written = steps.len();

@@ -24,6 +24,7 @@ mod reference;
 mod resource;
 mod resource_reference;
 mod result;
+mod terms;
 mod trace;
 mod untyped;
 mod variable;

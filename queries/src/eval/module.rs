@@ -87,7 +87,7 @@ impl<'db> Evaluator<'db> {
         match (self.symbol, self.source(self.interface)) {
             (Symbol::Module(_), Some(ModuleSource::NotInstalled)) => {
                 self.unknown_cause(UnknownCause::ModuleNotInstalled);
-                Some(Ok(Value::dynamic()))
+                Some(Ok(self.unknown_block(self.instance.unit())))
             }
             (Symbol::Module(_), None | Some(ModuleSource::Invalid)) => Some(Err(Halt::Failed)),
             _ => None,

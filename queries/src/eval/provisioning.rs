@@ -20,6 +20,10 @@ type Subject = (Code, &'static str);
 const CONNECTION: Subject = (Code::InvalidConnection, "a connection");
 const PROVISIONER: Subject = (Code::InvalidProvisioner, "a provisioner");
 
+/// The settings of a provisioner, each with its default and its other choice.
+const SWITCHES: [(&str, [&str; 2]); 2] =
+    [("when", ["create", "destroy"]), ("on_failure", ["fail", "continue"])];
+
 impl Evaluator<'_> {
     /// An object of the arguments that are set, or null for no connection.
     pub(super) fn connection(&mut self, connection: &Connection) -> Result<Value, Halt> {
@@ -100,10 +104,15 @@ impl Evaluator<'_> {
         self.self_is_created = true;
         let groups = all(provisioners.iter().map(|provisioner| match provisioner {
             Provisioner::Value(formula) => self.provisioners_from_value(formula),
-            Provisioner::Block { kind, arguments, connection, .. } => {
+            Provisioner::Block { kind, arguments, connection, on_destroy, continues_on_failure, .. } => {
                 let values = self.block_arguments(arguments, provisioner_schema(kind))?;
                 let connection = connection.as_ref().map_or(Ok(Value::null()), |own| self.connection(own))?;
-                Ok(Some(vec![provisioner_value(kind, values, connection)]))
+                Ok(Some(vec![provisioner_value(
+                    kind,
+                    values,
+                    connection,
+                    [*on_destroy, *continues_on_failure],
+                )]))
             }
         }))?;
         Ok(groups
@@ -134,8 +143,7 @@ impl Evaluator<'_> {
             let summary = "a provisioner's `type` must be \"file\", \"local-exec\" or \"remote-exec\"";
             return self.fail(self.problem(site, PROVISIONER.0, summary));
         };
-        for (name, [first, second]) in [("when", ["create", "destroy"]), ("on_failure", ["fail", "continue"])]
-        {
+        for (name, [first, second]) in SWITCHES {
             let set = object.get(name).filter(|value| value.is_known() && !value.is_null());
             if set.is_some_and(|value| value.as_str() != Some(first) && value.as_str() != Some(second)) {
                 let summary = format!("a provisioner's `{name}` must be \"{first}\" or \"{second}\"");
@@ -144,7 +152,9 @@ impl Evaluator<'_> {
         }
         members.retain(|(name, _)| !matches!(name.as_str(), "type" | "when" | "on_failure"));
         let values = self.checked(members, site, schema, PROVISIONER)?;
-        Ok(Some(provisioner_value(kind, values, Value::null())))
+        let flags =
+            SWITCHES.map(|(name, [_, other])| object.get(name).and_then(Value::as_str) == Some(other));
+        Ok(Some(provisioner_value(kind, values, Value::null(), flags)))
     }
 
     fn members(&mut self, object: &Value, site: SiteId, (code, what): Subject) -> Result<Arguments, Halt> {
@@ -217,8 +227,11 @@ fn is_unknown_index(step: &Step) -> bool {
     key_of(step) == Some(Key::Outline)
 }
 
-fn provisioner_value(kind: &str, values: Arguments, connection: Value) -> Value {
+/// `switched` tells which of the `SWITCHES` differ from their defaults.
+fn provisioner_value(kind: &str, values: Arguments, connection: Value, switched: [bool; 2]) -> Value {
     let fields =
         [("connection", connection), ("type", Value::string(kind)), ("values", Value::object(values))];
-    Value::object(fields.map(|(name, value)| (name.into(), value)))
+    let switches = SWITCHES.into_iter().zip(switched).filter(|(_, is_switched)| *is_switched);
+    let switches = switches.map(|((name, [_, other]), _)| (name, Value::string(other)));
+    Value::object(fields.into_iter().chain(switches).map(|(name, value)| (name.into(), value)))
 }

@@ -21,7 +21,7 @@ const FEW_READS: usize = 24;
 pub(super) struct Reads {
     list: SmallVec<[Read; 8]>,
     /// The same, once they are many.
-    set: FxHashSet<ReadTarget>,
+    set: FxHashSet<(ReadTarget, bool)>,
     /// The interface that was read last. A node of that unit usually follows, and then stands for it too.
     pending_interface: Option<Unit>,
 }
@@ -40,18 +40,19 @@ impl Reads {
         if let Some(earlier) =
             std::mem::replace(&mut self.pending_interface, unit).filter(|it| Some(*it) != unit)
         {
-            self.add(Read { target: ReadTarget::Interface(earlier), at: None });
+            self.add(Read { target: ReadTarget::Interface(earlier), at: None, is_aside: false });
         }
     }
 
     fn add(&mut self, read: Read) {
+        let key = |read: &Read| (read.target, read.is_aside);
         let is_new = if self.list.len() < FEW_READS {
-            self.list.iter().all(|known| known.target != read.target)
+            self.list.iter().all(|known| key(known) != key(&read))
         } else {
             if self.set.is_empty() {
-                self.set.extend(self.list.iter().map(|known| known.target));
+                self.set.extend(self.list.iter().map(key));
             }
-            self.set.insert(read.target)
+            self.set.insert(key(&read))
         };
         if is_new {
             self.list.push(read);
@@ -62,7 +63,11 @@ impl Reads {
 impl<'db> Evaluator<'db> {
     fn record(&mut self, target: ReadTarget) {
         self.reads.set_pending(None);
-        self.reads.add(Read { target, at: self.reference.map(|expr| (self.site, expr)) });
+        self.reads.add(Read {
+            target,
+            at: self.reference.map(|expr| (self.site, expr)),
+            is_aside: self.is_aside,
+        });
     }
 
     /// The node's own result, which is not copied.

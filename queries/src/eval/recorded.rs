@@ -1,13 +1,20 @@
 //! What a state says of an instance whose block may have been edited since.
 
 use tflive_config::address::Key;
+use tflive_config::supplied::Kept;
 use tflive_engine::{Halt, Type, Value, convert, find, from_json};
 use tflive_providers::{Field, Instance, UnknownTypes};
 use tflive_syntax::Name;
 
 use super::{Evaluator, UnknownCause};
 
-impl Evaluator<'_> {
+impl<'db> Evaluator<'db> {
+    pub(super) fn kept(&self) -> Option<&'db Kept> {
+        let kept =
+            self.interface.is_supplied.then(|| &self.db.environment().kept).filter(|kept| !kept.is_empty());
+        kept?.get(&self.instance.address(self.db))
+    }
+
     /// Whether the arguments are still those that the recorded results came from.
     pub(super) fn is_current(&mut self, recorded: &Value) -> Result<bool, Halt> {
         let (interface, written) = (self.interface, self.arguments_as_written()?);
@@ -52,6 +59,9 @@ impl Evaluator<'_> {
         if !interface.keeps_recorded(name) || self.is_checking() {
             return Ok(planned);
         }
+        if let Some(kept) = self.kept().and_then(|kept| kept.arguments.get(name)) {
+            return Ok(kept.clone());
+        }
         let recorded = self.supplied_result()?.and_then(|supplied| supplied.recorded(interface.schema()));
         let Some((old, recorded)) = recorded.as_ref().and_then(|all| Some((all.get(name)?, all))) else {
             return Ok(planned);
@@ -70,7 +80,9 @@ impl Evaluator<'_> {
         if kept.is_none() {
             self.unknown_cause(UnknownCause::OnlyProviderKnows);
         }
-        Ok(kept.unwrap_or_else(|| Value::unknown(planned.ty())).with_marks(planned.deep_marks()))
+        Ok(kept
+            .unwrap_or_else(|| Value::unknown(planned.ty()).following(&planned))
+            .with_marks(planned.deep_marks()))
     }
 }
 

@@ -72,7 +72,12 @@ impl Evaluator<'_> {
         });
         match splat {
             Some((position, each)) => self.resolve_splat(root, at, steps, position, each),
-            None => finish(self.locate(root, at, steps)?, steps),
+            None => match self.locate(root, at, steps)? {
+                found if found.is_outline => {
+                    self.picked_by_unknown_key(finish(found, steps)?, (root, at), steps)
+                }
+                found => finish(found, steps),
+            },
         }
     }
 
@@ -96,7 +101,12 @@ impl Evaluator<'_> {
             || source.depth() < position
             || source.value.items().is_some_and(<[_]>::is_empty)
         {
-            return finish(source, steps);
+            let (is_outline, result) = (source.is_outline, finish(source, steps)?);
+            return if is_outline {
+                self.picked_by_unknown_key(result, (root, at), steps)
+            } else {
+                Ok(result)
+            };
         }
         let mut element = |index: Option<usize>| {
             path.truncate(position);
@@ -198,7 +208,7 @@ impl Evaluator<'_> {
             InstanceKey::None => Err(Halt::Failed),
             InstanceKey::Placeholder => {
                 self.unknown_cause(UnknownCause::UnknownInstance);
-                Ok(Value::unknown(ty))
+                Ok(self.named(Value::unknown(ty), || format!("{root}.{name}")))
             }
             InstanceKey::Index(_) if root == "each" => self
                 .read(self.instance.node(self.db, Kind::EachValue))?

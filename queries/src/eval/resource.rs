@@ -114,7 +114,9 @@ impl<'db> Evaluator<'db> {
             let summary = format!("`{name}` is stored in the state, so it cannot take an ephemeral value");
             return self.fail(self.problem(<_>::default(), Code::EphemeralValue, summary));
         }
-        self.unless_ignored(name, planned)
+        // Nothing marks the secret arguments of blocks that are not made yet.
+        let has_secret = !planned.is_known() && !secrecy(field, &[]).is_empty();
+        self.unless_ignored(name, if has_secret { planned.with_hidden_terms() } else { planned })
     }
 
     pub(super) fn configured(
@@ -272,6 +274,9 @@ impl<'db> Evaluator<'db> {
 
     pub(super) fn unwritten(&mut self, path: &[Key]) -> Result<Value, Halt> {
         let [Key::Name(name)] = path else { unreachable!("the path of an attribute is its name") };
+        if let Some(kept) = self.kept().and_then(|kept| kept.arguments.get(name)) {
+            return Ok(kept.clone());
+        }
         let field = self.interface.field(name);
         let given = match field {
             Some(field) if !may_be_computed(field) && !self.interface.outline.broken => Value::null(),
@@ -284,7 +289,7 @@ impl<'db> Evaluator<'db> {
         if !value.is_wholly_known() {
             self.left_to_provider(&given, field.map(|field| (name, field)), true);
         }
-        Ok(value)
+        self.own_result(name, value)
     }
 
     pub(super) fn resource_object(&mut self) -> Result<Value, Halt> {
@@ -318,10 +323,11 @@ impl<'db> Evaluator<'db> {
         {
             self.left_to_provider(&given, None, true);
         }
-        Ok(match interface.schema() {
+        let object = match interface.schema() {
             Some(schema) => schema.object(attributes),
             None => Value::open(attributes),
-        })
+        };
+        Ok(object.instance_of(self.term_of(self.instance)))
     }
 }
 

@@ -100,6 +100,17 @@ impl Evaluator<'_> {
         as_written: bool,
         steps: &[Step],
     ) -> Result<Found, Halt> {
+        let found = self.locate_attribute(instance.clone(), interface, as_written, steps)?;
+        Ok(self.found_in(&instance, steps, found))
+    }
+
+    fn locate_attribute(
+        &mut self,
+        instance: Instance,
+        interface: &Interface,
+        as_written: bool,
+        steps: &[Step],
+    ) -> Result<Found, Halt> {
         let name = match steps.first().and_then(key_of) {
             Some(Key::Name(name))
                 if interface.exact_schema().is_none() || interface.field(&name).is_some() =>
@@ -159,7 +170,7 @@ impl Evaluator<'_> {
             return found;
         }
         self.unknown_cause(UnknownCause::OnlyProviderKnows);
-        Found { value: Value::unwritten().with_marks(found.value.marks()), ..found }
+        found.map(|value| Value::unwritten().following(&value).with_marks(value.marks()))
     }
 }
 

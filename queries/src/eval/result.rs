@@ -74,10 +74,12 @@ impl Evaluated {
     }
 
     pub fn nodes_read(&self) -> impl Iterator<Item = Node> {
-        self.reads.iter().filter_map(|read| match read.target {
-            ReadTarget::Node(node) => Some(node),
-            _ => None,
-        })
+        self.reads.iter().filter_map(Read::node)
+    }
+
+    /// Those of them that Terraform would read too.
+    pub fn nodes_needed(&self) -> impl Iterator<Item = Node> {
+        self.reads.iter().filter(|read| !read.is_aside).filter_map(Read::node)
     }
 }
 
@@ -137,6 +139,17 @@ pub(crate) struct Read {
     pub target: ReadTarget,
     /// The reference that led to it, within the reading node's part.
     pub at: Option<(SiteId, ExprId)>,
+    /// It only tells what an unknown stands for.
+    pub is_aside: bool,
+}
+
+impl Read {
+    fn node(&self) -> Option<Node> {
+        match self.target {
+            ReadTarget::Node(node) => Some(node),
+            _ => None,
+        }
+    }
 }
 
 /// Another node, or an input.

@@ -46,5 +46,9 @@ fn certain_part(written: &Value) -> Value {
         Value::Unknown(unknown) => !matches!(unknown.ty(), Type::String | Type::Dynamic),
         _ => true,
     };
-    if may_change { Value::unwritten().with_marks(written.deep_marks()) } else { written.clone() }
+    if may_change {
+        Value::unwritten().following(written).with_marks(written.deep_marks())
+    } else {
+        written.clone()
+    }
 }

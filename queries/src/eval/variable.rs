@@ -71,7 +71,7 @@ impl Evaluator<'_> {
                     NodeProblem::new(Code::UnsetVariable, Spot::Header(self.instance.slot), summary);
                 let detail = "Set it with --var or in a .tfvars file, or give it a default.";
                 self.report(problem.detail(detail).level(Level::Extension));
-                Value::unknown(declared_type(outline))
+                self.named(Value::unknown(declared_type(outline)), || self.symbol.to_string())
             }
         };
         Ok(value.with_marks(self.declared_marks()))

@@ -8,9 +8,11 @@ pub mod explain;
 mod instance_view;
 mod messages;
 mod names;
+mod needs;
 mod watched;
 mod written;
 
 pub use self::ad_hoc::NoAnswer;
 pub use self::instance_view::{InstanceView, Traced};
 pub use self::messages::without_quotations;
+pub use self::needs::Need;

@@ -3,6 +3,7 @@
 //! A cause can change while the value stays the same unknown, so it is never kept in a memo's value.
 
 use rustc_hash::FxHashSet;
+use tflive_config::address::without_keys;
 use tflive_config::finding::{Finding, Level};
 use tflive_config::{Configuration, PartName, Symbol};
 use tflive_syntax::Code;
@@ -27,7 +28,7 @@ fn upstream(db: &dyn Db, start: Node, passes: impl Fn(Node) -> bool) -> Vec<Node
     let (mut found, mut seen) = (vec![start], FxHashSet::from_iter([start]));
     let mut next = 0;
     while let Some(&node) = found.get(next) {
-        found.extend(value(db, node).nodes_read().filter(|read| seen.insert(*read) && passes(*read)));
+        found.extend(value(db, node).nodes_needed().filter(|read| seen.insert(*read) && passes(*read)));
         next += 1;
     }
     found
@@ -96,6 +97,14 @@ impl Reporter<'_> {
             lines.push(format!("Other causes: {}.", causes.len() - CAUSES_SHOWN));
         }
         finding.detail = lines.join("\n");
+    }
+
+    /// The cause that is best supplied first, and the declaration that brings it in.
+    pub(super) fn main_cause(&self, node: Node) -> Option<(UnknownCause, String)> {
+        let causes = causes(self.db, node).into_iter();
+        causes
+            .map(|(node, cause)| (cause.clone(), without_keys(&node.key(self.db).instance.address(self.db))))
+            .min()
     }
 
     /// A list that comes from a resource with no schema may well be a set.

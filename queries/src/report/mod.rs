@@ -6,6 +6,7 @@ mod causes;
 mod cycles;
 mod moves;
 mod order;
+mod placeholders;
 
 use std::path::Path;
 
@@ -63,8 +64,11 @@ impl Reporter<'_> {
             findings.retain(|warning| (warning.code, &warning.place) != (error.code, &error.place));
             findings.push(error);
         }
-        let met = met.iter().filter(|it| !self.is_ignored(it)).map(|it| self.finding(discreet, it));
-        findings.extend(met.filter(|finding| !explained.contains(&end_of(finding))));
+        let met =
+            met.iter().filter(|it| !self.is_ignored(it)).map(|it| (it.node, self.finding(discreet, it)));
+        findings.extend(
+            self.merge_placeholders(met).into_iter().filter(|finding| !explained.contains(&end_of(finding))),
+        );
         findings.extend(self.cycles(troubled()));
         findings.retain(|finding| finding.level != Level::Extension || !is_in_extended_file(finding));
         findings.extend(self.moves_from_instances(store));

@@ -70,7 +70,7 @@ impl Cover {
         Self { whole, ..Self::default() }
     }
 
-    pub(crate) fn by_name() -> Self {
+    pub fn by_name() -> Self {
         Self { by_name: true, ..Self::default() }
     }
 
@@ -205,10 +205,13 @@ impl Cover {
         })
     }
 
-    /// Marks the hidden parts of a value as sensitive. A null or an unknown has nothing to hide.
+    /// Marks the hidden parts of a value as sensitive. A null has nothing to hide, and an unknown only its term.
     pub fn hide(&self, value: &Value) -> Value {
-        if self.is_empty() || value.is_null() || !value.is_known() || !value.marks().is_empty() {
+        if self.is_empty() || value.is_null() || !value.marks().is_empty() {
             return value.clone();
+        }
+        if !value.is_known() {
+            return if self.has_secret() { value.with_hidden_terms() } else { value.clone() };
         }
         let is_collection = value.items().is_some() || value.entries().is_some();
         let as_element = self.members.get(&Step::Element).filter(|_| !is_collection);
@@ -217,9 +220,7 @@ impl Cover {
             Secrecy::Likely | Secrecy::Certain => value.clone().with_marks(Marks::SENSITIVE),
             Secrecy::None => {
                 let (entries, mut position) = (value.entries(), 0);
-                // A setting may be written as `{ name = "DB_PASSWORD", value = ... }`.
-                let is_named = |key| value.get(key).and_then(Value::as_str).is_some_and(is_secret_name);
-                let is_secret_setting = self.by_name && (is_named("name") || is_named("key"));
+                let is_secret_setting = self.by_name && is_secret_setting(value);
                 value.map_members(|member| {
                     let step = match (entries, value) {
                         (Some(entries), _) => Step::named(&entries[position].0),
@@ -239,6 +240,13 @@ impl Cover {
         }
     }
 
+    /// Whether a member is hidden where only names tell what is secret.
+    pub fn guesses_secret(holder: &Value, key: &str) -> bool {
+        let is_telling =
+            holder.get(key).is_some_and(|member| !member.is_null() && member.as_bool().is_none());
+        is_telling && (is_secret_name(key) || key == "value" && is_secret_setting(holder))
+    }
+
     /// The names under which text would spell out the hidden parts of a value that is itself named `own`.
     pub(crate) fn telling_names(&self, own: &Name) -> Vec<Name> {
         let inner = self.members.iter().flat_map(|(step, member)| match step {
@@ -247,4 +255,9 @@ impl Cover {
         });
         inner.chain(self.is_whole().then(|| own.clone())).collect()
     }
+}
+
+/// A setting may be written as `{ name = "DB_PASSWORD", value = ... }`.
+fn is_secret_setting(value: &Value) -> bool {
+    ["name", "key"].into_iter().any(|key| value.get(key).and_then(Value::as_str).is_some_and(is_secret_name))
 }

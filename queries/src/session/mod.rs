@@ -98,8 +98,8 @@ impl Session {
                 || Arc::new(Configuration::load(&root, &Context::new(&files, &supplied))),
                 || Database::new(root.clone(), files.clone(), supplied.dialect, purpose, Fallback::default()),
             );
-            let (results, secrets, findings) = <_>::default();
-            let view = View { root, files, config, supplied, results, secrets, findings, db };
+            let (results, secrets, findings, readers) = <_>::default();
+            let view = View { root, files, config, supplied, results, secrets, findings, readers, db };
             let (store, assignment_findings) = <_>::default();
             let mut session =
                 Self { view, settings, store, assignment_findings, lists_executions: false, reader };
@@ -143,7 +143,7 @@ impl Session {
         // What readers executed is no part of this edit.
         self.view.db.tables().executions.take();
         self.reader.pool.clone().install(|| {
-            self.view.files = files;
+            (self.view.files, self.view.readers) = (files, Arc::default());
             if let Some(settings) = settings {
                 self.settings = settings;
             }
@@ -265,7 +265,7 @@ impl Session {
         let mut executed: Vec<_> = nodes.iter().map(|node| node.key(db).address(db)).collect();
         executed.sort_unstable();
         self.view.findings = findings.into();
-        self.view.results = self.store.results.clone();
+        (self.view.results, self.view.readers) = (self.store.results.clone(), self.store.readers.clone());
         *self.reader.view.lock() = Some(self.view.clone());
         Work { evaluated, executed }
     }

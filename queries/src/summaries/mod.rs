@@ -6,7 +6,7 @@
 mod check;
 mod collector;
 mod results;
-mod small_set;
+pub(crate) mod small_set;
 mod summarize;
 
 use std::collections::hash_map::Entry;
@@ -43,13 +43,16 @@ const PARALLEL_UNITS: usize = 8;
 const TASKS_PER_THREAD: usize = 24;
 const MAX_UNITS_PER_TASK: usize = 256;
 
+/// The reverse index. A view shares it until the next edit.
+pub(crate) type Readers = FxHashMap<Dependency, SmallSet<Unit, 2>>;
+
 /// The summary of every unit, with the reverse index that names its readers.
 #[derive(Default)]
 pub(crate) struct SummaryStore {
     pub results: BlockSummaries,
     /// The units with problems or poison.
     pub troubled: FxHashSet<Unit>,
-    readers: FxHashMap<Dependency, SmallSet<Unit, 2>>,
+    pub readers: Arc<Readers>,
     scopes: FxHashSet<Scope>,
     scopes_by_folder: FxHashMap<FolderId, FxHashSet<Scope>>,
     /// The scopes that no call makes: the root, and each other folder in the check phase.
@@ -221,8 +224,9 @@ impl SummaryStore {
         let [old_sources, new_sources] =
             [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.sources));
         if old_sources != new_sources {
+            let index = Arc::get_mut(&mut self.readers).expect("no view outlives its revision");
             for source in old_sources {
-                if let Entry::Occupied(mut readers) = self.readers.entry(*source) {
+                if let Entry::Occupied(mut readers) = index.entry(*source) {
                     readers.get_mut().remove(unit);
                     if readers.get().is_empty() {
                         readers.remove();
@@ -230,7 +234,7 @@ impl SummaryStore {
                 }
             }
             for source in new_sources {
-                self.readers.entry(*source).or_default().insert(unit);
+                index.entry(*source).or_default().insert(unit);
             }
         }
         if new.is_some_and(|summary| !summary.troubled.is_empty()) {

@@ -6,7 +6,7 @@ use im::ordmap::DiffItem;
 use rayon::prelude::*;
 use salsa::plumbing::AsId;
 use tflive_config::address::{InstanceKey, ModuleAddress};
-use tflive_config::{FolderId, Outline, PartName, Symbol};
+use tflive_config::{FolderId, Outline, Package, PartName, Symbol};
 use tflive_engine::Value;
 use tflive_providers::{ResourceType, UnknownTypes};
 use tflive_syntax::Name;
@@ -30,6 +30,14 @@ pub struct BlockSummary {
     pub instances: Box<[InstanceValues]>,
     /// Its `count`, `for_each` or `enabled`, unless that is absent or failed.
     pub repetition: Option<Value>,
+    /// Which of the three that is.
+    pub repeats_by: Option<PartName>,
+    /// Of a module call.
+    pub package: Option<Box<Package>>,
+    /// It is a module call whose module has to be downloaded.
+    pub is_uninstalled: bool,
+    /// An `import` block names it.
+    pub is_import_target: bool,
     /// It is not known which instances it has, because of an error.
     pub expansion_failed: bool,
     pub(crate) unit: Unit,
@@ -127,11 +135,18 @@ impl BlockSummary {
             |(part, value): (&PartName, Option<&Value>)| value.is_none() && *part != PartName::Conditions;
         self.expansion_failed
             || self.outline.broken
-            || is_call && self.children.len() < self.instances.len()
+            || is_call && !self.is_uninstalled && self.children.len() < self.instances.len()
             || self.instances.iter().any(|instance| self.parts(instance).any(is_lost))
     }
 
-    pub(crate) fn has_same_values(&self, other: &Self) -> bool {
+    /// Whether a change of some object's results may change what this means, although its values stay equal.
+    pub fn follows_results(&self) -> bool {
+        let values = self.instances.iter().flat_map(|instance| &instance.values).chain([&self.repetition]);
+        values.flatten().any(|value| !value.is_wholly_known())
+            || self.outline.lifecycle.as_ref().is_some_and(|lifecycle| !lifecycle.triggers.is_empty())
+    }
+
+    pub fn has_same_values(&self, other: &Self) -> bool {
         (&self.repetition, self.expansion_failed, &self.parts, &self.instances)
             == (&other.repetition, other.expansion_failed, &other.parts, &other.instances)
     }

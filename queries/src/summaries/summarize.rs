@@ -8,12 +8,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 use tflive_config::address::{InstanceKey, ModuleAddress};
-use tflive_config::{PartName, Symbol};
+use tflive_config::{ModuleSource, PartName, Symbol};
 use tflive_engine::Value;
 use tflive_syntax::{Code, Name};
 
 use super::collector::DependencyCollector;
-use super::{BlockSummary, InstanceValues};
+use super::{BlockSummary, Dependency, InstanceValues};
 use crate::db::{
     Database, Db, Instance, Interface, Kind, Node, PartInterface, Phase, Purpose, STEPS_PER_UNIT, Unit,
 };
@@ -82,6 +82,14 @@ pub(super) fn summarize(
     }
     let resource_type =
         interface.lazy_type.as_ref().filter(|_| !keys.is_empty()).and_then(|lazy| lazy.get().cloned());
+    let link = interface.link(scope.module);
+    for trigger in interface.outline.lifecycle.iter().flat_map(|lifecycle| &lifecycle.triggers) {
+        collector.depend_on(Dependency::Unit(unit.scope.unit(db, &trigger.resource)));
+    }
+    // The terms of its results hold its arguments as they are written.
+    let is_annotated = !keys.is_empty()
+        && interface.reads_locally()
+        && instances.iter().any(|instance| !instance.given.as_ref().is_some_and(Value::is_known));
     let calls = keys.into_iter().filter(|_| matches!(symbol, Symbol::Module(_)));
     Some(Arc::new(BlockSummary {
         module: module.clone(),
@@ -92,11 +100,16 @@ pub(super) fn summarize(
         parts: names,
         instances: instances.into(),
         repetition,
+        repeats_by: interface.repetition().map(|part| part.name.clone()),
+        package: link.filter(|link| link.child.is_some()).map(|link| Box::new(link.package.clone())),
+        is_uninstalled: link.is_some_and(|link| matches!(link.child, Some((_, ModuleSource::NotInstalled)))),
+        is_import_target: link.is_some_and(|link| !link.imports.is_empty()),
         expansion_failed,
         unit,
         phase: scope.phase,
         // The check phase keeps no values to compare, and locals are all that others read in it.
         is_opaque: collector.has_failure
+            || is_annotated
             || scope.phase == Phase::Check && matches!(symbol, Symbol::Local(_))
             || interface.graph_cycle(scope.module).is_some(),
         troubled: collector.troubled.into(),

@@ -94,6 +94,13 @@ impl Moves {
         }
     }
 
+    /// Where an instance would have been, if the moves that lead to it were all made.
+    pub fn source_of(&self, instance: &ObjectPath) -> ObjectPath {
+        self.moves.iter().rfold(instance.clone(), |path, PlacedMove { from, to, depth, .. }| {
+            if to.leads_to(&path) { to.carry(&path, from, *depth) } else { path }
+        })
+    }
+
     /// Whether a block names the resource, in which case gaining or losing `count` moves nothing by itself.
     pub fn name_resource(&self, instance: &ObjectPath) -> bool {
         self.moves.iter().any(|one| one.from.names_resource(instance) || one.to.names_resource(instance))

@@ -27,7 +27,7 @@ impl Pattern {
     }
 
     /// Whether the other path is at this one or under it.
-    fn leads_to(&self, other: &ObjectPath) -> bool {
+    pub(super) fn leads_to(&self, other: &ObjectPath) -> bool {
         self.length() <= other.0.len()
             && self
                 .path

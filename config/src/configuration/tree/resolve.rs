@@ -16,7 +16,8 @@ use crate::configuration::folder::Folder;
 use crate::configuration::problem::Problem;
 use crate::configuration::update::Deltas;
 use crate::configuration::{
-    Configuration, Context, Declaration, FolderId, Folders, Module, ModuleId, ModuleSource, Symbol, version,
+    Configuration, Context, Declaration, FolderId, Folders, Module, ModuleId, ModuleSource, Package, Symbol,
+    version,
 };
 use crate::files::{FileSystem, normalized, relative};
 use crate::finding::Level;
@@ -27,6 +28,7 @@ struct Pending {
     caller_folder: FolderId,
     call: Arc<Declaration>,
     source: ModuleSource,
+    package: Package,
 }
 
 struct Resolver<'a> {
@@ -91,14 +93,14 @@ impl Tree {
         altered.chain(self.order.iter().copied().filter(|id| !known.contains(id))).collect()
     }
 
-    fn add(&mut self, caller: Option<(ModuleId, Name)>, source: ModuleSource) {
+    fn add(&mut self, caller: Option<(ModuleId, Name)>, source: ModuleSource, package: Package) {
         let id = caller.clone().map_or(Configuration::ROOT, |caller| {
             *self.ids.entry(caller.clone()).or_insert_with(|| {
                 self.calls.push(Call { caller: Some(caller), module: None });
                 ModuleId(self.calls.len() as u32 - 1)
             })
         });
-        self.calls[id.0 as usize].module = Some(Module { caller, source });
+        self.calls[id.0 as usize].module = Some(Module { caller, source, package });
         self.order.push(id);
     }
 }
@@ -107,7 +109,11 @@ impl Resolver<'_> {
     fn follow_calls(&mut self) {
         let folder = Configuration::ROOT_FOLDER;
         self.load([(folder, false)].into_iter());
-        self.tree.add(None, ModuleSource::Folder { folder, path: Name::new_static("."), downloaded: false });
+        self.tree.add(
+            None,
+            ModuleSource::Folder { folder, path: Name::new_static("."), downloaded: false },
+            Package::default(),
+        );
         let mut done = 0;
         while done < self.tree.order.len() {
             let level = done..self.tree.order.len();
@@ -152,7 +158,8 @@ impl Resolver<'_> {
         let names = &self.folders[caller_folder].names;
         let calls: Vec<_> = names.listed(&names.listing().calls).map(|(_, call)| call.clone()).collect();
         for call in calls {
-            let source = self.locate(caller, &call).unwrap_or_else(|problem| {
+            let mut package = Package::default();
+            let source = self.locate(caller, &call, &mut package).unwrap_or_else(|problem| {
                 let Some(problem) = problem.filter(|_| !call.outline.broken) else {
                     return ModuleSource::Invalid;
                 };
@@ -160,12 +167,12 @@ impl Resolver<'_> {
                 self.notes.report(caller_folder, &call.symbol, *problem);
                 if is_notice { ModuleSource::NotInstalled } else { ModuleSource::Invalid }
             });
-            pending.push(Pending { caller, caller_folder, call, source });
+            pending.push(Pending { caller, caller_folder, call, source, package });
         }
     }
 
     /// Adds a module, unless its folder is missing or the tree has grown too large.
-    fn admit(&mut self, Pending { caller, caller_folder, call, mut source }: Pending) {
+    fn admit(&mut self, Pending { caller, caller_folder, call, mut source, package }: Pending) {
         if let ModuleSource::Folder { folder, path, downloaded } = &source {
             let folder = &self.folders[*folder];
             self.declarations += folder.names.count();
@@ -198,12 +205,17 @@ impl Resolver<'_> {
             }
         }
         if let Symbol::Module(name) = &call.symbol {
-            self.tree.add(Some((caller, name.clone())), source);
+            self.tree.add(Some((caller, name.clone())), source, package);
         }
     }
 
     /// Where a call leads. With no problem, the mistake is reported elsewhere.
-    fn locate(&mut self, caller: ModuleId, call: &Declaration) -> Result<ModuleSource, Option<Box<Problem>>> {
+    fn locate(
+        &mut self,
+        caller: ModuleId,
+        call: &Declaration,
+        package: &mut Package,
+    ) -> Result<ModuleSource, Option<Box<Problem>>> {
         let fail = |problem| Err(Some(Box::new(problem)));
         let meta = call.meta.as_deref().filter(|_| !self.is_full).ok_or(None)?;
         let (Symbol::Module(name), Some(written)) = (&call.symbol, &meta.source) else { return Err(None) };
@@ -224,6 +236,9 @@ impl Resolver<'_> {
                 let summary = "only a registry module has a `version`";
                 return fail(Problem::new(Code::InvalidSource, written.name.span, summary));
             }
+        }
+        if kind != SourceKind::Local {
+            *package = Package { source: Some(source.clone()), version: constraints.clone() };
         }
         let (path, downloaded) = match (kind, &self.tree.module(caller).ok_or(None)?.source) {
             (SourceKind::Local, ModuleSource::Folder { path, downloaded, .. }) => {

@@ -7,6 +7,7 @@ pub(super) mod json;
 pub(super) mod tfvars;
 pub(super) mod yaml;
 
+pub use self::yaml::{Scalar, scalars};
 use std::io::Read;
 
 use base64::Engine;

@@ -1,5 +1,6 @@
 //! Why a value is what it is: the recorded reads, told as the references that the user wrote.
 
+mod member;
 mod origin;
 mod text;
 
@@ -75,6 +76,7 @@ impl View {
             }
             steps.push(step);
         }
+        explainer.add_members(&mut steps, &queue);
         Ok(steps)
     }
 }
@@ -88,6 +90,48 @@ enum Role {
 }
 
 impl<'a> Explainer<'a> {
+    /// Adds a step for the member that is used of each file. `inputs` are what the last steps stand for.
+    fn add_members(&self, steps: &mut Vec<Step>, inputs: &[Input]) {
+        /// Each file is parsed again, and a value that reads more of them than this is about no single member.
+        const MAX_FILES: usize = 2_000;
+        let first = steps.len() - inputs.len();
+        let mut readers = vec![None; steps.len()];
+        for (reader, step) in steps.iter().enumerate() {
+            step.inputs
+                .iter()
+                .filter(|input| **input > reader)
+                .for_each(|input| _ = readers[*input].get_or_insert(reader));
+        }
+        let files = (first..steps.len())
+            .filter(|at| matches!(steps[*at].origin, Origin::File | Origin::VariableFile));
+        let members = files.take(MAX_FILES).filter_map(|source| {
+            let way = std::iter::successors(readers[source], |at| readers[*at]);
+            let way: Vec<_> =
+                way.map(|at| (at.checked_sub(first).map(|at| inputs[at]), &steps[at])).collect();
+            Some((source, self.member_used((inputs[source - first], &steps[source]), &way)?))
+        });
+        let mut members: Vec<_> = members.collect();
+        // Where a loop reads a folder, the same member of many files may fit.
+        if members.iter().filter(|(_, member)| member.origin == Origin::Literal).count() > 1 {
+            let keys = inputs.iter().filter_map(|input| match input {
+                Input::Node(node) => Some(node.key(self.db).instance.address(self.db)),
+                Input::File(_) => None,
+            });
+            let addresses = String::from_iter(keys);
+            let is_keyed = |path: &Path| {
+                path.file_stem().is_some_and(|stem| addresses.contains(&format!("{}\"", stem.display())))
+            };
+            members.retain(|(_, member)| {
+                member.origin != Origin::Literal || member.place.as_ref().is_some_and(|it| is_keyed(&it.path))
+            });
+        }
+        for (source, member) in members {
+            let position = steps.len();
+            steps[source].inputs.push(position);
+            steps.push(member);
+        }
+    }
+
     fn reporter(&self) -> Reporter<'a> {
         Reporter { db: self.db, sources: self.view.sources() }
     }
@@ -169,7 +213,8 @@ impl<'a> Explainer<'a> {
         let (db, key) = (self.db, node.key(self.db));
         let part = key.instance.slot.interface(db).as_ref()?.repetition()?;
         let (Kind::Part(def) | Kind::Written(def)) = key.kind else { return None };
-        let is_used = text::at(def.definition(db), key.path())?.names_instance_key();
+        let is_used = text::at(def.definition(db), key.path())?
+            .names_instance_key(key.instance.key == InstanceKey::Placeholder);
         is_used.then(|| key.instance.unit().shared().node(db, Kind::Part(part.def)))
     }
 

@@ -1,8 +1,10 @@
 //! The text that a member of a value is written in.
 
+use std::cell::RefCell;
+
 use tflive_config::address::Key;
 use tflive_config::{Definition, Formula, NestedBlock, SiteId};
-use tflive_syntax::{Expr, ExprId, Expression};
+use tflive_syntax::{Expr, ExprId, Expression, Name};
 
 #[derive(Clone, Copy)]
 pub(super) enum Text<'a> {
@@ -55,13 +57,26 @@ impl Text<'_> {
         }
     }
 
-    /// Whether it holds `count.index` or `each.key`.
-    pub fn names_instance_key(self) -> bool {
+    /// Whether it holds `count.index` or `each.key`, or in a placeholder `each.value`.
+    pub fn names_instance_key(self, is_placeholder: bool) -> bool {
         self.holds(&|expression, node| {
             let Expr::Attribute { base, name } = node else { return false };
             let Expr::Symbol(root) = &expression[*base] else { return false };
             matches!((root.as_str(), name.as_str()), ("count", "index") | ("each", "key"))
+                || is_placeholder && root == "each"
         })
+    }
+
+    /// The attributes that it reads and the strings that it holds, any of which may be a key.
+    pub fn names(self) -> Vec<Name> {
+        let names = RefCell::new(Vec::new());
+        self.holds(&|_, node| {
+            if let Expr::Attribute { name, .. } | Expr::String(name) = node {
+                names.borrow_mut().push(name.clone());
+            }
+            false
+        });
+        names.into_inner()
     }
 
     pub fn has_names(self) -> bool {

@@ -4,10 +4,10 @@ use std::io::{self, BufWriter, Write};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use tflive::{Baseline, Severity};
+use tflive::Severity;
 
 use crate::arguments::Common;
-use crate::render::{self, inert};
+use crate::render::{self, counted, inert};
 use crate::{Outcome, Verdict};
 
 #[derive(clap::Args)]
@@ -27,20 +27,39 @@ pub struct Arguments {
     /// Exit with 1 if any value differs
     #[arg(long)]
     exit_code: bool,
+    /// Exit with 1 if an instance is destroyed or replaced, or may be
+    #[arg(long, value_name = "WHAT")]
+    fail_on: Option<Gate>,
+    /// Add a `moved` block to `moved.tf` for each instance that was evidently renamed
+    #[arg(long)]
+    write_moves: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Gate {
+    Destroy,
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
-    let project = super::open(common, &arguments.dir)?;
+    let mut project = super::open(common, &arguments.dir)?;
     let base = ManuallyDrop::new(project.at_commit(&arguments.base, common.options()?)?).snapshot();
     if base.has_errors() {
         let name = inert(&arguments.base);
         writeln!(anstream::stderr(), "note: `{name}` has errors, so some of its values may be missing")?;
     }
-    let snapshot = project.snapshot();
-    if !snapshot.has_configuration()? && !base.has_configuration()? {
+    if !project.snapshot().has_configuration()? && !base.has_configuration()? {
         return Err(super::no_configuration(&arguments.dir));
     }
-    let (changes, diagnostics) = (Baseline::new(base).advance(snapshot.clone())?, snapshot.diagnostics());
+    let mut changes = project.changes_from(&base)?;
+    if arguments.write_moves && !changes.suggested_moves().is_empty() {
+        let (path, count) =
+            (project.write_moves(changes.suggested_moves())?, changes.suggested_moves().len());
+        let name = inert(&arguments.dir.join(path.file_name().unwrap_or_default()).to_string_lossy());
+        writeln!(anstream::stderr(), "added {} to {name}", counted(count, "`moved` block"))?;
+        changes = project.changes_from(&base)?;
+    }
+    let snapshot = project.snapshot();
+    let diagnostics = snapshot.diagnostics();
     // They decide the exit status, so they are shown although they are no change.
     let mut old_errors = diagnostics.clone();
     old_errors.retain(|known| known.severity() == Severity::Error && !changes.appeared().contains(known));
@@ -48,7 +67,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     if arguments.json {
         let mut out = render::json::stdout()?;
         out.write_all(b"{")?;
-        render::changes::json_fields(&mut out, common, Some(&changes), &diagnostics)?;
+        render::changes_json::fields(&mut out, common, Some(&changes), &diagnostics)?;
         writeln!(out, "}}")?;
         out.flush()?;
     } else if arguments.markdown {
@@ -60,5 +79,9 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         writeln!(out, "{}", render::changes::totals(&changes))?;
         out.flush()?;
     }
-    Ok(Verdict::fail_if(snapshot.has_errors() || arguments.exit_code && !changes.values().is_empty()))
+
+    let may_destroy = changes.values().iter().any(|change| change.destruction().is_some());
+    let is_stopped =
+        arguments.exit_code && !changes.values().is_empty() || arguments.fail_on.is_some() && may_destroy;
+    Ok(Verdict::fail_if(snapshot.has_errors() || is_stopped))
 }

@@ -85,7 +85,7 @@ impl Report {
         let mut out = render::json::stdout()?;
         let (elapsed, evaluated) = (effort.milliseconds(), effort.evaluated);
         write!(out, "{{\"revision\":{revision},\"elapsed_ms\":{elapsed:.3},\"evaluated\":{evaluated},")?;
-        render::changes::json_fields(&mut out, common, changes.as_ref(), diagnostics)?;
+        render::changes_json::fields(&mut out, common, changes.as_ref(), diagnostics)?;
         writeln!(out, "}}")?;
         out.flush()
     }

@@ -44,6 +44,8 @@ fn print_json(common: &Common, explanation: &Explanation, diagnostics: &[Diagnos
         address: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         value: Option<Box<RawValue>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        text: Option<String>,
         origin: &'a str,
         #[serde(skip_serializing_if = "Option::is_none")]
         range: Option<&'a Location>,
@@ -65,7 +67,14 @@ fn print_json(common: &Common, explanation: &Explanation, diagnostics: &[Diagnos
         let value = step.value().map(|value| RawValue::from_string(common.shown(value.clone()).to_json()));
         let (address, origin, range, inputs) =
             (step.address(), step.origin(), step.location(), step.inputs());
-        steps.push(Step { address, value: value.transpose()?, origin, range, inputs });
+        steps.push(Step {
+            address,
+            value: value.transpose()?,
+            text: step.value().and_then(|value| common.shown(value.clone()).describe_unknowns()),
+            origin,
+            range,
+            inputs,
+        });
     }
     let cause = |step: usize| Cause { step, advice: explanation.steps()[step].advice() };
     let report = Report { steps, causes: explanation.causes().into_iter().map(cause).collect(), diagnostics };

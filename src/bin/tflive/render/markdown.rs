@@ -2,10 +2,10 @@
 //!
 //! Variables and locals are only named: they may come from the environment, or from a file outside the repository.
 
-use tflive::{Action, Change, Changes, Diagnostic};
+use tflive::{Change, Changes, Diagnostic};
 
-use super::changes::{lines, one_line, totals};
-use super::{counted, inert};
+use super::changes::{group_lines, groups, one_line, suggestions, totals};
+use super::counted;
 use crate::arguments::Common;
 
 /// The room for values and for diagnostics. GitHub refuses a comment of more than 65,536 characters.
@@ -16,13 +16,9 @@ const LINE_CHARACTERS: usize = 500;
 
 pub fn changes(common: &Common, changes: &Changes, old_errors: &[Diagnostic]) -> String {
     let mut text = format!("### tflive: {}\n", totals(changes));
-    let groups = changes
-        .values()
-        .chunk_by(|a, b| withheld(common, a).is_some_and(|own| withheld(common, b) == Some(own)));
-    let values = groups.flat_map(|group| match withheld(common, &group[0]) {
-        Some(address) => vec![(sign_of(address, &group[0]), format!("{} (value not shown)", inert(address)))],
-        None => lines(common, &group[0]),
-    });
+    let withheld = |change| Change::variable_or_local(change).filter(|_| !common.show_sensitive);
+    let values = groups(changes).into_iter().flat_map(|group| group_lines(common, group, withheld));
+    let values = values.chain(suggestions(changes));
     text += &fenced(values, VALUE_BYTES);
     let line = |diagnostic: &Diagnostic| match common.show_sensitive {
         true => one_line(diagnostic, diagnostic.summary()),
@@ -37,27 +33,13 @@ pub fn changes(common: &Common, changes: &Changes, old_errors: &[Diagnostic]) ->
     text
 }
 
-/// The variable or local whose name stands in for a change.
-fn withheld<'c>(common: &Common, change: &'c Change) -> Option<&'c str> {
-    change.variable_or_local().filter(|_| !common.show_sensitive)
-}
-
-/// What happened to the variable or local at an address, given a change at or within it.
-fn sign_of(address: &str, change: &Change) -> char {
-    match change.action() {
-        Action::Create if change.address() == address => '+',
-        Action::Delete if change.address() == address => '-',
-        _ => '~',
-    }
-}
-
 fn fenced(mut lines: impl Iterator<Item = (char, String)>, room: usize) -> String {
     let mut body = String::new();
     while body.len() < room
         && let Some((sign, line)) = lines.next()
     {
         // A `diff` fence colours `!`, but not `~`.
-        let sign = if sign == '~' { '!' } else { sign };
+        let sign = if matches!(sign, '~' | '>') { '!' } else { sign };
         body += &match line.char_indices().nth(LINE_CHARACTERS) {
             Some((end, _)) => format!("{sign} {}…\n", &line[..end]),
             None => format!("{sign} {line}\n"),

@@ -1,7 +1,9 @@
 //! Text for a terminal. Colours are always written, and `anstream` strips them where they are unwanted.
 
 pub mod changes;
+pub mod changes_json;
 pub mod diagnostics;
+mod inner_diff;
 pub mod json;
 pub mod markdown;
 pub mod needs;

@@ -1,6 +1,6 @@
 //! The short list of what to supply to see more.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use tflive::Need;
@@ -11,33 +11,41 @@ use super::{BOLD, inert};
 const NAMES_SHOWN: usize = 8;
 
 pub fn print(needs: &[Need]) -> io::Result<()> {
-    let (mut variables, mut modules, mut data) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let (mut variables, mut modules, mut data) = (Vec::new(), Vec::new(), Vec::<(&str, Vec<_>)>::new());
     for need in needs {
         match need {
             Need::Variable { name, .. } => variables.push(name.as_str()),
             Need::Module { address, .. } => modules.push(address.as_str()),
             Need::Data { kind, attribute, type_name, .. } => {
                 let typed = attribute.as_deref().map(|name| (name, type_name.as_deref()));
-                data.entry(kind).or_default().extend(typed);
+                match data.iter_mut().find(|(known, _)| known == kind) {
+                    Some((_, attributes)) => attributes.extend(typed),
+                    None => data.push((kind, Vec::from_iter(typed))),
+                }
             }
             _ => {}
         }
     }
-    let mut advice = String::new();
-    if !variables.is_empty() {
-        advice += &format!("- Set these variables with --var or --var-file: {}.\n", listed(&variables));
-    }
-    if !modules.is_empty() {
-        advice += &format!("- Run `terraform get` to install {}.\n", listed(&modules));
-    }
-    if !data.is_empty() {
-        advice += "- Pass --state, or fill in this file and pass it as --mocks:\n";
-        advice.extend(data.iter().map(|(kind, attributes)| mock_block(kind, attributes)));
-    }
+    let mut sorts = HashSet::new();
+    let firsts = needs.iter().filter(|need| sorts.insert(std::mem::discriminant(*need)));
+    let pieces: Vec<_> = firsts
+        .map(|need| match need {
+            Need::Variable { .. } => {
+                format!("- Set these variables with --var or --var-file: {}.\n", listed(&variables))
+            }
+            Need::Module { .. } => format!("- Run `tflive init` to install {}.\n", listed(&modules)),
+            _ => {
+                let blocks: String =
+                    data.iter().map(|(kind, attributes)| mock_block(kind, attributes)).collect();
+                format!("- Pass --state, or fill in this file and pass it as --mocks:\n{blocks}\n")
+            }
+        })
+        .collect();
+    let advice = pieces.concat();
     if advice.is_empty() {
         return Ok(());
     }
-    writeln!(anstream::stderr(), "{BOLD}To see more:{BOLD:#}\n{}", inert(&advice))
+    writeln!(anstream::stderr(), "{BOLD}To see more:{BOLD:#}\n{}", inert(&format!("{}\n", advice.trim_end())))
 }
 
 fn listed(names: &[&str]) -> String {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use tflive::{Explanation, Step};
 
-use super::values::highlighted;
+use super::values::{highlighted, without_echo};
 use super::{BOLD, ERROR, FAINT, counted, inert};
 use crate::arguments::Common;
 
@@ -130,7 +130,13 @@ impl<W: Write> Tree<'_, W> {
         let step = &self.steps[position];
         let value = match step.value() {
             Some(value) => {
-                format!(" = {}", highlighted(&self.common.shown(value.clone()).abridged(VALUE_WIDTH)))
+                format!(
+                    " = {}",
+                    highlighted(without_echo(
+                        step.address(),
+                        &self.common.shown(value.clone()).abridged(VALUE_WIDTH)
+                    ))
+                )
             }
             None if step.origin() == "file" => String::new(),
             None => format!(" = {ERROR}(failed){ERROR:#}"),

@@ -67,10 +67,20 @@ pub fn assignment(out: &mut impl Write, indent: &str, name: &str, value: Option<
     write!(out, "{indent}{style}{}{style:#} = ", inert(name))?;
     match value {
         Some(value) => {
-            writeln!(out, "{}", highlighted(&value.to_string()).replace('\n', &format!("\n{indent}")))
+            writeln!(
+                out,
+                "{}",
+                highlighted(without_echo(name, &value.to_string())).replace('\n', &format!("\n{indent}"))
+            )
         }
         None => writeln!(out, "{ERROR}(failed){ERROR:#}"),
     }
+}
+
+/// An unknown that stands for the very address that it is shown at need not say so.
+pub fn without_echo<'a>(address: &str, text: &'a str) -> &'a str {
+    let name = text.strip_prefix("(unknown: ").and_then(|rest| rest.strip_suffix(')'));
+    if name == Some(address) { "(unknown)" } else { text }
 }
 
 /// Colours the strings of a rendered value, and the words that stand for what it does not show.
@@ -78,7 +88,7 @@ pub fn highlighted(mut text: &str) -> String {
     let mut coloured = String::with_capacity(text.len());
     while let Some(start) = text.find(['"', '(']) {
         let (plain, rest) = text.split_at(start);
-        let withheld = ["(unknown)", "(sensitive value)", "(ephemeral value)"]
+        let withheld = ["(unknown)", "(unknown:", "(sensitive value)", "(ephemeral value)"]
             .into_iter()
             .find(|word| rest.starts_with(word));
         let (length, style) = match withheld {

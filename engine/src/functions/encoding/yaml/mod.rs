@@ -3,6 +3,9 @@
 mod emit;
 mod read;
 mod scalar;
+mod scalars;
+
+pub use self::scalars::{Scalar, scalars};
 
 use super::{ANY, STRING};
 use crate::functions::{Builtin, Param};

@@ -15,10 +15,14 @@ use crate::{Limit, Type, Value, convert};
 /// the usual ones, so that it can be taken off again.
 const FINAL_BREAK: &str = "\u{2028}";
 
+pub(super) fn padded(text: &str) -> String {
+    [text, if text.ends_with('\n') { "" } else { FINAL_BREAK }].concat()
+}
+
 pub(super) fn document(call: &mut Call) -> Outcome {
     // The parser skips a byte order mark too, but then miscounts its offsets.
     let text = call.string(0)?.trim_start_matches('\u{feff}');
-    let padded = [text, if text.ends_with('\n') { "" } else { FINAL_BREAK }].concat();
+    let padded = padded(text);
     check_tags(&padded)?;
     let mut parser = Parser::new();
     parser.set_input(padded.as_bytes());
@@ -38,7 +42,7 @@ pub(super) fn document(call: &mut Call) -> Outcome {
 
 /// The parser also panics on a tag that a comma follows directly, which is an error in Terraform.
 /// This looks for one in a copy that has blanks before the commas in question.
-fn check_tags(text: &str) -> Outcome<()> {
+pub(super) fn check_tags(text: &str) -> Outcome<()> {
     const BLANKS: &str = "\t \t";
     if !text.contains('!') {
         return Ok(());

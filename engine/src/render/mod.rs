@@ -1,19 +1,24 @@
 //! Values in Terraform's notation.
 
+mod terms;
+
+use self::terms::Within;
 use crate::text::{is_printable, key};
 use crate::{Marks, Type, Value, quote};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
     /// Shows sensitive and ephemeral parts.
     pub show_sensitive: bool,
     /// Puts it on one line, abridged to about this many characters.
     pub max_width: Option<usize>,
+    /// Shows what unknowns stand for. Of the known values in that, it hides the members that this calls secret.
+    pub terms: Option<fn(holder: &Value, key: &str) -> bool>,
 }
 
 /// With nothing unknown, hidden or abridged, the text is HCL for an equal value.
 pub fn render(value: &Value, style: Style) -> String {
-    let mut writer = Writer { text: String::new(), style };
+    let mut writer = Writer { text: String::new(), style, within: None };
     match value.as_str() {
         Some(text) if style.max_width.is_none() && writer.shows(value) && suits_heredoc(text) => {
             return format!("<<EOT\n{}EOT", text.replace("${", "$${").replace("%{", "%%{"));
@@ -35,6 +40,8 @@ fn suits_heredoc(text: &str) -> bool {
 struct Writer {
     text: String,
     style: Style,
+    /// Present while a term is written.
+    within: Option<Within>,
 }
 
 impl Writer {
@@ -44,7 +51,9 @@ impl Writer {
 
     /// The characters left on an abridged line.
     fn room(&self) -> usize {
-        self.style.max_width.map_or(usize::MAX, |width| width.saturating_sub(self.text.chars().count()))
+        let on_line =
+            self.style.max_width.map_or(usize::MAX, |width| width.saturating_sub(self.text.chars().count()));
+        self.within.map_or(on_line, |within| on_line.min(within.end.saturating_sub(self.text.len())))
     }
 
     fn value(&mut self, value: &Value, depth: usize) {
@@ -52,7 +61,8 @@ impl Writer {
             Value::Marked(_, value) if self.style.show_sensitive => self.value(value, depth),
             Value::Marked(marks, _) if *marks != Marks::EPHEMERAL => self.text += "(sensitive value)",
             Value::Marked(..) => self.text += "(ephemeral value)",
-            Value::Unknown(_) => self.text += "(unknown)",
+            Value::Unknown(_) => self.unknown(value, depth),
+            _ if self.within.is_some() && self.stands_in(value, depth) => {}
             Value::Null(ty) => self.null(ty),
             Value::Bool(value) => self.text += if *value { "true" } else { "false" },
             Value::Number(number) if number.is_infinite() => {
@@ -70,7 +80,7 @@ impl Writer {
 
     fn null(&mut self, ty: &Type) {
         self.text += match ty {
-            _ if self.style.max_width.is_some() => "null",
+            _ if self.style.max_width.is_some() || self.within.is_some() => "null",
             Type::Bool => "tobool(null)",
             Type::Number => "tonumber(null)",
             Type::String => "tostring(null)",
@@ -92,7 +102,8 @@ impl Writer {
     fn members(&mut self, value: &Value, open: &str, close: &str, depth: usize) {
         let items = value.items().unwrap_or_default().iter().map(|item| (None, item));
         let entries = value.entries().unwrap_or_default().iter().map(|(name, member)| (Some(name), member));
-        let one_line = self.style.max_width.is_some();
+        let one_line = self.style.max_width.is_some() || self.is_short_operand(value);
+        let bare_keys = one_line || self.within.is_some();
         let padding = if value.entries().is_some() { " " } else { "" };
         self.text += open;
         // An open object has more members than those shown.
@@ -111,17 +122,20 @@ impl Writer {
             }
             start_member(self);
             if let Some(name) = name {
-                self.abridged(name, |name| if one_line { key(name).into_owned() } else { quote(name) });
+                self.abridged(name, |name| if bare_keys { key(name).into_owned() } else { quote(name) });
                 self.text += " = ";
             }
-            self.value(member, depth + 1);
+            match name.is_some_and(|name| self.withholds(value, name)) {
+                true => self.text += "(sensitive value)",
+                false => self.value(member, depth + 1),
+            }
             if name.is_none() && !one_line {
                 self.text.push(',');
             }
         }
         if more {
             start_member(self);
-            self.text += if one_line { "…" } else { "(other attributes unknown)" };
+            self.text += if bare_keys { "…" } else { "(other attributes unknown)" };
         }
         match (first, one_line) {
             (true, _) => {}

@@ -1,0 +1,158 @@
+//! The state of one comparison: its matches, and what has been worked out about them so far.
+
+use std::cell::{OnceCell, RefCell};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tflive_config::address::{InstanceKey, ModuleAddress, without_last_key};
+use tflive_config::{PartName, Symbol};
+use tflive_engine::Term;
+use tflive_queries::BlockSummary;
+
+use super::matching::{Match, Object, matches};
+use super::meaning::{Lens, Meaning};
+use super::pairs::Pairs;
+use super::verdict::Verdict;
+use crate::Snapshot;
+
+/// One of the two revisions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Side {
+    Old,
+    New,
+}
+
+pub(super) struct Comparison<'a> {
+    pub snapshots: [&'a Snapshot; 2],
+    pairs: &'a Pairs,
+    pub matches: Vec<Match<'a>>,
+    /// For each match: whether work on its verdict has begun, and the verdict.
+    pub verdicts: Vec<(std::cell::Cell<bool>, OnceCell<Verdict>)>,
+    /// By the identity of a term, which is kept alive beside it.
+    pub meanings: RefCell<FxHashMap<(usize, Lens), (Term, Meaning)>>,
+    /// Of the objects that are told by their arguments.
+    pub contents: RefCell<FxHashMap<(String, Lens), Meaning>>,
+    by_address: OnceCell<[FxHashMap<String, usize>; 2]>,
+    by_block: OnceCell<FxHashMap<(&'a ModuleAddress, &'a Symbol), Vec<usize>>>,
+    directories: [OnceCell<Directory<'a>>; 2],
+}
+
+/// What a comparison may need of a whole revision, changed or not.
+#[derive(Default)]
+pub(super) struct Directory<'a> {
+    /// Data sources and ephemeral resources. A placeholder is at the address of its block too.
+    pub reads: FxHashMap<String, Object<'a>>,
+    /// Module calls and provider configurations.
+    blocks: FxHashMap<(&'a [(tflive_syntax::Name, InstanceKey)], Symbol), &'a BlockSummary>,
+    pub imported: FxHashSet<&'a str>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(pairs: &'a Pairs, earlier: &'a Snapshot, later: &'a Snapshot) -> Self {
+        let matches = matches(pairs, earlier, later);
+        let (meanings, contents, by_address, by_block, directories) = Default::default();
+        let verdicts = matches.iter().map(|_| Default::default()).collect();
+        Self {
+            snapshots: [earlier, later],
+            pairs,
+            matches,
+            verdicts,
+            meanings,
+            contents,
+            by_address,
+            by_block,
+            directories,
+        }
+    }
+
+    /// The match of a resource or module call. The address of a block finds one of its instances, if they are
+    /// unknown or it is a module call.
+    pub fn find(&self, side: Side, address: &str) -> Option<usize> {
+        let index = self.by_address.get_or_init(|| {
+            let mut index: [FxHashMap<_, _>; 2] = Default::default();
+            for (position, found) in self.matches.iter().enumerate() {
+                for (index, object) in index.iter_mut().zip([found.old, found.new]) {
+                    let Some(object) = object else { continue };
+                    let is_call = matches!(object.summary.symbol, Symbol::Module(_));
+                    if is_call || object.instance().key == InstanceKey::Placeholder {
+                        index.insert(without_last_key(&object.address()).to_owned(), position);
+                    }
+                    if is_call || object.summary.symbol.is_managed() {
+                        index.insert(object.address(), position);
+                    }
+                }
+            }
+            index
+        });
+        index[side as usize].get(address).copied()
+    }
+
+    /// The matches of a managed resource of the later revision.
+    pub fn instances_of(&self, module: &'a ModuleAddress, symbol: &'a Symbol) -> &[usize] {
+        let index = self.by_block.get_or_init(|| {
+            let mut index: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for (position, summary) in
+                self.matches.iter().enumerate().filter_map(|(at, it)| Some((at, it.new?.summary)))
+            {
+                index.entry((&summary.module, &summary.symbol)).or_default().push(position);
+            }
+            index
+        });
+        index.get(&(module, symbol)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn directory(&self, side: Side) -> &Directory<'a> {
+        self.directories[side as usize].get_or_init(|| {
+            let (snapshot, mut directory) = (self.snapshots[side as usize], Directory::default());
+            // A pair may hold the last good values, where the earlier snapshot has failed.
+            let held = self.pairs.values().filter_map(|pair| pair.old.as_ref().filter(|_| side == Side::Old));
+            for summary in snapshot.results.iter().chain(held) {
+                directory.add(summary, snapshot);
+            }
+            directory
+        })
+    }
+
+    /// The name that a resource's provider configuration has where it is declared.
+    pub fn provider(&self, side: Side, resource: &BlockSummary) -> Option<String> {
+        let (mut name, mut calls) = (resource.outline.provider.clone()?, resource.module.calls());
+        while let [outer @ .., (call, _)] = calls {
+            let blocks = &self.directory(side).blocks;
+            if blocks.get(&(calls, Symbol::Provider(name.clone()))).is_some_and(|own| !own.parts.is_empty()) {
+                return Some(format!("{name}, of a module"));
+            }
+            let passed = blocks
+                .get(&(outer, Symbol::Module(call.clone())))
+                .and_then(|call| call.outline.providers.as_ref());
+            if let Some((_, given)) = passed.into_iter().flatten().find(|(inner, _)| *inner == name) {
+                name = given.clone();
+            }
+            calls = outer;
+        }
+        Some(name.to_string())
+    }
+}
+
+impl<'a> Directory<'a> {
+    fn add(&mut self, summary: &'a std::sync::Arc<BlockSummary>, snapshot: &'a Snapshot) {
+        let objects = Object::all_of(summary, &snapshot.secrets);
+        match &summary.symbol {
+            Symbol::Module(_) | Symbol::Provider(_) => {
+                self.blocks.insert((summary.module.calls(), summary.symbol.clone()), summary);
+            }
+            symbol @ Symbol::Resource { .. } if !symbol.is_managed() => {
+                for object in objects {
+                    if object.instance().key == InstanceKey::Placeholder {
+                        self.reads.insert(without_last_key(&object.address()).to_owned(), object);
+                    }
+                    self.reads.insert(object.address(), object);
+                }
+            }
+            symbol if symbol.is_import() => {
+                let target =
+                    |it: Object<'a>| summary.part(it.instance(), &PartName::IMPORT_TARGET)??.as_str();
+                self.imported.extend(objects.filter_map(target));
+            }
+            _ => {}
+        }
+    }
+}

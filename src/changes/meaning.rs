@@ -1,0 +1,239 @@
+//! Compares values by what they mean, so that an unknown is told by its sources and not by its spelling.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use tflive_config::address::{InstanceKey, without_last_key};
+use tflive_config::{PartName, Symbol};
+use tflive_engine::{Operation, Term, Value, with_stack};
+
+use super::Certainty;
+use super::comparison::{Comparison, Side};
+use super::matching::Object;
+use super::pairs::aligned;
+
+const MODULUS: u128 = (1 << 61) - 1;
+const BASE: u64 = 0x0f1e_2d3c_4b5a_6979;
+
+/// A hash of a value. That of joined strings follows from theirs, so it does not matter where a template is split.
+#[derive(Clone, Copy)]
+pub(super) struct Meaning {
+    pub hash: u64,
+    /// What the hash of earlier text is multiplied by.
+    scale: u64,
+    /// It rests on something that Terraform may know, and so may equal a value with another hash.
+    pub is_doubtful: bool,
+}
+
+/// How the objects that terms name are told apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Lens {
+    pub side: Side,
+    /// An instance that only this side has is told by its arguments, and not by its address.
+    pub by_content: bool,
+}
+
+impl From<Side> for Lens {
+    fn from(side: Side) -> Self {
+        Self { side, by_content: false }
+    }
+}
+
+impl Meaning {
+    const EMPTY: Self = Self { hash: 0, scale: 1, is_doubtful: false };
+
+    fn letter(hash: u64) -> Self {
+        Self { hash, scale: BASE, is_doubtful: false }
+    }
+
+    fn of(label: impl Hash, parts: impl IntoIterator<Item = Self>) -> Self {
+        let (mut hasher, mut is_doubtful) = (DefaultHasher::new(), false);
+        label.hash(&mut hasher);
+        for part in parts {
+            hasher.write_u64(part.hash);
+            is_doubtful |= part.is_doubtful;
+        }
+        Self { is_doubtful, ..Self::letter(hasher.finish() >> 4) }
+    }
+
+    fn then(self, next: Self) -> Self {
+        let shifted = |own: u64, added: u64| {
+            ((u128::from(own) * u128::from(next.scale) + u128::from(added)) % MODULUS) as u64
+        };
+        Self {
+            hash: shifted(self.hash, next.hash),
+            scale: shifted(self.scale, 0),
+            is_doubtful: self.is_doubtful || next.is_doubtful,
+        }
+    }
+
+    fn doubted(self, is_doubtful: bool) -> Self {
+        Self { is_doubtful: self.is_doubtful || is_doubtful, ..self }
+    }
+}
+
+/// In an open object, a null says no more than leaving the attribute out does.
+pub(super) fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let members = value.entries().unwrap_or_default().iter();
+    members
+        .filter(|(_, member)| !(value.is_open() && member.is_null()))
+        .map(|(name, member)| (&**name, member))
+}
+
+impl Comparison<'_> {
+    /// Whether a plan would show no difference. Unless `is_typed`, a list is the same as a tuple, and so on.
+    pub fn is_same(&self, old: &Value, new: &Value, is_typed: bool) -> bool {
+        let (plain_old, plain_new) = (old.unmarked(), new.unmarked());
+        let is_set = |value: &Value| matches!(value, Value::Set(_)) && value.has_unknown();
+        match (plain_old, plain_new, old.items().zip(new.items())) {
+            _ if old.marks() != new.marks() => false,
+            _ if old.is_wholly_known() && old == new => true,
+            _ if old.term().is_some() || new.term().is_some() || is_set(plain_old) || is_set(plain_new) => {
+                self.meaning(old, Side::Old.into()).hash == self.meaning(new, Side::New.into()).hash
+            }
+            (Value::Null(_), Value::Null(_), _) | (Value::Unknown(_), Value::Unknown(_), _) => true,
+            _ if is_typed
+                && !old.is_open()
+                && std::mem::discriminant(plain_old) != std::mem::discriminant(plain_new) =>
+            {
+                false
+            }
+            (Value::Number(old), Value::Number(new), _) => old.equals(new),
+            (.., Some((old, new))) => {
+                old.len() == new.len()
+                    && old.iter().zip(new).all(|(old, new)| self.is_same(old, new, is_typed))
+            }
+            _ if old.entries().is_some() && new.entries().is_some() => aligned(entries(old), entries(new))
+                .all(|(_, old, new)| old.zip(new).is_some_and(|(old, new)| self.is_same(old, new, is_typed))),
+            _ => plain_old == plain_new,
+        }
+    }
+
+    /// Marks and types play no part in it.
+    pub fn meaning(&self, value: &Value, lens: Lens) -> Meaning {
+        let block = value.term().map(|term| self.meaning_of_term(term, lens));
+        match value.unmarked() {
+            Value::Unknown(_) => block.unwrap_or_else(|| Meaning::of("unknown", []).doubted(true)),
+            Value::String(text) => {
+                text.bytes().fold(Meaning::EMPTY, |all, byte| all.then(Meaning::letter(u64::from(byte) + 1)))
+            }
+            Value::Number(number) => Meaning::of(("number", number.to_string()), []),
+            Value::List(items) | Value::Tuple(items) | Value::Set(items) => {
+                let mut members: Vec<_> = items.iter().map(|item| self.meaning(item, lens)).collect();
+                // The unknown members of a set are in the order in which they were written.
+                if matches!(value.unmarked(), Value::Set(_)) && value.has_unknown() {
+                    members.sort_unstable_by_key(|member| member.hash);
+                }
+                Meaning::of("items", members)
+            }
+            _ if value.entries().is_some() => {
+                let members =
+                    entries(value).map(|(name, member)| Meaning::of(name, [self.meaning(member, lens)]));
+                Meaning::of("entries", members.chain(block))
+            }
+            other => Meaning::of(other.as_bool(), []),
+        }
+    }
+
+    fn meaning_of_term(&self, term: &Term, lens: Lens) -> Meaning {
+        if let Some((_, known)) = self.meanings.borrow().get(&(term.identity(), lens)) {
+            return *known;
+        }
+        let meaning = with_stack(|| self.work_out(term, lens));
+        self.meanings.borrow_mut().insert((term.identity(), lens), (term.clone(), meaning));
+        meaning
+    }
+
+    fn work_out(&self, term: &Term, lens: Lens) -> Meaning {
+        let operands = term.operands();
+        let all = |values: &'_ [Value]| Vec::from_iter(values.iter().map(|value| self.meaning(value, lens)));
+        // A splat of a block reads one attribute of each instance.
+        let every = Value::null();
+        let (start, keys) = match (term.operation(), operands) {
+            (Operation::Splat, [from @ Value::Unknown(_), each @ ..]) if let Some(from) = from.term() => {
+                let (start, before) = from.path();
+                (start, before.into_iter().chain([&every]).chain(each).collect())
+            }
+            _ => term.path(),
+        };
+        match (start.operation(), term.operation()) {
+            (Operation::Object(address), _) => {
+                let keys_meaning = keys.iter().map(|key| self.meaning(key, lens));
+                Meaning::of(
+                    "result",
+                    [self.meaning_of_object(address, &keys, lens)].into_iter().chain(keys_meaning),
+                )
+            }
+            (_, Operation::Template) => all(operands).into_iter().fold(Meaning::EMPTY, Meaning::then),
+            (_, Operation::Same | Operation::Annotated | Operation::Revealed) => {
+                self.meaning(&operands[0], lens)
+            }
+            (_, Operation::Alias) => self.meaning(&operands[1], lens),
+            (_, symbol @ Operation::Symbol { .. }) => Meaning::of(symbol, []),
+            (_, each @ Operation::For { .. }) => Meaning::of(each, all(&operands[..4])),
+            (_, input @ Operation::Input(_)) => Meaning::of(input, []).doubted(true),
+            (_, operation) => Meaning::of(operation, all(operands)),
+        }
+    }
+
+    /// `keys` lead to what is read of it.
+    fn meaning_of_object(&self, address: &str, keys: &[&Value], lens: Lens) -> Meaning {
+        let Some(position) = self.find(lens.side, address).filter(|at| {
+            let symbol = &self.matches[*at].latest().summary.symbol;
+            symbol.is_managed() || matches!(symbol, Symbol::Module(_))
+        }) else {
+            let is_read = address.split('.').any(|name| matches!(name, "data" | "ephemeral"));
+            return match is_read.then(|| self.directory(lens.side).reads.get(address)).flatten() {
+                Some(read) => self.content(*read, lens).doubted(true),
+                None => Meaning::of(address, []).doubted(is_call(address)),
+            };
+        };
+        let found = &self.matches[position];
+        let own = [found.old, found.new][lens.side as usize].expect("it was found by this side");
+        let is_managed = own.summary.symbol.is_managed();
+        if lens.by_content && is_managed && (found.old.is_none() || found.new.is_none()) {
+            return self.content(own, lens);
+        }
+        let is_block = own.instance().key != InstanceKey::None && address == without_last_key(address);
+        let latest = found.address();
+        let meaning = Meaning::of(if is_block { without_last_key(&latest) } else { &latest }, []);
+        let attribute = keys.get(usize::from(is_block)).and_then(|key| key.as_str());
+        let verdict = (lens.side == Side::New && is_managed && !lens.by_content)
+            .then(|| self.verdict(position))
+            .flatten();
+        match verdict.and_then(|verdict| verdict.outdates(attribute, is_block)) {
+            Some(certainty) => Meaning::of("anew", [meaning]).doubted(certainty == Certainty::Possible),
+            None => meaning.doubted(!is_managed),
+        }
+    }
+
+    /// Tells an object by its type, its provider and its arguments.
+    pub fn content(&self, object: Object, lens: Lens) -> Meaning {
+        let key = (object.address(), lens);
+        if let Some(known) = self.contents.borrow().get(&key) {
+            return *known;
+        }
+        // An argument that leads back to its own object finds this.
+        self.contents.borrow_mut().insert(key.clone(), Meaning::EMPTY);
+        let summary = object.summary;
+        let arguments = summary.parts(object.instance()).filter_map(|(part, value)| match (part, value) {
+            (PartName::Argument(name), Some(value)) if !value.is_null() => {
+                Some(Meaning::of(name, [self.meaning(value, lens)]))
+            }
+            _ => None,
+        });
+        let instances = summary
+            .repetition
+            .iter()
+            .filter(|count| !count.is_known())
+            .map(|count| self.meaning(count, lens));
+        let kind =
+            if let Symbol::Resource { mode, kind, .. } = &summary.symbol { Some((mode, kind)) } else { None };
+        let meaning = Meaning::of((kind, self.provider(lens.side, summary)), arguments.chain(instances));
+        self.contents.borrow_mut().insert(key, meaning);
+        meaning
+    }
+}
+
+fn is_call(address: &str) -> bool {
+    without_last_key(address).rsplit('.').nth(1) == Some("module")
+}

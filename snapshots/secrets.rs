@@ -120,6 +120,31 @@ output "computed" {
     data.aws_default_tags.a.tags, data.aws_iam_policy_document.a.json, data.aws_iam_policy_document.b.json,
   ]
 }
+
+# What an unknown stands for may be made of secrets.
+terraform {
+  backend "pg" { conn_str = "postgres://admin:hunter2@db" }
+}
+module "absent" {
+  source   = "git::https://admin:hunter2@example.org/module.git"
+  password = "hunter2"
+  ordinary = local.marked
+}
+locals {
+  later = terraform_data.a.id
+  terms = [
+    "${local.later}${local.phrase}", jsonencode({ id = local.later, text = var.unlock }),
+    local.later == var.unlock ? 1 : 2, merge(module.absent.settings, { text = local.phrase }).other,
+    nonsensitive(sensitive(length("${local.marked}${local.later}"))), [for item in module.absent.items : "${item}${var.unlock}"],
+    lookup(var.users.ann, local.later, ""), module.absent.items[local.phrase],
+  ]
+}
+resource "q_app" "blocks" {
+  dynamic "login" {
+    for_each = module.absent.items
+    content { password = "hunter2" }
+  }
+}
 # file: deploy.pem
 hunter2
 # file: child/main.tf
@@ -243,6 +268,9 @@ pub const COMMANDS: &[&str] = &[
     "diff --base HEAD",
     "diff --base HEAD --json",
     "diff --base HEAD --markdown",
+    "diff --base HEAD --fail-on destroy --write-moves",
+    "why local.terms",
+    "why local.terms --json",
     "why local.all",
     "why local.all --json",
     "why terraform_data.a",
@@ -290,13 +318,11 @@ fn what_is_hidden_without_a_mark_is_clear_in_the_plan_and_still_reported_as_a_ch
     assert_eq!((&output["after"], &output["after_sensitive"]), (&"hunter2".into(), &false.into()));
     assert!(run(&folder, "eval --only terraform_data.vm --show-sensitive").contains("hunter2"));
     rotate(&folder);
-    let changes = run(&folder, "diff --base HEAD");
-    for address in ["q_app.a.client_secret", "terraform_data.vm.connection.private_key", "var.users.ann.pin"]
-    {
-        assert!(
-            changes.contains(&format!("~ {address} = (sensitive value) -> (sensitive value)")),
-            "{changes}"
-        );
+    let report: serde_json::Value =
+        serde_json::from_slice(&command(&folder, "diff --base HEAD --json").output().unwrap().stdout).unwrap();
+    for address in ["q_app.a.client_secret", "terraform_data.vm.connection.private_key", "var.users.ann.pin"] {
+        let change = report["changes"].as_array().unwrap().iter().find(|it| it["address"] == address);
+        assert_eq!(change.expect(address)["after"], "(sensitive)");
     }
 }
 
@@ -312,8 +338,8 @@ fn markdown_names_variables_and_locals_without_their_values() {
     folder.commit();
     folder.write("main.tf", text("hunter4", "large") + "locals { wrong = {}[var.note] }\n");
     let posted = folder.run(&["diff", "--base", "HEAD", "--markdown"]);
-    let lines = "! var.note (value not shown)\n! local.notes (value not shown)\n\
-        ! terraform_data.a.input = \"small\" -> \"large\"\n! terraform_data.a.local.own (value not shown)\n";
+    let lines = "! terraform_data.a\n!   input = \"small\" -> \"large\"\n!   local.own (value not shown)\n\
+        ! var.note (value not shown)\n! local.notes (value not shown)\n";
     assert!(posted.contains(lines) && posted.contains("missing-key") && !posted.contains(SECRET), "{posted}");
     assert!(folder.run(&["diff", "--base", "HEAD", "--markdown", "--show-sensitive"]).contains("hunter4"));
 }

@@ -1,5 +1,6 @@
 //! Cases with the answers that real Terraform gives. `cases/README.md` describes their format.
 
+pub mod changes;
 pub mod configurations;
 pub mod expressions;
 pub mod plan;

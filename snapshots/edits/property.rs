@@ -196,6 +196,10 @@ pub fn everything(snapshot: &Snapshot) -> String {
     format!("{}{:?}\n{}", listing(snapshot), snapshot.needs().unwrap(), String::from_utf8(plan).unwrap())
 }
 
+fn differences(earlier: &Snapshot, later: &Snapshot) -> String {
+    later.changes_since(earlier).values().iter().map(|change| format!("{change:?}\n")).collect()
+}
+
 /// A reader sees its own revision or is cancelled, and nothing in between.
 fn read_until_cancelled(snapshot: &Snapshot) {
     for entry in snapshot.entries(&Filter::only(["local", "var", "output"])).iter().cycle().take(40) {
@@ -219,9 +223,10 @@ fn check(seed: u64) -> u64 {
             let changes = workspace.generator.0.usize(1..=3);
             let edit = (0..changes).fold(Edit::new(), |edit, _| workspace.change(edit));
             sender.send(project.snapshot()).expect("the reader has failed");
-            project.apply(edit).unwrap();
+            let earlier = project.snapshot();
+ project.apply(edit).unwrap();
             let fresh = if revision % 2 == 0 { workspace.open(1).snapshot() } else { workspace.read_once() };
-            let (edited, fresh) = (everything(&project.snapshot()), everything(&fresh));
+            let [edited, fresh] = [project.snapshot(), fresh].map(|it| everything(&it) + &differences(&earlier, &it));
             if let Some((edited, fresh)) =
                 edited.lines().zip(fresh.lines()).find(|(edited, fresh)| edited != fresh)
             {

@@ -84,7 +84,7 @@ fn a_child_modules_variables_and_outputs_are_left_out() {
 fn a_diagnostic_that_moves_neither_comes_nor_goes() {
     let changes = between("variable \"a\" {}", "\n\nvariable \"a\" {}\nvariable \"b\" {}");
     assert_snapshot!(changes, @r"
-    Create var.b: - -> (unknown)
+    Create var.b: - -> (unknown: var.b)
     came unset-variable
     ");
 }

@@ -4,7 +4,6 @@ use insta::assert_snapshot;
 
 use crate::support::Folder;
 
-/// Runs commands whose arguments hold no spaces, free of the user's own settings.
 fn committed(fixture: &str) -> Folder {
     let folder = Folder::new(fixture);
     folder.commit();
@@ -93,7 +92,7 @@ locals { shared = 1 }
     assert_snapshot!(folder.run(&["diff", "root", "--base", "HEAD"]), @r"
     ~ local.shared = 1 -> 2
     - module.m.local.gone = 1
-    2 values changed
+    2 values changed, no instance affected
     --- exit status 0
     ");
 }
@@ -105,7 +104,7 @@ fn line_endings_of_the_checkout_are_no_change() {
     folder.write("main.tf", text.replace('1', "2"));
     assert_eq!(
         folder.run(&["diff", "--base", "HEAD"]),
-        "~ local.a = 1 -> 2\n1 value changed\n--- exit status 0"
+        "~ local.a = 1 -> 2\n1 value changed, no instance affected\n--- exit status 0"
     );
 }
 
@@ -119,4 +118,49 @@ fn a_base_that_is_no_commit_is_wrong_usage() {
         assert_eq!(folder.run(&["diff", &format!("--base={base}")]), expected);
     }
     assert!(!folder.path().join("written").exists());
+}
+
+const NETWORK: &str = r#"
+provider "aws" { region = "eu-west-1" }
+resource "aws_subnet" "private" { cidr_block = "10.0.1.0/24" }
+resource "aws_subnet" "public" { cidr_block = "10.0.2.0/24" }
+resource "aws_instance" "db" {
+  subnet_id = aws_subnet.private.id
+  lifecycle { prevent_destroy = true }
+}
+resource "aws_eip" "db" { instance = aws_instance.db.id }
+resource "aws_sqs_queue" "jobs" { name = "jobs" }
+resource "aws_iam_policy" "read" {
+  policy = jsonencode({ Statement = [{ Action = "sqs:ReceiveMessage", Effect = "Allow", Resource = aws_sqs_queue.jobs.arn }] })
+}
+resource "terraform_data" "hosts" { input = [for n in range(1, 50) : "host-${n}"] }
+module "remote" {
+  source  = "acme/remote/aws"
+  version = "1.0.0"
+}
+"#;
+
+#[test]
+fn a_reviewer_sees_destruction_first_and_changes_among_unknowns() {
+    let folder = committed(NETWORK);
+    for (old, new) in [
+        ("aws_subnet.private.id", "aws_subnet.public.id"),
+        ("prevent_destroy = true", ""),
+        ("sqs:ReceiveMessage", "*"),
+        ("range(1,", "range(0,"),
+        ("1.0.0", "2.0.0"),
+    ] {
+        folder.replace("main.tf", old, new);
+    }
+    assert_snapshot!(folder.run(&["diff", "--base", "HEAD", "--fail-on", "destroy"]));
+}
+
+#[test]
+fn written_moves_keep_what_the_file_had_and_pass_the_gate() {
+    let folder = committed(&format!("{NETWORK}# file: moved.tf\n# Mine, with no line break at the end"));
+    folder.replace("main.tf", "\"aws_sqs_queue\" \"jobs\"", "\"aws_sqs_queue\" \"work\"");
+    folder.replace("main.tf", "aws_sqs_queue.jobs", "aws_sqs_queue.work");
+    let gate = |more: &[&str]| folder.run(&[&["diff", "--base", "HEAD", "--fail-on", "destroy"], more].concat());
+    assert_snapshot!([gate(&[]), gate(&["--write-moves"]), folder.read("moved.tf")].join("\n\n"));
+    assert!(gate(&[]).ends_with("status 0"));
 }

@@ -4,5 +4,6 @@ mod changes;
 mod console;
 pub mod diff;
 mod graph;
+mod unknowns;
 pub mod watch;
 mod why;

@@ -243,6 +243,6 @@ resource "terraform_data" "run" {
 "#,
     );
     assert!(editor.value("main.tf", "‸command").starts_with("\"touch /"));
-    assert_eq!(editor.value("main.tf", "‸input"), "(unknown)");
+    assert_eq!(editor.value("main.tf", "‸input"), "(unknown: data.external.run.result)");
     assert_eq!(std::fs::read_dir(editor.folder.path()).unwrap().count(), 1);
 }

@@ -2,6 +2,7 @@
 //!
 //! These need `terraform` on `PATH`. `TFLIVE_SEEDS=FROM..TO` chooses other inputs.
 
+mod changes;
 mod configurations;
 mod expression_generator;
 mod expressions;

@@ -62,7 +62,7 @@ fn init_keeps_a_schema_once_and_later_runs_find_it_by_the_lock_file() {
     folder.write("other.json", offering(&["name"]));
     assert!(run(&folder, &["check", "--schema", "other.json"]).contains("unknown-argument"));
     folder.replace(".terraform.lock.hcl", "1.2.0", "1.3.0");
-    assert!(run(&folder, PORT).contains("output.port = (unknown)"));
+    assert!(run(&folder, PORT).contains("output.port = (unknown"));
 }
 
 #[test]

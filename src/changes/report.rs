@@ -47,6 +47,8 @@ impl<'a> Comparison<'a> {
         for (position, found) in self.matches.iter().enumerate() {
             match (&found.latest().summary.symbol, found.old.zip(found.new)) {
                 (_, Some((old, new))) if found.obstacle.is_some() => {
+                    let movement = new.summary.symbol.is_managed().then(|| self.movement(found, &mut report));
+                    report.changes.extend(movement.flatten());
                     self.unknown_instances(old, new, &mut report)
                 }
                 (Symbol::Resource { .. }, Some((old, new))) if found.obstacle.is_none() => {

@@ -244,9 +244,10 @@ impl<'a> Comparison<'a> {
 /// Whether neither side sets an attribute, and one knows it only through an import or another schema.
 fn is_left_to_provider(name: &str, objects: [Object; 2], values: [&Option<Option<Value>>; 2]) -> bool {
     let [old, new] = objects.map(|it| it.summary);
-    let is_lacking =
+    let [old_type, new_type] = [old, new].map(|it| it.resource_type.as_ref().map(|it| &it.schema().ty));
+ let is_lacking =
         |value: &&Option<Option<Value>>| !matches!(value, Some(Some(value)) if !value.has_anonymous());
-    (old.is_import_target || new.is_import_target || old.resource_type != new.resource_type)
+    (old.is_import_target || new.is_import_target || old_type != new_type)
         && objects.iter().all(|it| it.summary.part(it.instance(), &PartName::Argument(name.into())).is_none())
         && values.iter().any(is_lacking)
 }

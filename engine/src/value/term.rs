@@ -87,6 +87,11 @@ impl Term {
     }
 
     pub fn member(from: &Value, key: Value) -> Self {
+ Self::keyed(from, key, true)
+}
+
+/// A key that is no name may have been computed from a secret.
+fn keyed(from: &Value, key: Value, is_name: bool) -> Self {
         let same = from.term().filter(|term| *term.operation() == Operation::Same && from.marks().is_empty());
         let picked = same.map(|term| &term.operands()[0]).and_then(|whole| {
             let member = match key.as_str() {
@@ -96,7 +101,7 @@ impl Term {
             };
             Some(member?.clone().with_marks(whole.marks() | key.marks()))
         });
-        picked.map_or_else(|| Self::new(Operation::Member, [from.clone(), key]), |member| Self::of(&member))
+        picked.map_or_else(|| Self::with_literals(Operation::Member, [from.clone(), key], u32::from(is_name) << 1), |member| Self::of(&member))
     }
 
     /// The term of an unknown that will equal a value.
@@ -142,12 +147,12 @@ impl Term {
 
     /// Whether it only names something, and so holds no value.
     fn is_reference(&self) -> bool {
-        let (start, keys) = self.path();
-        matches!(start.operation(), Operation::Object(_) | Operation::Input(_))
-            && keys.iter().all(|key| key.is_known())
-    }
+        let mut links = std::iter::successors(Some(self), |link| link.operands().first()?.term());
+ links.find(|link| *link.operation() != Operation::Member || !link.is_literal(1))
+   .is_some_and(|start| matches!(start.operation(), Operation::Object(_) | Operation::Input(_)))
+ }
 
-    /// Whether there is nothing to show for it.
+/// Whether there is nothing to show for it.
     pub(super) fn is_nameless(&self) -> bool {
         *self.operation() == Operation::Alias && self.operands()[0].term().is_none()
     }
@@ -253,15 +258,15 @@ impl Value {
     }
 
     /// Says that the value is what a key picks from another.
-    pub(crate) fn taken_from(self, from: &Value, key: Value) -> Value {
+    pub(crate) fn taken_from(self, from: &Value, key: Value, is_name: bool) -> Value {
         let found = if from.is_known() { self } else { self.with_term(None) };
         match from.term() {
             _ if !found.has_anonymous() => found,
             Some(block) if from.is_known() && key.is_known() => {
-                found.standing_for(Term::member(&block.clone().into(), key))
+                found.standing_for(Term::keyed(&block.clone().into(), key, is_name))
             }
             None if key.term().is_none() && !(from.is_known() && key.is_known()) => found,
-            _ => found.standing_for(Term::member(from, key)),
+            _ => found.standing_for(Term::keyed(from, key, is_name)),
         }
     }
 

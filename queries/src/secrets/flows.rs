@@ -126,7 +126,7 @@ pub(crate) struct Tracer<'a> {
     is_encoding: bool,
     /// What the expression itself treats as secret, as `sensitive()` does.
     pub concealed: Flows,
-    /// What it looks at without passing it on, as a condition or a key.
+    /// What it looks at without passing it on, as a condition.
     pub inspected: Flows,
     /// A node to watch, and its flows once they are found.
     pub observed: Option<(ExprId, Flows)>,
@@ -164,10 +164,8 @@ impl<'a> Tracer<'a> {
         match &expression[id] {
             Expr::Parenthesized(inner) | Expr::Interpolation(inner) => self.flows(*inner),
             Expr::Attribute { base, name } => step(self.flows(*base), &Step::named(name)),
-            Expr::Index { base, key } => {
-                self.inspect([*key]);
-                step(self.flows(*base), &Step::keyed(expression, *key))
-            }
+            // A member of an unknown is shown with its key.
+Expr::Index { base, key } => [step(self.flows(*base), &Step::keyed(expression, *key)), computed(self.flows(*key))].concat(),
             Expr::Splat { base, each } => {
                 self.splat_item = step(self.flows(*base), &Step::Element);
                 nest(self.flows(*each), &Step::Element)

@@ -90,13 +90,14 @@ pub fn totals(changes: &Changes) -> String {
     parts.join(", ")
 }
 
-/// The changes of each instance or block, those that destroy something first and variables and locals last.
+/// The changes of each instance or block, those that destroy something first, and data, variables and locals last.
 pub fn groups(changes: &Changes) -> Vec<&[Change]> {
     let rank = |change: &Change| match (change.destruction(), change.action()) {
         (Some(Certainty::Certain), Action::Delete) if change.is_instance() => 0,
         (Some(Certainty::Certain), _) => 1,
         (Some(Certainty::Possible), _) => 2,
-        _ if change.variable_or_local() == Some(change.owner()) => 4,
+        _ if change.variable_or_local() == Some(change.owner()) => 5,
+ _ if change.owner().starts_with("data.") || change.owner().contains(".data.") => 4,
         _ => 3,
     };
     let mut groups: Vec<_> = changes.values().chunk_by(|a, b| a.owner() == b.owner()).collect();

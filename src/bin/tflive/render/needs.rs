@@ -45,7 +45,7 @@ pub fn print(needs: &[Need]) -> io::Result<()> {
     if advice.is_empty() {
         return Ok(());
     }
-    writeln!(anstream::stderr(), "{BOLD}To see more:{BOLD:#}\n{}", inert(&format!("{}\n", advice.trim_end())))
+    writeln!(anstream::stderr(), "{BOLD}To see more:{BOLD:#}\n{}", inert(advice.trim_end()))
 }
 
 fn listed(names: &[&str]) -> String {

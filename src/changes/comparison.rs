@@ -41,7 +41,9 @@ pub(super) struct Comparison<'a> {
 pub(super) struct Directory<'a> {
     /// Data sources and ephemeral resources. A placeholder is at the address of its block too.
     pub reads: FxHashMap<String, Object<'a>>,
-    /// Module calls and provider configurations.
+    /// The instances with a result that is a copy of an argument.
+pub copying: FxHashMap<String, Object<'a>>,
+/// Module calls and provider configurations.
     blocks: FxHashMap<(&'a [(tflive_syntax::Name, InstanceKey)], Symbol), &'a BlockSummary>,
     pub imported: FxHashSet<&'a str>,
 }
@@ -147,7 +149,10 @@ impl<'a> Directory<'a> {
                     self.reads.insert(object.address(), object);
                 }
             }
-            symbol if symbol.is_import() => {
+            Symbol::Resource { kind, .. } if !tflive_providers::copied_arguments(kind).is_empty() => {
+ self.copying.extend(objects.map(|object| (object.address(), object)));
+}
+symbol if symbol.is_import() => {
                 let target =
                     |it: Object<'a>| summary.part(it.instance(), &PartName::IMPORT_TARGET)??.as_str();
                 self.imported.extend(objects.filter_map(target));

@@ -102,3 +102,18 @@ fn cycle_edit(bencher: Bencher, workload: Workload) {
         }
     });
 }
+
+/// The line that nearly everything reads is left half typed, outside the timed part, and then finished as it was.
+#[divan::bench(args = Workload::all(), sample_count = 5, sample_size = 1)]
+fn mended_line(bencher: Bencher, workload: Workload) {
+    let (project, file) = (RefCell::new(open(workload)), workload.global_file());
+    let break_line = || {
+        let mut project = project.borrow_mut();
+        workload.check_global(&project.snapshot(), 0);
+        project.apply(Edit::new().write(&file.name, file.text.replace("\"global-0\"", "upper("))).unwrap();
+        assert!(project.snapshot().has_errors());
+        Edit::new().write(&file.name, &file.text)
+    };
+    bencher.with_inputs(break_line).bench_local_values(|edit| project.borrow_mut().apply(edit).unwrap());
+    workload.check_global(&project.borrow().snapshot(), 0);
+}

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::chart;
 use crate::plan::timed_plan;
 use crate::process::{Run, median, tflive};
-use crate::workload::{SIZES, Shape, Workload};
+use crate::workload::{Shape, Workload};
 
 const RUNS: usize = 5;
 
@@ -35,7 +35,7 @@ pub fn report() {
     println!("| --- | ---: | ---: | ---: | --- |");
     let lines = Shape::ALL.map(|shape| {
         let mut smaller: Option<[f64; 3]> = None;
-        let times = SIZES.map(|size| {
+        let times = shape.sizes().iter().map(|&size| {
             let workload = Workload { shape, size };
             let figures @ [eval, check, peak] = measure(workload);
             let growth = smaller.replace(figures).map_or(String::new(), |smaller| {
@@ -45,8 +45,10 @@ pub fn report() {
             println!("| {workload} | {eval_ms:.0} ms | {check_ms:.0} ms | {megabytes:.0} MB | {growth} |");
             eval
         });
-        (shape.name(), times)
+        (shape.name(), Vec::from_iter(times))
     });
+    let lines: Vec<_> =
+        lines.into_iter().filter_map(|(name, times)| Some((name, times.try_into().ok()?))).collect();
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("scaling.svg");
     std::fs::write(&path, chart::time_against_size(&lines)).unwrap();
     println!("\nThe chart is in {}.", path.display());

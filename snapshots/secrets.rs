@@ -319,8 +319,10 @@ fn what_is_hidden_without_a_mark_is_clear_in_the_plan_and_still_reported_as_a_ch
     assert!(run(&folder, "eval --only terraform_data.vm --show-sensitive").contains("hunter2"));
     rotate(&folder);
     let report: serde_json::Value =
-        serde_json::from_slice(&command(&folder, "diff --base HEAD --json").output().unwrap().stdout).unwrap();
-    for address in ["q_app.a.client_secret", "terraform_data.vm.connection.private_key", "var.users.ann.pin"] {
+        serde_json::from_slice(&command(&folder, "diff --base HEAD --json").output().unwrap().stdout)
+            .unwrap();
+    for address in ["q_app.a.client_secret", "terraform_data.vm.connection.private_key", "var.users.ann.pin"]
+    {
         let change = report["changes"].as_array().unwrap().iter().find(|it| it["address"] == address);
         assert_eq!(change.expect(address)["after"], "(sensitive)");
     }

@@ -6,6 +6,8 @@ use tflive_config::address::{self, canonical, leads_to};
 use tflive_config::{Mode, PartName, Symbol};
 use tflive_queries::{BlockSummary, Cover, InstanceValues, Secrets, View};
 
+use tflive_syntax::Name;
+
 use crate::Value;
 
 /// The members of an instance, each with its name. One that has an error has no value.
@@ -81,6 +83,41 @@ pub(crate) fn cover(
     part: &PartName,
 ) -> Cover {
     secrets.iter().fold(Cover::default(), |all, secrets| all.or(&secrets.cover(module, symbol, part)))
+}
+
+/// As [`Entry::members`], with nothing hidden.
+pub(crate) fn unhidden_members(
+    summary: &BlockSummary,
+    instance: &InstanceValues,
+) -> Vec<(Name, Option<tflive_engine::Value>)> {
+    let locals = summary.parts(instance).filter_map(|(part, value)| match part {
+        PartName::Local(name) => Some((format!("local.{name}").into(), value.cloned())),
+        _ => None,
+    });
+    let attributes = summary.attributes(instance).into_iter().map(|(name, value)| {
+        let has_failed = summary.part(instance, &PartName::Argument(name.clone())) == Some(None);
+        (name, (!has_failed).then_some(value))
+    });
+    let provisioning = [("connection", PartName::Connection), ("provisioner", PartName::Provisioners)]
+        .into_iter()
+        .filter_map(|(name, part)| Some((name.into(), summary.part(instance, &part)?.cloned())));
+    locals.chain(attributes).chain(provisioning).collect()
+}
+
+/// What to hide of one such member, given what to hide of all attributes.
+pub(crate) fn member_cover(
+    secrets: &[Secrets],
+    summary: &BlockSummary,
+    of_attributes: &Cover,
+    name: &Name,
+) -> Cover {
+    let part = match (name.strip_prefix("local."), name.as_str()) {
+        (Some(local), _) => PartName::Local(local.into()),
+        (_, "connection") => PartName::Connection,
+        (_, "provisioner") => PartName::Provisioners,
+        _ => return of_attributes.member(name),
+    };
+    if summary.parts.contains(&part) { cover(secrets, summary, &part) } else { of_attributes.member(name) }
 }
 
 impl Entry {
@@ -168,21 +205,13 @@ impl Entry {
     /// The members of an instance by their address within it: `local.NAME` for its scoped locals, then its
     /// attributes, then `connection` and `provisioner` if it has them. `None` is the value after an error.
     pub fn members(&self) -> Members {
-        let (summary, instance) = (&self.summary, self.instance());
-        let shown = |part: &PartName, value: Option<&_>| value.map(|value| self.cover(part).hide(value));
         let cover = self.cover(&PartName::Value);
-        let locals = summary.parts(instance).filter_map(|(part, value)| match part {
-            PartName::Local(name) => Some((format!("local.{name}"), shown(part, value))),
-            _ => None,
-        });
-        let attributes = summary.attributes(instance).into_iter().map(|(name, value)| {
-            let has_failed = self.part(&PartName::Argument(name.clone())) == Some(None);
-            (name.to_string(), (!has_failed).then(|| cover.member(&name).hide(&value)))
-        });
-        let provisioning = [("connection", PartName::Connection), ("provisioner", PartName::Provisioners)]
-            .into_iter()
-            .filter_map(|(name, part)| Some((name.to_owned(), shown(&part, self.part(&part)?))));
-        locals.chain(attributes).chain(provisioning).map(|(name, value)| (name, value.map(Value))).collect()
+        let shown = |(name, value): (Name, Option<_>)| {
+            let value = value
+                .map(|value| Value(member_cover(&self.secrets, &self.summary, &cover, &name).hide(&value)));
+            (name.to_string(), value)
+        };
+        unhidden_members(&self.summary, self.instance()).into_iter().map(shown).collect()
     }
 
     pub(crate) fn written_members(&self, view: &View) -> Members {

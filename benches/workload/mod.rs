@@ -3,6 +3,7 @@
 //! Each holds two strings for edits to replace: `leaf-0` reaches a few values whatever the size, and
 //! `global-0` reaches nearly all of them.
 
+mod modules;
 mod shapes;
 
 use std::fmt::{self, Display};
@@ -27,10 +28,32 @@ pub enum Shape {
     Chain,
     /// Resources with scoped locals and `self`, which only tflive can evaluate.
     Scoped,
+    /// Instances of a module, each given the same typed map with an entry for every instance.
+    Fanout,
+    /// Module calls with data sources, each waiting for the one before.
+    Ordered,
+    /// Small YAML files, each an instance of a module that decodes one shared catalogue.
+    Factory,
 }
 
 impl Shape {
-    pub const ALL: [Self; 5] = [Self::Estate, Self::Flat, Self::Wide, Self::Chain, Self::Scoped];
+    pub const ALL: [Self; 8] = [
+        Self::Estate,
+        Self::Flat,
+        Self::Wide,
+        Self::Chain,
+        Self::Scoped,
+        Self::Fanout,
+        Self::Ordered,
+        Self::Factory,
+    ];
+
+    pub fn sizes(self) -> &'static [usize] {
+        match self {
+            Self::Fanout | Self::Ordered | Self::Factory => &[200, 2_000],
+            _ => &SIZES,
+        }
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -39,6 +62,9 @@ impl Shape {
             Self::Wide => "wide",
             Self::Chain => "chain",
             Self::Scoped => "scoped",
+            Self::Fanout => "fanout",
+            Self::Ordered => "ordered",
+            Self::Factory => "factory",
         }
     }
 }
@@ -70,7 +96,7 @@ impl Display for Workload {
 
 impl Workload {
     pub fn all() -> impl Iterator<Item = Self> {
-        Shape::ALL.into_iter().flat_map(|shape| SIZES.map(|size| Self { shape, size }))
+        Shape::ALL.into_iter().flat_map(|shape| shape.sizes().iter().map(move |&size| Self { shape, size }))
     }
 
     pub fn files(self) -> impl Iterator<Item = File> {
@@ -80,6 +106,9 @@ impl Workload {
             Shape::Wide => Box::new(shapes::wide(self.size)),
             Shape::Chain => Box::new(shapes::chain(self.size)),
             Shape::Scoped => Box::new(shapes::scoped(self.size)),
+            Shape::Fanout => Box::new(modules::fanout(self.size)),
+            Shape::Ordered => Box::new(modules::ordered(self.size)),
+            Shape::Factory => Box::new(modules::factory(self.size)),
         };
         own.chain([shapes::common()])
     }
@@ -103,7 +132,11 @@ impl Workload {
     }
 
     pub fn instances(self) -> usize {
-        if self.shape == Shape::Chain { 0 } else { self.size }
+        match self.shape {
+            Shape::Chain => 0,
+            Shape::Factory => 2 * self.size,
+            _ => self.size,
+        }
     }
 
     /// Panics unless the snapshot has the values for `leaf-{number}`.
@@ -113,6 +146,9 @@ impl Workload {
             Shape::Flat => ("terraform_data.item_0.input.note", ""),
             Shape::Wide => ("terraform_data.user[\"user0\"].input.note", ""),
             Shape::Chain => ("output.last[1]", ""),
+            Shape::Fanout => ("module.site[\"site0\"].terraform_data.site.input.note", ""),
+            Shape::Ordered => ("module.step_0.terraform_data.step.input.note", ""),
+            Shape::Factory => ("module.team[\"team0.yaml\"].terraform_data.agent[\"api0\"].input.note", ""),
             Shape::Scoped => ("terraform_data.site_0[9].triggers_replace[1]", ""),
         };
         assert_eq!(text_at(snapshot, address), format!("{prefix}leaf-{number}"));
@@ -131,6 +167,9 @@ impl Workload {
             Shape::Flat => format!("terraform_data.item_{}", self.size - 1),
             Shape::Wide => format!("terraform_data.user[\"user{}\"]", self.size - 1),
             Shape::Scoped => format!("terraform_data.site_{}[9]", self.size / INSTANCES_PER_SITE - 1),
+            Shape::Fanout => format!("module.site[\"site{}\"].terraform_data.site", self.size - 1),
+            Shape::Ordered => format!("module.step_{}.terraform_data.step", self.size - 1),
+            Shape::Factory => "module.team[\"team199.yaml\"].terraform_data.agent[\"api8\"]".to_owned(),
             Shape::Chain => return self.check_chain(snapshot, &owner),
         };
         assert_eq!(text_at(snapshot, &format!("{last}.input.tags.Owner")), owner);

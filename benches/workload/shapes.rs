@@ -7,7 +7,7 @@ pub const INSTANCES_PER_CALL: usize = 50;
 pub const CHAIN_FACTOR: i64 = 31;
 pub const CHAIN_MODULUS: i64 = 1_000_003;
 
-fn file(name: &str, text: impl Into<String>) -> File {
+pub fn file(name: &str, text: impl Into<String>) -> File {
     File { name: name.to_owned(), text: text.into() }
 }
 
@@ -15,14 +15,14 @@ pub fn common() -> File {
     file("common.tf", include_str!("common.tf"))
 }
 
-fn in_files(stem: &str, blocks: usize, block: fn(usize) -> String) -> impl Iterator<Item = File> {
+pub fn in_files(stem: &str, blocks: usize, block: fn(usize) -> String) -> impl Iterator<Item = File> {
     (0..blocks).step_by(BLOCKS_PER_FILE).map(move |start| {
         let texts: Vec<_> = (start..blocks.min(start + BLOCKS_PER_FILE)).map(block).collect();
         File { name: format!("{stem}_{:04}.tf", start / BLOCKS_PER_FILE), text: texts.join("\n") }
     })
 }
 
-fn note(prefix: &str, index: usize) -> String {
+pub fn note(prefix: &str, index: usize) -> String {
     if index == 0 { "leaf-0".to_owned() } else { format!("{prefix}{index}") }
 }
 

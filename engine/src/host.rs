@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tflive_syntax::{Dialect, ExprId, Name, Release};
 
-use crate::{Halt, Value};
+use crate::{Halt, Memo, Value};
 
 /// One step of a reference, with its key already evaluated.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -143,6 +143,17 @@ pub trait Host {
     /// problem and no cycle. Gives the earlier setting.
     fn look_aside(&mut self, _is_on: bool) -> bool {
         false
+    }
+
+    /// Where the results of operations on large values are kept. It must be emptied when the release or one of the
+    /// folders changes.
+    fn memo(&self) -> Option<&Memo> {
+        None
+    }
+
+    /// A name for the value being evaluated, if its loops are to keep their turns for the next time.
+    fn memo_owner(&self) -> Option<u64> {
+        None
     }
 
     /// The node whose every value is passed to [`observe`](Host::observe).

@@ -33,7 +33,8 @@ pub(crate) fn walk<'a>(mut value: &Value, steps: &'a [Step]) -> Result<Value, Mi
             StepKind::Attribute(name) => {
                 attribute(value, name).map(|found| found.taken_from(value, Value::String(name.clone()), true))
             }
-            StepKind::Index(key) => element(value, key).map(|found| found.taken_from(value, key.clone(), matches!(key, Value::Number(_)))),
+            StepKind::Index(key) => element(value, key)
+                .map(|found| found.taken_from(value, key.clone(), matches!(key, Value::Number(_)))),
             StepKind::Splat(each) => splat(value, each).map_err(|miss| {
                 let placeholder =
                     if index + 1 == steps.len() { failed_splat(value, each) } else { Type::Dynamic };

@@ -81,8 +81,13 @@ impl View {
         let mut pending: Vec<_> = blocks.into_iter().map(|block| block.unit).collect();
         let (mut seen, mut found) = (FxHashSet::from_iter(pending.iter().copied()), Vec::new());
         while let Some(unit) = pending.pop() {
+            let children = self.results.get(unit).into_iter().flat_map(|summary| &summary.children);
+            let sources = children
+                .copied()
+                .map(Dependency::Arguments)
+                .chain([Dependency::Unit(unit), Dependency::Keys(unit)]);
             let readers =
-                self.readers.get(&Dependency::Unit(unit)).into_iter().flat_map(|readers| readers.iter());
+                sources.filter_map(|source| self.readers.get(&source)).flat_map(|readers| readers.iter());
             for reader in
                 readers.filter(|reader| seen.insert(*reader)).filter_map(|unit| self.results.get(unit))
             {

@@ -16,7 +16,11 @@ const SETTINGS: [&str; 5] = [".lifecycle", ".provisioner", ".connection", ".depe
 fn changes_of(case: &Path) -> Changes {
     let [before, after] = ["before", "after"].map(|side| {
         let files = files_under(&case.join(side)).into_iter();
-        Project::in_memory(files.map(|(name, bytes)| (name, String::from_utf8(bytes).unwrap())), Options::new()).unwrap()
+        Project::in_memory(
+            files.map(|(name, bytes)| (name, String::from_utf8(bytes).unwrap())),
+            Options::new(),
+        )
+        .unwrap()
     });
     after.changes_from(&before.snapshot()).unwrap()
 }
@@ -25,11 +29,11 @@ fn changes_of(case: &Path) -> Changes {
 pub fn agrees_with_plan(changes: &Changes, planned: &Json) -> Verdict {
     let is_edit = |change: &&Change| {
         let path = &change.address()[change.owner().len()..];
-        (!path.is_empty() || change.action() == Action::Update) && !SETTINGS.iter().any(|it| path.starts_with(it))
+        (!path.is_empty() || change.action() == Action::Update)
+            && !SETTINGS.iter().any(|it| path.starts_with(it))
     };
-    let is_resource = |change: &&Change| {
-        change.owner().contains("terraform_data.") && change.variable_or_local().is_none()
-    };
+    let is_resource =
+        |change: &&Change| change.owner().contains("terraform_data.") && change.variable_or_local().is_none();
     let mut found = BTreeSet::new();
     for change in changes.values().iter().filter(is_resource) {
         let action = match change.action() {
@@ -53,7 +57,8 @@ pub fn agrees_with_plan(changes: &Changes, planned: &Json) -> Verdict {
             other => Some(other),
         };
         expected.extend(action.map(|action| format!("{action} {address}")));
-        expected.extend(instance["previous_address"].as_str().map(|from| format!("move {from} to {address}")));
+        expected
+            .extend(instance["previous_address"].as_str().map(|from| format!("move {from} to {address}")));
     }
     same("what happens", expected, found)
 }
@@ -68,7 +73,9 @@ fn edits_are_reported_as_terraform_plans_them() {
             }
         }
         if !specified["suggested_moves"].is_null() {
-            let listed = |moves: &Json| BTreeSet::from_iter(items(moves).map(|it| format!("{} {}", it["from"], it["to"])));
+            let listed = |moves: &Json| {
+                BTreeSet::from_iter(items(moves).map(|it| format!("{} {}", it["from"], it["to"])))
+            };
             same("moves", listed(&specified["suggested_moves"]), listed(&json!(changes.suggested_moves())))?;
         }
         match &specified["must_mention"] {

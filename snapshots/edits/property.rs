@@ -16,6 +16,32 @@ const SCHEMA: &str = r#"{"format_version": "1.0", "provider_schemas": {"example/
   "cloud_net": {"block": {"attributes": {"label": {"type": "string", "optional": true, "computed": true}},
     "block_types": {"rule": {"nesting_mode": "list", "block": {"attributes": {"port": {"type": "string", "optional": true}}}}}}}}}}}"#;
 
+/// Large collections, loops over them and their instances, which `rows.tf` and `r2.yaml` change by one member.
+const LARGE: [(&str, &str); 3] = [
+    ("large.tf", include_str!("large.tf")),
+    ("rows.tf", "locals {\n  edited = {}\n  suffix = \"\"\n}\n"),
+    (
+        "row/main.tf",
+        r#"variable "note" {}
+variable "shared" { type = object({ rows = map(object({ note = string, tier = optional(string, "web") })) }) }
+output "notes" { value = [for row in values(var.shared.rows) : row.note == "a" ? var.note : row.tier] }
+resource "terraform_data" "twice" {
+  count = 2
+  input = var.note
+}
+"#,
+    ),
+];
+
+const ROWS: &[&str] = &[
+    "locals {\n  edited = { r1 = { size = 1, note = \"¤\" } }\n  suffix = \"\"\n}\n",
+    "locals {\n  edited = { r1 = { size = 7, note = \"¤\" }, s = { size = 0, note = \"¤\" } }\n  suffix = \"\"\n}\n",
+    "locals {\n  edited = { r3 = { size = 3, note = sensitive(\"¤\") } }\n  suffix = \"¤\"\n}\n",
+    "locals {\n  edited = { r39 = { size = 39, note = local.s } }\n  suffix = terraform_data.one.id\n}\n",
+    "locals {\n  edited = { r1 = { size = 1, note = } }\n  suffix = \"¤\"\n}\n",
+    "locals {\n  edited = local.half\n  suffix = \"\"\n}\n",
+];
+
 const STATES: &[&str] = &[
     r#"{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "one", "instances": [{"attributes": {"id": "¤"}}]}]}"#,
     r#"{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "counted", "instances": [{"index_key": 0, "attributes": {"id": "¤"}}]},
@@ -56,6 +82,12 @@ impl Workspace {
         files.insert("schema.json", vec![(0, SCHEMA.to_owned())]);
         files.insert("data.tfmock.hcl", Vec::new());
         files.insert("state.json", vec![(0, r#"{"version": 4}"#.to_owned())]);
+        files.extend(
+            LARGE
+                .iter()
+                .filter(|_| seed.is_multiple_of(3))
+                .map(|(name, text)| (*name, vec![(0, text.to_string())])),
+        );
         let supplied = Options::new().mocks("data.tfmock.hcl").state("state.json");
         Self { generator, files, options: if seed.is_multiple_of(2) { Options::new() } else { supplied } }
     }
@@ -122,6 +154,7 @@ impl Workspace {
             }
             (12..26, _) => return self.change_input(edit),
             (26..29, _) => return self.change_options(edit),
+            (29..70, _) if self.files.contains_key("large.tf") => return self.change_row(edit),
             (_, Some(at)) => self.files.get_mut(file).unwrap()[at].1 = block,
             (_, None) => self.files.get_mut(file).unwrap().push((which, block)),
         }
@@ -169,6 +202,16 @@ impl Workspace {
             self.files.remove(file);
             return edit.delete(file);
         }
+        let text = self.generator.fill(forms, 0);
+        self.files.insert(file, vec![(0, text)]);
+        self.write(edit, file)
+    }
+
+    fn change_row(&mut self, edit: Edit) -> Edit {
+        let (file, forms) = match self.generator.0.bool() {
+            true => ("rows.tf", ROWS),
+            false => ("r2.yaml", &["size: 2\nnote: ¤\n", "size: 9\nnote: ¤\n", "size: [", "note: ¤\n"][..]),
+        };
         let text = self.generator.fill(forms, 0);
         self.files.insert(file, vec![(0, text)]);
         self.write(edit, file)
@@ -224,9 +267,10 @@ fn check(seed: u64) -> u64 {
             let edit = (0..changes).fold(Edit::new(), |edit, _| workspace.change(edit));
             sender.send(project.snapshot()).expect("the reader has failed");
             let earlier = project.snapshot();
- project.apply(edit).unwrap();
+            project.apply(edit).unwrap();
             let fresh = if revision % 2 == 0 { workspace.open(1).snapshot() } else { workspace.read_once() };
-            let [edited, fresh] = [project.snapshot(), fresh].map(|it| everything(&it) + &differences(&earlier, &it));
+            let [edited, fresh] =
+                [project.snapshot(), fresh].map(|it| everything(&it) + &differences(&earlier, &it));
             if let Some((edited, fresh)) =
                 edited.lines().zip(fresh.lines()).find(|(edited, fresh)| edited != fresh)
             {

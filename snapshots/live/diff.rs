@@ -160,7 +160,8 @@ fn written_moves_keep_what_the_file_had_and_pass_the_gate() {
     let folder = committed(&format!("{NETWORK}# file: moved.tf\n# Mine, with no line break at the end"));
     folder.replace("main.tf", "\"aws_sqs_queue\" \"jobs\"", "\"aws_sqs_queue\" \"work\"");
     folder.replace("main.tf", "aws_sqs_queue.jobs", "aws_sqs_queue.work");
-    let gate = |more: &[&str]| folder.run(&[&["diff", "--base", "HEAD", "--fail-on", "destroy"], more].concat());
+    let gate =
+        |more: &[&str]| folder.run(&[&["diff", "--base", "HEAD", "--fail-on", "destroy"], more].concat());
     assert_snapshot!([gate(&[]), gate(&["--write-moves"]), folder.read("moved.tf")].join("\n\n"));
     assert!(gate(&[]).ends_with("status 0"));
 }

@@ -29,15 +29,18 @@ output "zones" { value = q_network.main.zones }
 #[test]
 fn a_string_that_doubles_an_unknown_is_shown_within_bounds() {
     let links = (0..60).map(|n| format!("s{} = \"${{local.s{n}}}-${{local.s{n}}}\"", n + 1));
-    let fixture = crate::support::locals(links.chain(["s0 = q_a.b.id".to_owned()])) + "resource \"q_a\" \"b\" {}";
+    let fixture =
+        crate::support::locals(links.chain(["s0 = q_a.b.id".to_owned()])) + "resource \"q_a\" \"b\" {}";
     let shown = valid(&fixture, Options::new()).value_at("local.s60").unwrap().to_string();
     assert!(shown.len() < 5_000 && shown.contains("q_a.b.id"), "{shown}");
 }
 
 #[test]
 fn one_cause_of_many_unknown_counts_gives_one_notice() {
-    let block = |n| format!("resource \"terraform_data\" \"r{n}\" {{ count = length(data.q_zones.all.names) }}\n");
-    let folder = Folder::new(&format!("data \"q_zones\" \"all\" {{}}\n{}", String::from_iter((0..15).map(block))));
+    let block =
+        |n| format!("resource \"terraform_data\" \"r{n}\" {{ count = length(data.q_zones.all.names) }}\n");
+    let folder =
+        Folder::new(&format!("data \"q_zones\" \"all\" {{}}\n{}", String::from_iter((0..15).map(block))));
     assert_snapshot!(folder.run(&["check"]));
 }
 
@@ -61,5 +64,7 @@ blue:
   lead: second
 "#,
     );
-    assert_snapshot!(["var.sizes.web", "local.teams.blue.lead"].map(|address| folder.run(&["why", address])).join("\n"));
+    assert_snapshot!(
+        ["var.sizes.web", "local.teams.blue.lead"].map(|address| folder.run(&["why", address])).join("\n")
+    );
 }

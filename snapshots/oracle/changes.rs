@@ -55,7 +55,9 @@ struct Configuration {
 fn text(random: &mut Rng, earlier: usize, depth: usize) -> Text {
     let inner = |random: &mut Rng| text(random, earlier, depth - 1);
     match random.usize(..if depth == 0 { 3 } else { 6 }) {
-        1 | 2 if earlier > 0 => Text::Result(random.usize(..earlier), random.choice(["id", "output", "input"]).unwrap()),
+        1 | 2 if earlier > 0 => {
+            Text::Result(random.usize(..earlier), random.choice(["id", "output", "input"]).unwrap())
+        }
         3 | 4 => Text::Joined(Box::new([inner(random), inner(random)])),
         5 => {
             let form = random.choice(["jsonencode({ key = @ })", "base64encode(@)", "sha256(@)"]).unwrap();
@@ -119,7 +121,10 @@ impl Configuration {
             (0, _) => resource.name += "_lost",
             (1, Instances::Counted(count) | Instances::Keyed(count)) => *count = random.usize(1..4),
             (2 | 3, _) => resource.trigger = text(random, position, 1),
-            (4, _) => (resource.lifecycle, resource.input) = (lifecycle(random, position), text(random, position, 1)),
+            (4, _) => {
+                (resource.lifecycle, resource.input) =
+                    (lifecycle(random, position), text(random, position, 1))
+            }
             _ => resource.input = text(random, position, 2),
         }
     }
@@ -129,7 +134,9 @@ impl Configuration {
         let plain = match text {
             Text::Literal(number) if random.bool() => format!("lower(\"V{number}\")"),
             Text::Literal(number) => format!("\"v{number}\""),
-            Text::Result(at, name) if random.bool() => format!("({}).{name}", self.resources[*at].instance(0)),
+            Text::Result(at, name) if random.bool() => {
+                format!("({}).{name}", self.resources[*at].instance(0))
+            }
             Text::Result(at, name) => format!("{}.{name}", self.resources[*at].instance(0)),
             Text::Joined(parts) => {
                 let [left, right] = parts.each_ref().map(|part| self.spell(part, random, helpers));
@@ -148,7 +155,8 @@ impl Configuration {
                 format!("local.{name}")
             }
             1 => {
-                helpers.push(format!("module \"{name}\" {{\n  source = \"./pass\"\n  value  = {plain}\n}}\n"));
+                helpers
+                    .push(format!("module \"{name}\" {{\n  source = \"./pass\"\n  value  = {plain}\n}}\n"));
                 format!("module.{name}.value")
             }
             2 => format!("[for item in [{plain}] : item][0]"),
@@ -161,16 +169,21 @@ impl Configuration {
         let (mut blocks, mut helpers) = (String::new(), Vec::new());
         for resource in &self.resources {
             let mut random = Rng::with_seed(resource.spelling);
-            let [input, trigger] = [&resource.input, &resource.trigger].map(|it| self.spell(it, &mut random, &mut helpers));
+            let [input, trigger] =
+                [&resource.input, &resource.trigger].map(|it| self.spell(it, &mut random, &mut helpers));
             let instances = match resource.instances {
                 Instances::One => String::new(),
                 Instances::Counted(count) => format!("count = {count}"),
-                Instances::Keyed(count) => format!("for_each = toset([for n in range({count}) : \"k${{n}}\"])"),
+                Instances::Keyed(count) => {
+                    format!("for_each = toset([for n in range({count}) : \"k${{n}}\"])")
+                }
             };
             let lifecycle = match resource.lifecycle {
                 None => String::new(),
                 Some(Lifecycle::Ignores(name)) => format!("ignore_changes = [{name}]"),
-                Some(Lifecycle::ReplacedWith(at)) => format!("replace_triggered_by = [{}]", self.resources[at].instance(0)),
+                Some(Lifecycle::ReplacedWith(at)) => {
+                    format!("replace_triggered_by = [{}]", self.resources[at].instance(0))
+                }
             };
             blocks += &format!(
                 "resource \"terraform_data\" \"{}\" {{\n  {instances}\n  input = {input}\n  \
@@ -178,12 +191,15 @@ impl Configuration {
                 resource.name
             );
         }
-        helpers.extend(self.moves.iter().map(|[from, to]| format!("moved {{\n  from = {from}\n  to   = {to}\n}}\n")));
+        helpers.extend(
+            self.moves.iter().map(|[from, to]| format!("moved {{\n  from = {from}\n  to   = {to}\n}}\n")),
+        );
         format!("{blocks}{}{PASSING_MODULE}", helpers.concat())
     }
 }
 
-const PASSING_MODULE: &str = "# file: pass/main.tf\nvariable \"value\" {}\noutput \"value\" { value = var.value }\n";
+const PASSING_MODULE: &str =
+    "# file: pass/main.tf\nvariable \"value\" {}\noutput \"value\" { value = var.value }\n";
 
 fn planned_after_apply(before: &str, after: &str) -> Json {
     let folder = Folder::new(before);
@@ -201,7 +217,10 @@ fn planned_after_apply(before: &str, after: &str) -> Json {
     let instances = items(&plan["resource_changes"]).map(|it| {
         let actions = &it["change"]["actions"];
         let action = if actions[1].is_null() { actions[0].clone() } else { "replace".into() };
-        (it["address"].as_str().unwrap(), json!({"action": action, "previous_address": it["previous_address"]}))
+        (
+            it["address"].as_str().unwrap(),
+            json!({"action": action, "previous_address": it["previous_address"]}),
+        )
     });
     instances.collect()
 }
@@ -224,8 +243,12 @@ fn generated_edits_agree() {
         let [before, after] = [before, after].map(|it| it.fixture());
         let planned = planned_after_apply(&before, &after);
         quiet += usize::from(planned.as_object().unwrap().values().all(|it| it["action"] == "no-op"));
-        let changes = project(&after, Options::new()).changes_from(&project(&before, Options::new()).snapshot());
-        Some(format!("{before}# becomes\n{after}seed {seed}: {}", agrees_with_plan(&changes.unwrap(), &planned).err()?))
+        let changes =
+            project(&after, Options::new()).changes_from(&project(&before, Options::new()).snapshot());
+        Some(format!(
+            "{before}# becomes\n{after}seed {seed}: {}",
+            agrees_with_plan(&changes.unwrap(), &planned).err()?
+        ))
     });
     let differences: Vec<_> = differences.collect();
     println!("Terraform plans nothing for {quiet}");

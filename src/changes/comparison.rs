@@ -1,18 +1,21 @@
 //! The state of one comparison: its matches, and what has been worked out about them so far.
 
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_config::address::{InstanceKey, ModuleAddress, without_last_key};
 use tflive_config::{PartName, Symbol};
 use tflive_engine::Term;
-use tflive_queries::BlockSummary;
+use tflive_queries::{BlockSummary, Cover};
+use tflive_syntax::Name;
 
 use super::matching::{Match, Object, matches};
 use super::meaning::{Lens, Meaning};
 use super::pairs::Pairs;
 use super::verdict::Verdict;
 use crate::Snapshot;
+use crate::entry::{cover, member_cover};
 
 /// One of the two revisions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,10 +34,15 @@ pub(super) struct Comparison<'a> {
     pub meanings: RefCell<FxHashMap<(usize, Lens), (Term, Meaning)>>,
     /// Of the objects that are told by their arguments.
     pub contents: RefCell<FxHashMap<(String, Lens), Meaning>>,
+    /// Those of the members of the block that was compared last.
+    covers: RefCell<([usize; 2], Covers)>,
     by_address: OnceCell<[FxHashMap<String, usize>; 2]>,
     by_block: OnceCell<FxHashMap<(&'a ModuleAddress, &'a Symbol), Vec<usize>>>,
     directories: [OnceCell<Directory<'a>>; 2],
 }
+
+type Covers = FxHashMap<Name, Rc<Cover>>;
+type Calls<'a> = &'a [(Name, InstanceKey)];
 
 /// What a comparison may need of a whole revision, changed or not.
 #[derive(Default)]
@@ -42,16 +50,16 @@ pub(super) struct Directory<'a> {
     /// Data sources and ephemeral resources. A placeholder is at the address of its block too.
     pub reads: FxHashMap<String, Object<'a>>,
     /// The instances with a result that is a copy of an argument.
-pub copying: FxHashMap<String, Object<'a>>,
-/// Module calls and provider configurations.
-    blocks: FxHashMap<(&'a [(tflive_syntax::Name, InstanceKey)], Symbol), &'a BlockSummary>,
+    pub copying: FxHashMap<String, Object<'a>>,
+    /// Module calls and provider configurations.
+    blocks: FxHashMap<(Calls<'a>, Symbol), &'a BlockSummary>,
     pub imported: FxHashSet<&'a str>,
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(pairs: &'a Pairs, earlier: &'a Snapshot, later: &'a Snapshot) -> Self {
         let matches = matches(pairs, earlier, later);
-        let (meanings, contents, by_address, by_block, directories) = Default::default();
+        let (meanings, contents, covers, by_address, by_block, directories) = Default::default();
         let verdicts = matches.iter().map(|_| Default::default()).collect();
         Self {
             snapshots: [earlier, later],
@@ -60,10 +68,28 @@ impl<'a> Comparison<'a> {
             verdicts,
             meanings,
             contents,
+            covers,
             by_address,
             by_block,
             directories,
         }
+    }
+
+    /// What either side hides of a member of an instance.
+    pub fn cover(&self, old: Object, new: Object, name: &Name) -> Rc<Cover> {
+        let (blocks, known) = &mut *self.covers.borrow_mut();
+        let wanted = [old, new].map(|it| std::sync::Arc::as_ptr(it.summary).addr());
+        if std::mem::replace(blocks, wanted) != wanted {
+            known.clear();
+        }
+        let of_both = || {
+            let secrets = [old.secrets.clone(), new.secrets.clone()];
+            let [before, after] = [old, new].map(|it| {
+                member_cover(&secrets, it.summary, &cover(&secrets, it.summary, &PartName::Value), name)
+            });
+            Rc::new(before.or(&after))
+        };
+        known.entry(name.clone()).or_insert_with(of_both).clone()
     }
 
     /// The match of a resource or module call. The address of a block finds one of its instances, if they are
@@ -150,9 +176,9 @@ impl<'a> Directory<'a> {
                 }
             }
             Symbol::Resource { kind, .. } if !tflive_providers::copied_arguments(kind).is_empty() => {
- self.copying.extend(objects.map(|object| (object.address(), object)));
-}
-symbol if symbol.is_import() => {
+                self.copying.extend(objects.map(|object| (object.address(), object)));
+            }
+            symbol if symbol.is_import() => {
                 let target =
                     |it: Object<'a>| summary.part(it.instance(), &PartName::IMPORT_TARGET)??.as_str();
                 self.imported.extend(objects.filter_map(target));

@@ -35,6 +35,15 @@ impl<'a> Object<'a> {
         ObjectPath::of(&self.summary.module, &self.summary.symbol, &self.instance().key)
     }
 
+    /// Whether the edit has not visited this instance, and nothing else can change what it means.
+    fn is_untouched(self, later: Self) -> bool {
+        let (own, other) = (self.instance(), later.instance());
+        Arc::ptr_eq(&own.values, &other.values)
+            && !later.is_placeholder()
+            && own.values.iter().flatten().all(|value| value.is_wholly_known())
+            && later.summary.outline.lifecycle.as_ref().is_none_or(|lifecycle| lifecycle.triggers.is_empty())
+    }
+
     pub fn is_placeholder(self) -> bool {
         self.summary.is_placeholder(self.instance())
     }
@@ -95,6 +104,7 @@ pub(super) fn matches<'a>(pairs: &'a Pairs, earlier: &'a Snapshot, later: &'a Sn
             match (old, new) {
                 (Some(old), None) => drop(gone.insert(old.path(), old)),
                 (None, Some(new)) => drop(come.insert(new.path(), new)),
+                (Some(old), Some(new)) if old.is_untouched(new) => {}
                 _ => matches.push(Match { old, new, movement: None, obstacle: None }),
             }
         }

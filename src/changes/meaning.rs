@@ -158,10 +158,12 @@ impl Comparison<'_> {
             _ => term.path(),
         };
         match (start.operation(), term.operation()) {
-            (Operation::Object(address), _) if let Some(copied) = self.copied_argument(address, &keys, lens) => {
- self.meaning(&copied, Side::Old.into())
-}
-(Operation::Object(address), _) => {
+            (Operation::Object(address), _)
+                if let Some(copied) = self.copied_argument(address, &keys, lens) =>
+            {
+                self.meaning(&copied, Side::Old.into())
+            }
+            (Operation::Object(address), _) => {
                 let keys_meaning = keys.iter().map(|key| self.meaning(key, lens));
                 Meaning::of(
                     "result",
@@ -181,21 +183,27 @@ impl Comparison<'_> {
     }
 
     /// What a result such as the `output` of `terraform_data` has been set to, unless it is about to change.
-fn copied_argument(&self, address: &str, keys: &[&Value], lens: Lens) -> Option<Value> {
- let (result, rest) = keys.split_first().filter(|_| !lens.by_content)?;
- let kind = without_last_key(address).rsplit('.').nth(1)?;
- let (argument, result) = copied_arguments(kind).iter().find(|(_, copy)| result.as_str() == Some(copy))?;
- let old = match self.find(lens.side, address) {
-   Some(position) if lens.side == Side::New && self.verdict(position)?.outdates(Some(result), false).is_some() => return None,
-   Some(position) => self.matches[position].old?,
-   None => *self.directory(Side::Old).copying.get(address)?,
- };
- let written = old.summary.part(old.instance(), &PartName::Argument(Name::new(argument)))??;
- let steps = rest.iter().map(|key| Step { at: ExprId::FIRST, kind: StepKind::Index((*key).clone()) });
- traverse(written, &Vec::from_iter(steps)).ok().filter(|_| !old.is_placeholder())
-}
+    fn copied_argument(&self, address: &str, keys: &[&Value], lens: Lens) -> Option<Value> {
+        let (result, rest) = keys.split_first().filter(|_| !lens.by_content)?;
+        let kind = without_last_key(address).rsplit('.').nth(1)?;
+        let (argument, result) =
+            copied_arguments(kind).iter().find(|(_, copy)| result.as_str() == Some(copy))?;
+        let old = match self.find(lens.side, address) {
+            Some(position)
+                if lens.side == Side::New
+                    && self.verdict(position)?.outdates(Some(result), false).is_some() =>
+            {
+                return None;
+            }
+            Some(position) => self.matches[position].old?,
+            None => *self.directory(Side::Old).copying.get(address)?,
+        };
+        let written = old.summary.part(old.instance(), &PartName::Argument(Name::new(argument)))??;
+        let steps = rest.iter().map(|key| Step { at: ExprId::FIRST, kind: StepKind::Index((*key).clone()) });
+        traverse(written, &Vec::from_iter(steps)).ok().filter(|_| !old.is_placeholder())
+    }
 
-/// `keys` lead to what is read of it.
+    /// `keys` lead to what is read of it.
     fn meaning_of_object(&self, address: &str, keys: &[&Value], lens: Lens) -> Meaning {
         let Some(position) = self.find(lens.side, address).filter(|at| {
             let symbol = &self.matches[*at].latest().summary.symbol;

@@ -129,6 +129,9 @@ impl Changes {
         mut pairs: Pairs,
         withheld: bool,
     ) -> (Self, KeptValues) {
+        pairs.retain(|_, pair| {
+            !pair.old.as_ref().zip(pair.new.as_ref()).is_some_and(|(old, new)| Arc::ptr_eq(old, new))
+        });
         add_readers(&mut pairs, later);
         let comparison = Comparison::new(&pairs, earlier, later);
         let (report, suggested_moves) = (comparison.report(), comparison.suggested_moves());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tflive_config::Symbol;
-use tflive_config::address::ModuleAddress;
+use tflive_config::address::{InstanceKey, ModuleAddress};
 use tflive_queries::{BlockSummary, Secrets};
 
 use crate::Snapshot;
@@ -26,7 +26,12 @@ fn address(summary: &BlockSummary) -> (ModuleAddress, Symbol) {
 /// Adds the summaries that may differ. A pair that is there already keeps its earlier side.
 pub(super) fn join(pairs: &mut Pairs, earlier: &Snapshot, later: &Snapshot) {
     let pair = |old| Pair { old, new: None, old_secrets: earlier.secrets.clone() };
-    let [old, new] = earlier.results.diff(&later.results);
+    let mut sides = earlier.results.diff(&later.results);
+    // A child's variable only passes a value on.
+    sides
+        .iter_mut()
+        .for_each(|side| side.retain(|it| it.module.is_root() || !matches!(it.symbol, Symbol::Variable(_))));
+    let [old, new] = sides;
     for summary in old {
         pairs.entry(address(summary)).or_insert_with(|| pair(Some(summary.clone()))).new = None;
     }
@@ -39,7 +44,10 @@ pub(super) fn join(pairs: &mut Pairs, earlier: &Snapshot, later: &Snapshot) {
 pub(super) fn add_readers(pairs: &mut Pairs, later: &Snapshot) {
     let changed = pairs.values().filter_map(|pair| {
         let (old, new) = (pair.old.as_deref()?, pair.new.as_deref()?);
-        let has_results = matches!(new.symbol, Symbol::Resource { .. } | Symbol::Module(_));
+        let has_results = matches!(new.symbol, Symbol::Resource { .. })
+            || old.is_uninstalled
+            || new.is_uninstalled
+            || new.instances.iter().any(|it| it.key == InstanceKey::Placeholder);
         (has_results && !(old.has_same_values(new) && old.outline == new.outline)).then_some(new)
     });
     let readers = later.reader.glance(|view| view.downstream(changed).into_iter().cloned().collect());

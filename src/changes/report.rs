@@ -9,7 +9,7 @@ use tflive_engine::Value;
 use super::comparison::{Comparison, Side};
 use super::matching::{Match, Object, Obstacle};
 use super::settings::{arguments, package};
-use super::values::Differences;
+use super::values::{Differences, without_equal_members};
 use super::{Action, Certainty, Change, Totals};
 use crate::Entry;
 use crate::entry::cover;
@@ -76,7 +76,14 @@ impl<'a> Comparison<'a> {
             _ => {}
         }
         let address = found.address();
-        let [old, new] = [found.old, found.new].map(|it| it.map(|it| shown(it, found).map(|value| value.0)));
+        let secrets = [found.old, found.new].into_iter().flatten().map(|it| it.secrets.clone());
+        let cover = cover(&Vec::from_iter(secrets), found.latest().summary, &PartName::Value);
+        let [old, new] = match written {
+            [Some(old), Some(new)] if !cover.has_secret() => {
+                without_equal_members(old, new).map(|it| Some(Some(cover.hide(&it))))
+            }
+            _ => [found.old, found.new].map(|it| it.map(|it| shown(it, found).map(|value| value.0))),
+        };
         let mut differences = Differences::new(self, &address);
         differences.outcomes(old.as_ref().map(Option::as_ref), new.as_ref().map(Option::as_ref));
         let holder_length = (!is_output).then_some(address.len());

@@ -119,6 +119,28 @@ impl<'a, 'b> Differences<'a, 'b> {
     }
 }
 
+/// Leaves out what two large maps or objects have in common, so that an edit of one member costs little more.
+pub(super) fn without_equal_members(old: &Value, new: &Value) -> [Value; 2] {
+    const LARGE: usize = 32;
+    let ((Value::Object(before), Value::Object(_)) | (Value::Map(before), Value::Map(_))) = (old, new) else {
+        return [old.clone(), new.clone()];
+    };
+    if before.len() < LARGE || old.term().is_some() || new.term().is_some() {
+        return [old.clone(), new.clone()];
+    }
+    let mut sides = [Vec::new(), Vec::new()];
+    for (name, old, new) in aligned(entries(old), entries(new)) {
+        // The name of a setting tells whether its value is secret.
+        if old != new || matches!(name, "name" | "key") || old.is_some_and(|it| !it.is_wholly_known()) {
+            sides
+                .iter_mut()
+                .zip([old, new])
+                .for_each(|(side, member)| side.extend(member.map(|it| (name.into(), it.clone()))));
+        }
+    }
+    sides.map(Value::object)
+}
+
 /// The note of a change that leaves the value as it is.
 pub(super) const ONLY_MARKS: &str = "only whether it is sensitive changes";
 

@@ -1,7 +1,5 @@
 //! What Terraform would do to an instance that both revisions have: nothing, update it or replace it.
 
-use std::sync::Arc;
-
 use tflive_config::address::{InstanceKey, Key};
 use tflive_config::supplied::Kept;
 use tflive_config::{PartName, Symbol, Trigger};
@@ -15,7 +13,7 @@ use super::pairs::aligned;
 use super::settings::printed;
 use super::values::{Differences, ONLY_MARKS, member_at, with_member};
 use super::{Action, Certainty, Change};
-use crate::Entry;
+use crate::entry::unhidden_members;
 
 /// The differences of one instance of a resource or data source.
 #[derive(Default)]
@@ -112,21 +110,29 @@ impl<'a> Comparison<'a> {
         };
         (&old.summary.parts, &old.summary.resource_type) == (&new.summary.parts, &new.summary.resource_type)
             && (&before.given, &before.surroundings) == (&after.given, &after.surroundings)
-            && before.values.iter().zip(&after.values).all(is_same)
+            && before.values.iter().zip(&*after.values).all(is_same)
     }
 
     fn compare_members(&self, old: Object<'a>, new: Object<'a>, may_ignore: bool) -> Verdict {
-        let secrets: Arc<[_]> = [old.secrets.clone(), new.secrets.clone()].into();
         let [before, after] = [old, new].map(|it| {
-            let mut members =
-                Entry::at(it.summary, it.index, &secrets).map(|entry| entry.members()).unwrap_or_default();
+            let mut members = unhidden_members(it.summary, it.instance());
             members.sort_by(|a, b| a.0.cmp(&b.0));
-            members.into_iter().map(|(name, value)| (name, value.map(|value| value.0)))
+            members
         });
         let (address, summary, mut verdict) = (new.address(), new.summary, Verdict::default());
         let schema = summary.resource_type.as_ref().map(|it| &**it.schema());
         let mut differences = Differences::new(self, &address);
         for (name, mut before, mut after) in aligned(before, after) {
+            if matches!((&before, &after), (Some(Some(old)), Some(Some(new))) if old.is_wholly_known() && old == new)
+            {
+                continue;
+            }
+            let cover = self.cover(old, new, &name);
+            [&mut before, &mut after]
+                .into_iter()
+                .flatten()
+                .flatten()
+                .for_each(|value| *value = cover.hide(value));
             let is_attribute = !name.contains('.') && !matches!(name.as_str(), "connection" | "provisioner");
             if is_attribute && is_left_to_provider(&name, [old, new], [&before, &after]) {
                 continue;
@@ -245,7 +251,7 @@ impl<'a> Comparison<'a> {
 fn is_left_to_provider(name: &str, objects: [Object; 2], values: [&Option<Option<Value>>; 2]) -> bool {
     let [old, new] = objects.map(|it| it.summary);
     let [old_type, new_type] = [old, new].map(|it| it.resource_type.as_ref().map(|it| &it.schema().ty));
- let is_lacking =
+    let is_lacking =
         |value: &&Option<Option<Value>>| !matches!(value, Some(Some(value)) if !value.has_anonymous());
     (old.is_import_target || new.is_import_target || old_type != new_type)
         && objects.iter().all(|it| it.summary.part(it.instance(), &PartName::Argument(name.into())).is_none())

@@ -45,7 +45,9 @@ pub use self::declaration::*;
 use self::folder::Folder;
 pub use self::formulas::Nested;
 pub use self::foundations::Foundations;
-pub use self::graph::{Block, Graph, GraphCycle, GraphCycleId, GraphFacts, Node, NodeKind, components};
+pub use self::graph::{
+    Block, Graph, GraphCycle, GraphCycleId, GraphFacts, Node, NodeKind, Prerequisites, components,
+};
 pub use self::lookup::declared_in;
 pub use self::moves::{Moves, PlacedMove};
 use self::problem::{HiddenNames, Problem};
@@ -212,6 +214,14 @@ impl Configuration {
     /// Also known once the module is removed.
     pub fn caller(&self, id: ModuleId) -> Option<(ModuleId, &Name)> {
         self.tree.caller(id)
+    }
+
+    /// The calls that lead to a module from the root.
+    pub fn calls_to(&self, module: ModuleId) -> Vec<Name> {
+        let callers = std::iter::successors(self.caller(module), |(above, _)| self.caller(*above));
+        let mut calls: Vec<_> = callers.map(|(_, call)| call.clone()).collect();
+        calls.reverse();
+        calls
     }
 
     /// `module.a.module.b.` with its last dot, or nothing for the root.

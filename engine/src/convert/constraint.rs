@@ -5,7 +5,8 @@ use std::sync::Arc;
 use tflive_syntax::{Call, Code, Expr, ExprId, Expression, Name};
 
 use super::target::{Target, common_member};
-use super::{ConvertError, convert_to};
+use super::{ConvertError, conversion_work, convert_to};
+use crate::memo::{Circumstances, LARGE, Memo, Outcome, Task};
 use crate::value::sort_entries;
 use crate::{Error, Type, Value, convert, evaluate_constant};
 
@@ -63,6 +64,53 @@ impl Constraint {
     /// Fills in defaults, then converts.
     pub fn apply(&self, value: &Value) -> Result<Value, ConvertError> {
         self.convert(&self.with_defaults(value))
+    }
+
+    /// As [`apply`](Self::apply), but each large collection is converted once for all who pass it. Adds the steps that
+    /// it took to `work`.
+    pub fn apply_sharing(&self, value: &Value, memo: &Memo, work: &mut usize) -> Result<Value, ConvertError> {
+        let Some(place) =
+            self.parts.first().filter(|_| value.weight() >= LARGE && value.allocation().is_some())
+        else {
+            *work += conversion_work(value, &self.ty);
+            return self.apply(value);
+        };
+        let task = Task::new(place, Circumstances::default(), [value.clone()]);
+        if let Some(known) = memo.recall(&task) {
+            return Ok(known.value.clone());
+        }
+        let before = *work;
+        let value = match self.apply_to_attributes(value, memo, work) {
+            Some(object) => object,
+            None => {
+                *work += conversion_work(value, &self.ty);
+                self.apply(value)?
+            }
+        };
+        let _place = (None, Some(self.clone()));
+        Ok(memo.keep(
+            task,
+            Outcome { value, exchanges: Vec::new(), lacks_schema: false, _place },
+            *work - before,
+        ))
+    }
+
+    /// An object is often put together anew from shared members. `None` for any other value, and for a mistake.
+    fn apply_to_attributes(&self, value: &Value, memo: &Memo, work: &mut usize) -> Option<Value> {
+        let (Value::Object(_), Type::Object(attributes), None, false) =
+            (value, &self.ty, value.term(), value.has_marks())
+        else {
+            return None;
+        };
+        let entries = attributes.iter().zip(&*self.parts).map(|((name, ty), part)| {
+            let given = value.get(name);
+            let member = match part.default.as_ref().filter(|_| given.is_none_or(Value::is_null)).or(given) {
+                Some(member) => part.constraint.apply_sharing(member, memo, work).ok()?,
+                None => part.optional.then(|| Value::Null(ty.clone()))?,
+            };
+            Some((name.clone(), member))
+        });
+        entries.collect::<Option<Vec<_>>>().map(Value::object)
     }
 
     fn convert(&self, value: &Value) -> Result<Value, ConvertError> {

@@ -152,8 +152,9 @@ fn unmarked_if_null(member: Value) -> Value {
 fn to_object(value: &Value, target: Target, types: &[(Name, Type)]) -> Converted {
     let mut entries = Vec::with_capacity(types.len());
     for (index, (name, ty)) in types.iter().enumerate() {
-        let unwritten =
-            || Value::unknown(ty.clone()).into_unwritten().taken_from(value, Value::String(name.clone()), true);
+        let unwritten = || {
+            Value::unknown(ty.clone()).into_unwritten().taken_from(value, Value::String(name.clone()), true)
+        };
         let member = match value.get(name) {
             None if value.is_open() => unwritten(),
             Some(member) if value.is_open() => {

@@ -91,6 +91,10 @@ impl Evaluator<'_> {
         if self.errors.len() > errors {
             return Ok(Value::dynamic());
         }
+        if builtin.is_worth_sharing(&arguments) && self.can_share() {
+            return self
+                .shared(id, arguments.clone(), |inner| inner.apply(id, call, builtin, &mut arguments));
+        }
         self.apply(id, call, builtin, &mut arguments)
     }
 

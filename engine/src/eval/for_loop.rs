@@ -1,13 +1,15 @@
 //! `for` expressions.
 
-use tflive_syntax::{Code, ExprId, For, Name};
+use tflive_syntax::{Code, Expr, ExprId, For, Name};
 
+use super::sharing::Turns;
 use super::{Evaluated, Evaluator, Scale, within_limits};
+use crate::memo::LARGE;
 use crate::{Error, Marks, Operation, Type, Value, quote};
 
 /// What the turns of a loop have given so far.
 #[derive(Default)]
-struct Harvest {
+pub(super) struct Harvest {
     items: Vec<Value>,
     entries: Vec<(Name, Value)>,
     marks: Marks,
@@ -18,6 +20,32 @@ struct Harvest {
 }
 
 impl Harvest {
+    pub fn add(&mut self, id: ExprId, key: Option<Name>, value: Value) -> Evaluated<()> {
+        self.scale.add(id, &value)?;
+        match key {
+            Some(key) => {
+                self.scale.add(id, &Value::String(key.clone()))?;
+                self.entries.push((key, value));
+            }
+            None => self.items.push(value),
+        }
+        Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.items.len() + self.entries.len()
+    }
+
+    pub fn last(&self) -> Option<(Option<Name>, Value)> {
+        let entry = self.entries.last().map(|(key, value)| (Some(key.clone()), value.clone()));
+        entry.or_else(|| Some((None, self.items.last()?.clone())))
+    }
+
+    /// Whether every key and condition so far was known and unmarked.
+    pub fn is_plain(&self) -> bool {
+        !self.unknown && self.marks.is_empty()
+    }
+
     /// The operands of `Operation::Entries`.
     fn all_turns(&self) -> Vec<Value> {
         let items = self.items.iter().map(|item| (Value::null(), item));
@@ -52,17 +80,38 @@ impl<'a> Evaluator<'a> {
             _ => {}
         }
 
+        if collection.length_range().0 < LARGE || !collection.is_known() || !self.can_share() {
+            return self.loop_over(id, &collection, None);
+        }
+        match self.host.memo_owner().filter(|_| self.scope.is_empty()) {
+            Some(owner) => self.resumed_loop(owner, id, &collection),
+            None => {
+                let operands =
+                    Vec::from_iter(self.scope.iter().map(|(_, value)| value).chain([&collection]).cloned());
+                self.shared(id, operands, |inner| inner.loop_over(id, &collection, None))
+            }
+        }
+    }
+
+    pub(super) fn loop_over(
+        &mut self,
+        id: ExprId,
+        collection: &Value,
+        earlier: Option<&mut Turns>,
+    ) -> Evaluated {
+        let Expr::For(each) = &self.expression[id] else { unreachable!("it is a loop") };
+        let marks = collection.marks();
         let (depth, errors, outer_marks) = (self.scope.len(), self.errors.len(), self.loop_marks);
         self.scope.extend(each.symbols().map(|symbol| (symbol, Value::dynamic())));
         self.loop_marks |= marks;
-        let harvest = self.turns(id, each, collection.unmarked())?;
+        let harvest = self.turns(id, each, collection.unmarked(), earlier)?;
         self.scope.truncate(depth);
         let turns = (!harvest.undecided.is_empty()).then(|| harvest.all_turns());
         let result = self.gather(each, harvest);
         self.loop_marks = outer_marks;
         let result = match turns {
             Some(turns) => self.made_by(result, Operation::Entries { groups: each.groups }, turns, &[]),
-            None if !collection.is_known() => self.result_of_loop(result, each, &collection)?,
+            None if !collection.is_known() => self.result_of_loop(result, each, collection)?,
             None => result,
         };
         if !marks.is_empty() {
@@ -71,7 +120,13 @@ impl<'a> Evaluator<'a> {
         within_limits(id, result.with_marks(marks))
     }
 
-    fn turns(&mut self, id: ExprId, each: &For, collection: &Value) -> Evaluated<Harvest> {
+    fn turns(
+        &mut self,
+        id: ExprId,
+        each: &For,
+        collection: &Value,
+        mut remembered: Option<&mut Turns>,
+    ) -> Evaluated<Harvest> {
         let (items, entries) =
             (collection.items().unwrap_or_default(), collection.entries().unwrap_or_default());
         let length = items.len() + entries.len();
@@ -109,7 +164,10 @@ impl<'a> Evaluator<'a> {
                 };
             }
             let earlier = self.errors.len();
-            self.turn(id, each, &mut harvest)?;
+            match &mut remembered {
+                Some(turns) => self.remembered_turn(id, each, &mut harvest, turns)?,
+                None => self.turn(id, each, &mut harvest)?,
+            }
             // A node that goes wrong in every turn is reported once.
             for position in (earlier..self.errors.len()).rev() {
                 if self.errors[start..earlier].iter().any(|error| error.place == self.errors[position].place)
@@ -121,7 +179,7 @@ impl<'a> Evaluator<'a> {
         Ok(harvest)
     }
 
-    fn turn(&mut self, id: ExprId, each: &For, harvest: &mut Harvest) -> Evaluated<()> {
+    pub(super) fn turn(&mut self, id: ExprId, each: &For, harvest: &mut Harvest) -> Evaluated<()> {
         if let Some(condition) = each.condition {
             let keep = self.control(condition, &Type::Bool, "condition", harvest)?;
             match keep.as_bool() {
@@ -138,15 +196,7 @@ impl<'a> Evaluator<'a> {
             None => None,
         };
         let value = self.value(each.value)?;
-        harvest.scale.add(id, &value)?;
-        match key {
-            Some(key) => {
-                harvest.scale.add(id, &Value::String(key.clone()))?;
-                harvest.entries.push((key, value));
-            }
-            None => harvest.items.push(value),
-        }
-        Ok(())
+        harvest.add(id, key, value)
     }
 
     fn undecided_turn(
@@ -159,7 +209,7 @@ impl<'a> Evaluator<'a> {
         if self.wants_terms {
             let key = key.map_or_else(|| each.key.map_or(Ok(Value::null()), |key| self.aside(key)), Ok)?;
             let turn = [keep, key, self.aside(each.value)?];
-            harvest.undecided.push((harvest.items.len() + harvest.entries.len(), turn));
+            harvest.undecided.push((harvest.count(), turn));
         }
         Ok(())
     }

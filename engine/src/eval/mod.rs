@@ -10,6 +10,7 @@ mod constructor;
 mod for_loop;
 mod operator;
 mod reference;
+mod sharing;
 mod template;
 mod terms;
 

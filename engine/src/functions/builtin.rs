@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Call, Outcome};
 use crate::limits::CHEAP_STEPS;
+use crate::memo::LARGE;
 use crate::{Dialect, Type, Value};
 
 /// `Display` gives the signature, as in `join(separator string, lists ...list(string))`.
@@ -88,6 +89,15 @@ impl Builtin {
             (None, false) => value.length_range().0,
         };
         1 + args.iter().chain([result]).map(size).sum::<usize>() / CHEAP_STEPS
+    }
+
+    /// Whether the call walks a large collection, or decodes a long text.
+    pub(crate) fn is_worth_sharing(&self, args: &[Value]) -> bool {
+        let is_large = |value: &Value| match value.unmarked() {
+            Value::String(text) => text.len() >= LARGE * LARGE && self.name.ends_with("decode"),
+            other => other.allocation().is_some() && other.length_range().0 >= LARGE,
+        };
+        !self.constant_time && args.iter().any(is_large)
     }
 
     /// The parameter that takes the argument at this position.

@@ -156,10 +156,12 @@ impl Writer {
             Operation::Conditional => {
                 for (position, lead) in ["", " ? ", " : "].into_iter().enumerate() {
                     self.text += lead;
- match term.operands()[position].term().map(Term::operation) {
-   Some(Operation::Conditional) if position < 2 => self.tight_operand(term, position, position == 0, depth),
-   _ => self.operand(term, position, position == 0, depth),
- }
+                    match term.operands()[position].term().map(Term::operation) {
+                        Some(Operation::Conditional) if position < 2 => {
+                            self.tight_operand(term, position, position == 0, depth)
+                        }
+                        _ => self.operand(term, position, position == 0, depth),
+                    }
                 }
             }
             Operation::Template => {

@@ -42,7 +42,10 @@ fn a_known_value_reads_back() {
 fn marked_parts_are_hidden_unless_asked_for() {
     let marked = Value::tuple([value("secret"), Value::from(true).with_marks(Marks::EPHEMERAL)]);
     assert_eq!(line(&marked), "[(sensitive value), (ephemeral value)]");
-    assert_eq!(render(&marked, Style { show_sensitive: true, max_width: Some(80), terms: None }), r#"["hush", true]"#);
+    assert_eq!(
+        render(&marked, Style { show_sensitive: true, max_width: Some(80), terms: None }),
+        r#"["hush", true]"#
+    );
     assert_eq!(render(&value(r#"sensitive("a\n")"#), Style::default()), "(sensitive value)");
 }
 

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use tflive_syntax::Name;
 use triomphe::ThinArc;
@@ -10,6 +12,7 @@ use triomphe::ThinArc;
 use super::{Marks, Term, Value};
 use crate::Type;
 use crate::limits::BYTES_PER_WEIGHT;
+use crate::memo::LARGE;
 
 /// A collection's members in one allocation, with what is known of them all.
 #[derive(Clone)]
@@ -19,8 +22,9 @@ pub type Items = Members<Value>;
 /// Sorted by key.
 pub type Entries = Members<(Name, Value)>;
 
-#[derive(PartialEq)]
 struct Header {
+    /// Where it last differed from another. Each reader of an edited collection compares the same two.
+    last_difference: AtomicU32,
     facts: Facts,
     element: Type,
     is_extensible: bool,
@@ -114,7 +118,10 @@ impl Items {
     pub(super) fn new(element: Option<Type>, items: Vec<Value>) -> Items {
         let facts = Facts::around(element.as_ref(), items.iter().map(Value::facts));
         let element = element.unwrap_or(Type::Dynamic);
-        Members::store(Header { facts, element, is_extensible: false, origin: None }, items.into_iter())
+        Members::store(
+            Header { facts, element, is_extensible: false, origin: None, last_difference: 0.into() },
+            items.into_iter(),
+        )
     }
 }
 
@@ -141,7 +148,10 @@ impl Entries {
         });
         let facts = Facts::around(element.as_ref(), members);
         let element = element.unwrap_or(Type::Dynamic);
-        Members::store(Header { facts, element, is_extensible, origin }, entries.into_iter())
+        Members::store(
+            Header { facts, element, is_extensible, origin, last_difference: 0.into() },
+            entries.into_iter(),
+        )
     }
 }
 
@@ -180,7 +190,21 @@ impl<T> Deref for Members<T> {
 
 impl<T: PartialEq> PartialEq for Members<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.is_shared_with(other) || (self.0.header.header == other.0.header.header && **self == **other)
+        let (own, theirs) = (&self.0.header.header, &other.0.header.header);
+        if self.is_shared_with(other) {
+            return true;
+        }
+        if (self.len(), own.facts, own.is_extensible) != (other.len(), theirs.facts, theirs.is_extensible)
+            || (&own.element, &own.origin) != (&theirs.element, &theirs.origin)
+        {
+            return false;
+        }
+        if self.len() < LARGE {
+            return **self == **other;
+        }
+        let start = own.last_difference.load(Relaxed) as usize;
+        let difference = (start..self.len()).chain(0..start).find(|at| self[*at] != other[*at]);
+        difference.inspect(|at| own.last_difference.store(*at as u32, Relaxed)).is_none()
     }
 }
 

@@ -296,6 +296,17 @@ impl Value {
         }
     }
 
+    /// Equal for the copies of one collection, for as long as one of them lives.
+    pub(crate) fn allocation(&self) -> Option<usize> {
+        match self.unmarked() {
+            Value::List(items) | Value::Set(items) | Value::Tuple(items) => Some(items.as_ptr().addr()),
+            Value::Map(entries) | Value::Object(entries) | Value::Open(entries) => {
+                Some(entries.as_ptr().addr())
+            }
+            _ => None,
+        }
+    }
+
     fn collected_facts(&self) -> Option<Facts> {
         match self {
             Value::List(items) | Value::Set(items) | Value::Tuple(items) => Some(items.facts()),

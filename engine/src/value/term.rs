@@ -87,11 +87,11 @@ impl Term {
     }
 
     pub fn member(from: &Value, key: Value) -> Self {
- Self::keyed(from, key, true)
-}
+        Self::keyed(from, key, true)
+    }
 
-/// A key that is no name may have been computed from a secret.
-fn keyed(from: &Value, key: Value, is_name: bool) -> Self {
+    /// A key that is no name may have been computed from a secret.
+    fn keyed(from: &Value, key: Value, is_name: bool) -> Self {
         let same = from.term().filter(|term| *term.operation() == Operation::Same && from.marks().is_empty());
         let picked = same.map(|term| &term.operands()[0]).and_then(|whole| {
             let member = match key.as_str() {
@@ -101,7 +101,10 @@ fn keyed(from: &Value, key: Value, is_name: bool) -> Self {
             };
             Some(member?.clone().with_marks(whole.marks() | key.marks()))
         });
-        picked.map_or_else(|| Self::with_literals(Operation::Member, [from.clone(), key], u32::from(is_name) << 1), |member| Self::of(&member))
+        picked.map_or_else(
+            || Self::with_literals(Operation::Member, [from.clone(), key], u32::from(is_name) << 1),
+            |member| Self::of(&member),
+        )
     }
 
     /// The term of an unknown that will equal a value.
@@ -148,11 +151,12 @@ fn keyed(from: &Value, key: Value, is_name: bool) -> Self {
     /// Whether it only names something, and so holds no value.
     fn is_reference(&self) -> bool {
         let mut links = std::iter::successors(Some(self), |link| link.operands().first()?.term());
- links.find(|link| *link.operation() != Operation::Member || !link.is_literal(1))
-   .is_some_and(|start| matches!(start.operation(), Operation::Object(_) | Operation::Input(_)))
- }
+        links
+            .find(|link| *link.operation() != Operation::Member || !link.is_literal(1))
+            .is_some_and(|start| matches!(start.operation(), Operation::Object(_) | Operation::Input(_)))
+    }
 
-/// Whether there is nothing to show for it.
+    /// Whether there is nothing to show for it.
     pub(super) fn is_nameless(&self) -> bool {
         *self.operation() == Operation::Alias && self.operands()[0].term().is_none()
     }

@@ -43,7 +43,11 @@ impl dyn Db + '_ {
         let tables = self.tables();
         let mut table = tables.file_inputs.lock();
         *table.entry(path.to_owned()).or_default()[aspect as usize].get_or_insert_with(|| {
-            let input = FileInput::builder(path.to_owned(), look(&tables.files, path, aspect));
+            let fact = look(&tables.files, path, aspect);
+            if matches!(fact, FileFact::Contents(Ok(_))) {
+                tables.meter.allow_for_file();
+            }
+            let input = FileInput::builder(path.to_owned(), fact);
             input.durability(tables.durability()).new(self)
         })
     }

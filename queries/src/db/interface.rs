@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tflive_config::{Definition, GraphCycleId, ModuleId, ModuleSource, Outline, Package, PartName, Symbol};
+use tflive_config::{
+    Definition, GraphCycleId, ModuleId, ModuleSource, Outline, Package, PartName, Prerequisites, Symbol,
+};
 use tflive_providers::{BlockSchema, Field, LazyType, ResourceType};
 use tflive_syntax::{Expr, Expression, Name};
 
@@ -40,8 +42,8 @@ pub(crate) struct PartInterface {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct ModuleFacts {
     pub graph_cycle: Option<GraphCycleId>,
-    /// Of a data source: the resources that defer it, each with the calls that lead to its module.
-    pub waits_for: Vec<(Vec<Name>, Symbol)>,
+    /// Of a data source: the resources that defer it.
+    pub waits_for: Prerequisites,
     /// Of a resource: the `import` blocks that name it, each with the number of calls that lead to its module.
     pub imports: Vec<(usize, Symbol)>,
     /// Of a module call.

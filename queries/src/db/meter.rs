@@ -16,6 +16,9 @@ use super::{Fallback, SharedCount};
 /// The steps that a project may take. What it keeps in memory counts too, at about ten bytes a step.
 pub const MAX_PROJECT_STEPS: usize = 120_000_000;
 
+/// A factory makes instances from each of its data files, and gives each instance facts about all the others.
+const STEPS_PER_FILE: usize = 600_000;
+const MAX_COUNTED_FILES: usize = 1_500;
 pub(crate) const STEPS_PER_NODE: usize = 25;
 /// For one declaration in one module instance.
 pub(crate) const STEPS_PER_UNIT: usize = 60;
@@ -38,6 +41,7 @@ pub(crate) enum Overrun {
 pub(crate) struct Meter {
     steps: SharedCount,
     cycle_work: AtomicUsize,
+    files: AtomicUsize,
     pub(super) fallback: Fallback,
     is_enforced: AtomicBool,
     overrun: OnceLock<Overrun>,
@@ -68,6 +72,11 @@ impl Meter {
         }
     }
 
+    /// Raises the limit for one more file that a function has read.
+    pub fn allow_for_file(&self) {
+        self.files.fetch_add(1, Relaxed);
+    }
+
     pub fn refund(&self, steps: usize) {
         if steps > 0 {
             self.steps.add(-(steps as isize));
@@ -76,9 +85,8 @@ impl Meter {
 
     /// Stops now if steps that are sure to be charged would pass the limit.
     pub fn foresee(&self, steps: usize) {
-        if self.steps.total() + steps as isize > MAX_PROJECT_STEPS as isize
-            && self.fallback.step_budget.is_none()
-        {
+        let limit = MAX_PROJECT_STEPS + STEPS_PER_FILE * self.files.load(Relaxed).min(MAX_COUNTED_FILES);
+        if self.steps.total() + steps as isize > limit as isize && self.fallback.step_budget.is_none() {
             self.give_up(Overrun::Steps);
         }
     }

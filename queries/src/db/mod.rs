@@ -23,7 +23,7 @@ use salsa::{Database as _, Durability};
 use tflive_config::files::Overlay;
 use tflive_config::supplied::SuppliedResults;
 use tflive_config::{FolderId, Moves, Symbol};
-use tflive_engine::Dialect;
+use tflive_engine::{Dialect, Memo};
 use tflive_syntax::Name;
 
 pub(crate) use self::fallback::{Fallback, StepBudget};
@@ -104,6 +104,7 @@ impl Database {
             executions: Executions::default(),
             nodes: Nodes::default(),
             meter: Meter::new(fallback),
+            memo: Memo::default(),
             purpose,
         };
         Self { tables: Arc::new(tables), storage: salsa::Storage::default(), executing: RefCell::default() }
@@ -113,6 +114,7 @@ impl Database {
     pub fn exclude_readers(&mut self) {
         self.trigger_cancellation();
         self.tables_mut().edits += 1;
+        self.tables_mut().memo.forget_results();
     }
 
     fn tables_mut(&mut self) -> &mut Tables {
@@ -142,6 +144,7 @@ pub(crate) struct Tables {
     pub executions: Executions,
     pub nodes: Nodes,
     pub meter: Meter,
+    pub memo: Memo,
     pub purpose: Purpose,
 }
 

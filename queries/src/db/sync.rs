@@ -11,7 +11,6 @@ use tflive_config::{
 };
 use tflive_engine::Type;
 use tflive_providers::written_file;
-use tflive_syntax::Name;
 
 use super::{
     Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderInterface,
@@ -26,7 +25,7 @@ pub(crate) struct Loaded<'a> {
 }
 
 /// The inputs that an edit changed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Touched {
     /// Slots with another expression or assignment.
     pub edited: Vec<Slot>,
@@ -41,6 +40,20 @@ pub(crate) struct Touched {
 }
 
 impl Touched {
+    pub fn absorb(&mut self, later: &Self) {
+        fn join<T: Copy + Eq + std::hash::Hash>(own: &mut Vec<T>, more: &[T]) {
+            let known: FxHashSet<_> = own.iter().copied().collect();
+            own.extend(more.iter().filter(|it| !known.contains(it)));
+        }
+        join(&mut self.edited, &later.edited);
+        join(&mut self.with_new_interface, &later.with_new_interface);
+        join(&mut self.listings, &later.listings);
+        join(&mut self.files, &later.files);
+        join(&mut self.results, &later.results);
+        self.environment |= later.environment;
+        self.modules |= later.modules;
+    }
+
     pub fn is_empty(&self) -> bool {
         let Self { edited, with_new_interface, listings, files, results, environment, modules } = self;
         edited.len() + with_new_interface.len() + listings.len() + files.len() + results.len() == 0
@@ -54,15 +67,6 @@ type FactsByModule = FxHashMap<(FolderId, Symbol), FxHashMap<ModuleId, ModuleFac
 impl Loaded<'_> {
     pub fn folder_of(&self, module: ModuleId) -> Option<FolderId> {
         self.config.module(module)?.folder()
-    }
-
-    /// The calls that lead to a module from the root.
-    pub fn calls_to(&self, module: ModuleId) -> Vec<Name> {
-        let callers =
-            std::iter::successors(self.config.caller(module), |(above, _)| self.config.caller(*above));
-        let mut calls: Vec<_> = callers.map(|(_, call)| call.clone()).collect();
-        calls.reverse();
-        calls
     }
 
     fn links(&self) -> FactsByModule {
@@ -81,10 +85,9 @@ impl Loaded<'_> {
             link.imports = graph_facts
                 .imports
                 .iter()
-                .map(|(at, name)| (self.calls_to(*at).len(), name.clone()))
+                .map(|(at, name)| (self.config.calls_to(*at).len(), name.clone()))
                 .collect();
-            link.waits_for =
-                graph_facts.waits_for.iter().map(|(at, name)| (self.calls_to(*at), name.clone())).collect();
+            link.waits_for = graph_facts.waits_for.clone();
         }
         links
     }
@@ -222,6 +225,7 @@ impl Database {
         if *(self as &dyn Db).environment() != environment {
             self.tables.environment.expect("loaded").set_value(self).to(environment);
             touched.environment = true;
+            self.tables_mut().memo = Default::default();
         }
         let mut names: FxHashSet<_> = changes.declarations.into_iter().collect();
         let old = self.tables.results.clone();

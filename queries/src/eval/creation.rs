@@ -67,7 +67,8 @@ impl<'db> Evaluator<'db> {
     }
 
     fn is_deferred(&mut self) -> Result<bool, Halt> {
-        for (calls, symbol) in self.interface.link(self.scope.module).map_or(&[][..], |link| &link.waits_for)
+        for (calls, symbol) in
+            self.interface.link(self.scope.module).into_iter().flat_map(|link| link.waits_for.iter())
         {
             if self.is_pending(calls, symbol)? {
                 return Ok(true);

@@ -3,15 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use salsa::plumbing::AsId;
+use tflive_config::address::InstanceKey;
 use tflive_config::{Definition, Formula, PartName, SiteId, Symbol};
-use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value};
+use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Memo, Step, Value};
 use tflive_providers::ProviderSource;
 use tflive_syntax::{Code, ExprId, Name, Release};
 
 use super::blocks::Iteration;
 use super::reads::Reads;
 use super::{Evaluated, Found, NodeProblem, Notes, Spot, Stop, UnknownCause};
-use crate::db::{Aspect, Db, Def, FileFact, Instance, Interface, Phase, ScopeKey};
+use crate::db::{Aspect, Db, Def, FileFact, Instance, Interface, Node, Phase, Purpose, ScopeKey};
 
 /// The most problems that one node reports.
 const MAX_PROBLEMS: usize = 1_000;
@@ -19,6 +21,8 @@ const MAX_PROBLEMS: usize = 1_000;
 /// Works out the value of one node. It is the engine's `Host`, and answers each reference by asking another node.
 pub(crate) struct Evaluator<'db> {
     pub(super) db: &'db dyn Db,
+    /// Absent for an expression that no file holds.
+    pub(super) node: Option<Node>,
     pub(super) instance: &'db Instance,
     pub(super) scope: &'db ScopeKey,
     pub(super) symbol: &'db Symbol,
@@ -51,6 +55,7 @@ impl<'db> Evaluator<'db> {
     pub fn new(db: &'db dyn Db, instance: &'db Instance, interface: &'db Interface) -> Self {
         Self {
             db,
+            node: None,
             instance,
             scope: instance.scope.key(db),
             symbol: instance.slot.symbol(db),
@@ -287,6 +292,23 @@ impl Host for Evaluator<'_> {
 
     fn look_aside(&mut self, is_on: bool) -> bool {
         std::mem::replace(&mut self.is_aside, is_on)
+    }
+
+    /// Under a step budget each node has to pay for itself.
+    fn memo(&self) -> Option<&Memo> {
+        // A remembered result depends on the environment, which it has not read itself.
+        self.db.environment();
+        Some(&self.db.tables().memo).filter(|_| self.db.tables().fallback().step_budget.is_none())
+    }
+
+    /// The instances of one block share their loops instead.
+    fn memo_owner(&self) -> Option<u64> {
+        let mut instances =
+            std::iter::successors(Some(self.instance), |inner| inner.scope.key(self.db).caller.as_ref());
+        let is_single = instances.all(|instance| instance.key == InstanceKey::None);
+        self.node
+            .filter(|_| is_single && self.db.tables().purpose == Purpose::Editing)
+            .map(|node| node.as_id().as_bits())
     }
 
     fn observed(&self) -> Option<ExprId> {

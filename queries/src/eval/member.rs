@@ -5,7 +5,7 @@
 
 use tflive_config::address::Key;
 use tflive_config::{Definition, Formula, NestedBlock, Symbol};
-use tflive_engine::{Constraint, Halt, Marks, StepKind, Type, Value, evaluate_key, evaluate_steps};
+use tflive_engine::{Constraint, Halt, Marks, Memo, StepKind, Type, Value, evaluate_key, evaluate_steps};
 use tflive_syntax::{Expr, ExprId, Name, Object};
 
 use super::blocks::Reading;
@@ -60,7 +60,7 @@ impl<'db> Evaluator<'db> {
         }
         // Converting a member that is already converted changes nothing.
         let found = self.walk(node, start)?;
-        Ok(convert_member(constraint, node.path(), found)?
+        Ok(convert_member(constraint, node.path(), found, &self.db.tables().memo)?
             .map(|value| value.with_marks(self.declared_marks())))
     }
 
@@ -224,6 +224,7 @@ pub(super) fn convert_member(
     constraint: Option<&Constraint>,
     path: &[Key],
     found: Found,
+    memo: &Memo,
 ) -> Result<Found, Halt> {
     let Some(mut constraint) = constraint else { return Ok(found) };
     let mut default = None;
@@ -232,7 +233,7 @@ pub(super) fn convert_member(
     }
     let value = match default.filter(|_| found.value.is_null()) {
         Some(default) => constraint.apply(&default.clone().with_marks(found.value.marks())),
-        None => constraint.apply(&found.value),
+        None => constraint.apply_sharing(&found.value, memo, &mut 0),
     };
     Ok(Found { value: value.map_err(|_| Halt::Failed)?, ..found })
 }

@@ -59,6 +59,7 @@ pub(crate) fn value(db: &dyn Db, node: Node) -> Evaluated {
         record.tally.set(0);
         let Some(interface) = key.instance.slot.interface(db) else { return Evaluated::failed() };
         let mut evaluator = Evaluator::new(db, &key.instance, interface);
+        evaluator.node = Some(node);
         if cuts_cycles {
             db.executing().borrow_mut().insert(node);
         }

@@ -94,9 +94,10 @@ impl Evaluator<'_> {
         let (symbol, outline) = (self.symbol, &*self.interface.outline);
         // Marked first, so that an error names none of a secret's keys.
         let given = given.with_marks(self.declared_marks());
-        if outline.constraint.as_ref().is_some_and(|constraint| !given.has_type(constraint.ty())) {
-            self.charge(given.weight());
-        }
+        let (memo, mut work) = (&self.db.tables().memo, 0);
+        let converted =
+            outline.constraint.as_ref().map(|constraint| constraint.apply_sharing(&given, memo, &mut work));
+        self.charge(work);
         let refusal = if given.deep_marks().contains(Marks::EPHEMERAL) && !outline.ephemeral {
             (Code::EphemeralValue, format!("`{symbol}` is not ephemeral, but its value is"), String::new())
         } else if given.is_null() && outline.not_nullable {
@@ -105,8 +106,7 @@ impl Evaluator<'_> {
                 None => (Code::InvalidVariableValue, format!("`{symbol}` must not be null"), String::new()),
             }
         } else {
-            match outline.constraint.as_ref().map_or(Ok(given.clone()), |constraint| constraint.apply(&given))
-            {
+            match converted.unwrap_or(Ok(given)) {
                 Ok(value) => return Ok(value),
                 Err(error) => {
                     let summary = format!("the value does not fit the type of `{symbol}`");
@@ -131,7 +131,7 @@ impl Evaluator<'_> {
         if found.depth == 0 && !found.is_outline {
             return self.find(node.member(self.db, &[]));
         }
-        let found = convert_member(outline.constraint.as_ref(), path, found)?;
+        let found = convert_member(outline.constraint.as_ref(), path, found, &self.db.tables().memo)?;
         Ok(found.map(|value| value.with_marks(self.declared_marks())))
     }
 }

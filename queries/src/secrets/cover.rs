@@ -218,6 +218,7 @@ impl Cover {
         match as_element.map_or(self.whole, |element| element.whole.max(self.whole)) {
             Secrecy::Likely if value.as_bool().is_some() => value.clone(),
             Secrecy::Likely | Secrecy::Certain => value.clone().with_marks(Marks::SENSITIVE),
+            Secrecy::None if !self.has_secret() && !has_secret_name(value) => value.clone(),
             Secrecy::None => {
                 let (entries, mut position) = (value.entries(), 0);
                 let is_secret_setting = self.by_name && is_secret_setting(value);
@@ -255,6 +256,14 @@ impl Cover {
         });
         inner.chain(self.is_whole().then(|| own.clone())).collect()
     }
+}
+
+fn has_secret_name(value: &Value) -> bool {
+    let is_named = |(key, member): &(Name, Value)| {
+        is_secret_name(key) || key == "value" && is_secret_setting(value) || has_secret_name(member)
+    };
+    value.entries().unwrap_or_default().iter().any(is_named)
+        || value.items().unwrap_or_default().iter().any(has_secret_name)
 }
 
 /// A setting may be written as `{ name = "DB_PASSWORD", value = ... }`.

@@ -165,7 +165,9 @@ impl<'a> Tracer<'a> {
             Expr::Parenthesized(inner) | Expr::Interpolation(inner) => self.flows(*inner),
             Expr::Attribute { base, name } => step(self.flows(*base), &Step::named(name)),
             // A member of an unknown is shown with its key.
-Expr::Index { base, key } => [step(self.flows(*base), &Step::keyed(expression, *key)), computed(self.flows(*key))].concat(),
+            Expr::Index { base, key } => {
+                [step(self.flows(*base), &Step::keyed(expression, *key)), computed(self.flows(*key))].concat()
+            }
             Expr::Splat { base, each } => {
                 self.splat_item = step(self.flows(*base), &Step::Element);
                 nest(self.flows(*each), &Step::Element)

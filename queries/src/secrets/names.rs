@@ -1,14 +1,67 @@
 //! Guesses from a name whether its value is secret, for where no schema says.
 
 /// A name that ends in one of these words is a secret's. `secret_id` and `password_length` only describe one.
-const SECRETS: &str = "password passwords passwd passphrase pwd secret secrets token credential credentials \
-    sensitive apikey privatekey secretkey psk kubeconfig";
+const SECRETS: &[&str] = &[
+    "password",
+    "passwords",
+    "passwd",
+    "passphrase",
+    "pwd",
+    "secret",
+    "secrets",
+    "token",
+    "credential",
+    "credentials",
+    "sensitive",
+    "apikey",
+    "privatekey",
+    "secretkey",
+    "psk",
+    "kubeconfig",
+];
 /// The words before `key` that make it no ordinary key.
-const SECRET_KEYS: &str = "private secret api access account admin app application auth client encryption \
-    license master primary secondary shared preshared signing";
+const SECRET_KEYS: &[&str] = &[
+    "private",
+    "secret",
+    "api",
+    "access",
+    "account",
+    "admin",
+    "app",
+    "application",
+    "auth",
+    "client",
+    "encryption",
+    "license",
+    "master",
+    "primary",
+    "secondary",
+    "shared",
+    "preshared",
+    "signing",
+];
 /// The words after a secret's name that tell only its form, as in `private_key_pem`.
-const FORMS: &str = "b64 base64 binary content contents data hash hex json openssh pem pkcs8 plain plaintext \
-    raw string text value wo";
+const FORMS: &[&str] = &[
+    "b64",
+    "base64",
+    "binary",
+    "content",
+    "contents",
+    "data",
+    "hash",
+    "hex",
+    "json",
+    "openssh",
+    "pem",
+    "pkcs8",
+    "plain",
+    "plaintext",
+    "raw",
+    "string",
+    "text",
+    "value",
+    "wo",
+];
 
 /// What holds the secret of a resource type that is named for one, as `random_password` is.
 pub(crate) const PAYLOADS: &str =
@@ -16,8 +69,8 @@ pub(crate) const PAYLOADS: &str =
 pub(crate) const CONNECTION_CREDENTIALS: &str = "password private_key certificate proxy_user_password \
     bastion_password bastion_private_key bastion_certificate";
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+fn is_in(list: &[&str], word: &str) -> bool {
+    list.iter().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// The words of a name in any style, last first: `db_password`, `DB-PASSWORD` or `dbPassword2`.
@@ -39,13 +92,18 @@ fn words_backwards(name: &str) -> impl Iterator<Item = &str> {
 pub(crate) fn is_secret_name(name: &str) -> bool {
     let mut words = words_backwards(name)
         .filter(|word| !is_in(FORMS, word))
-        .map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_ascii_lowercase())
+        .map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()))
         .filter(|word| !word.is_empty());
-    let Some(last) = words.next() else { return false };
-    match last.as_str() {
-        "key" => words.next().is_some_and(|kind| is_in(SECRET_KEYS, &kind)),
-        "connection" => name.to_ascii_lowercase().ends_with("string"),
-        _ => is_in(SECRETS, &last) || last.ends_with("password"),
+    let ends_with = |text: &str, end: &str| {
+        text.get(text.len().saturating_sub(end.len())..).is_some_and(|own| own.eq_ignore_ascii_case(end))
+    };
+    match words.next() {
+        None => false,
+        Some(last) if last.eq_ignore_ascii_case("key") => {
+            words.next().is_some_and(|kind| is_in(SECRET_KEYS, kind))
+        }
+        Some(last) if last.eq_ignore_ascii_case("connection") => ends_with(name, "string"),
+        Some(last) => is_in(SECRETS, last) || ends_with(last, "password"),
     }
 }
 

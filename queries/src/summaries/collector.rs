@@ -34,6 +34,13 @@ impl DependencyCollector {
         }
     }
 
+    /// Takes over all but the sources.
+    pub fn absorb_notes(&mut self, other: Self) {
+        self.troubled.extend(other.troubled);
+        self.unread.extend(other.unread.iter());
+        self.has_failure |= other.has_failure;
+    }
+
     pub fn ask(&mut self, db: &dyn Db, node: Node) -> Option<Value> {
         let evaluated = value(db, node);
         self.has_failure |= evaluated.outcome.is_err();
@@ -80,8 +87,16 @@ impl DependencyCollector {
         let has_no_owner = owner.scope != self.unit.scope && owner.scope.key(db).phase == Phase::Check;
         if has_no_owner {
             self.depend_on(Dependency::Text(owner.slot));
+        } else if owner != self.unit && key.kind == Kind::Expansion {
+            // The type of a call's instances comes from its module's listing.
+            for read in &value(db, node).reads {
+                if let ReadTarget::FolderInterface(_) = read.target {
+                    self.note(db, read.target);
+                }
+            }
+            return self.depend_on(Dependency::Keys(owner));
         } else if owner != self.unit {
-            self.depend_on(Dependency::Unit(owner));
+            self.depend_on(self.narrowest_dependency(db, key));
         }
         if matches!(key.kind, Kind::Unwritten | Kind::Object)
             && matches!(owner.slot.symbol(db), Symbol::Resource { mode: Mode::Data, .. })
@@ -90,6 +105,25 @@ impl DependencyCollector {
             self.unread.insert(node);
         }
         (has_no_owner || !is_covered(db, key)).then_some(node)
+    }
+
+    /// For a node of another unit.
+    fn narrowest_dependency(&self, db: &dyn Db, key: &NodeKey) -> Dependency {
+        let owner = key.instance.unit();
+        let is_own_call = |call: &Instance| {
+            call.unit() == owner && (key.instance.key == call.key || key.instance.key == InstanceKey::None)
+        };
+        match key.kind {
+            _ if !matches!(owner.slot.symbol(db), Symbol::Module(_)) => Dependency::Unit(owner),
+            // Their reads are followed to the outputs.
+            Kind::Whole | Kind::Object => Dependency::Keys(owner),
+            _ if matches!(key.part(db), Some(PartName::Argument(_)))
+                && self.unit.scope.key(db).caller.as_ref().is_some_and(is_own_call) =>
+            {
+                Dependency::Arguments(self.unit.scope)
+            }
+            _ => Dependency::Unit(owner),
+        }
     }
 
     pub fn depend_on(&mut self, source: Dependency) -> Option<Node> {

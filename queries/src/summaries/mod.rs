@@ -6,8 +6,10 @@
 mod check;
 mod collector;
 mod results;
+mod setback;
 pub(crate) mod small_set;
 mod summarize;
+mod worklist;
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -18,11 +20,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_config::{Configuration, FolderId, ModuleId, ModuleSource};
 
 pub use self::results::{BlockSummaries, BlockSummary, InstanceValues};
+use self::setback::{Journal, Setback};
 use self::summarize::{cost, summarize};
-use crate::db::{
-    Database, Db, FileInput, Loaded, MAX_PROJECT_STEPS, Phase, ResultInput, STEPS_PER_UNIT, Scope, ScopeKey,
-    Slot, Touched, Unit,
-};
+use self::worklist::Worklist;
+use crate::db::{Database, Db, FileInput, Loaded, Phase, ResultInput, Scope, ScopeKey, Slot, Touched, Unit};
 use crate::summaries::small_set::SmallSet;
 
 /// Something that a unit depends on.
@@ -30,6 +31,10 @@ use crate::summaries::small_set::SmallSet;
 pub(crate) enum Dependency {
     /// Its values and its interface.
     Unit(Unit),
+    /// Which instances it has, and its interface.
+    Keys(Unit),
+    /// The arguments that a module instance is called with, and the interface of the call.
+    Arguments(Scope),
     Interface(Slot),
     /// Its interface and its expressions, for a declaration that is evaluated where it has no summary.
     Text(Slot),
@@ -60,28 +65,11 @@ pub(crate) struct SummaryStore {
     /// Rough counts of the instances in use, and of the keys that edits have left behind.
     live: usize,
     dead: usize,
-}
-
-/// The units waiting to be asked. All inputs are set beforehand, so none needs asking twice.
-#[derive(Default)]
-struct Worklist {
-    waiting: Vec<Unit>,
-    seen: FxHashSet<Unit>,
-}
-
-impl Worklist {
-    /// Keeps the list itself from outgrowing memory.
-    fn foresee(&self, db: &dyn Db) {
-        if self.waiting.len() > MAX_PROJECT_STEPS / STEPS_PER_UNIT {
-            db.tables().meter.foresee(self.waiting.len() * STEPS_PER_UNIT);
-        }
-    }
-}
-
-impl Extend<Unit> for Worklist {
-    fn extend<I: IntoIterator<Item = Unit>>(&mut self, units: I) {
-        self.waiting.extend(units.into_iter().filter(|unit| self.seen.insert(*unit)));
-    }
+    /// For the units with many instances: what only their `count` or `for_each` depends on.
+    key_sources: FxHashMap<Unit, FxHashSet<Dependency>>,
+    /// Present during an edit.
+    journal: Option<Journal>,
+    setback: Option<Setback>,
 }
 
 impl SummaryStore {
@@ -93,6 +81,10 @@ impl SummaryStore {
     }
 
     pub fn update(&mut self, db: &Database, sources: Loaded, touched: &Touched) {
+        self.with_setbacks(db, touched, |store, touched| store.ask_touched(db, sources, touched));
+    }
+
+    fn ask_touched(&mut self, db: &Database, sources: Loaded, touched: &Touched) {
         let mut worklist = Worklist::default();
         if touched.modules || touched.environment {
             self.set_roots(db, sources, &mut worklist);
@@ -106,14 +98,20 @@ impl SummaryStore {
             worklist.foresee(db);
         }
         for slot in &touched.with_new_interface {
-            let units = self.units_of(db, *slot).map(Dependency::Unit);
+            let units = self.units_of(db, *slot).flat_map(|unit| {
+                let children = self.results.get(unit).into_iter().flat_map(|summary| &summary.children);
+                children
+                    .copied()
+                    .map(Dependency::Arguments)
+                    .chain([Dependency::Unit(unit), Dependency::Keys(unit)])
+            });
             worklist.extend(self.readers_of(Dependency::Interface(*slot)));
             worklist.extend(units.flat_map(|unit| self.readers_of(unit)));
         }
         let listings = touched.listings.iter().copied().map(Dependency::FolderInterface);
         let files = touched.files.iter().copied().map(Dependency::File);
         let results = touched.results.iter().copied().map(Dependency::Result);
-        worklist.extend(listings.chain(files).chain(results).flat_map(|input| self.readers_of(input)));
+        listings.chain(files).chain(results).for_each(|input| self.wake(input, &mut worklist));
         let (nodes, live) = (db.tables().nodes.count(), self.live);
         self.drain(db, worklist);
         if db.tables().nodes.count() > nodes {
@@ -135,11 +133,39 @@ impl SummaryStore {
 
     /// Whether a new database would free more memory than it is worth keeping the memos for.
     pub fn is_wasteful(&self) -> bool {
-        self.dead > self.live / 4 + 1000
+        let (live, dormant) = self.setback.as_ref().map_or((0, 0), |setback| (setback.live, setback.dormant));
+        self.dead.saturating_sub(dormant) > self.live.max(live) / 4 + 1000
     }
 
     fn readers_of(&self, source: Dependency) -> impl Iterator<Item = Unit> {
         self.readers.get(&source).into_iter().flat_map(SmallSet::iter)
+    }
+
+    fn wake(&self, source: Dependency, worklist: &mut Worklist) {
+        for reader in self.readers_of(source) {
+            match self.key_sources.get(&reader).is_some_and(|sources| sources.contains(&source)) {
+                true => worklist.add_partial(reader),
+                false => worklist.add(reader),
+            }
+        }
+    }
+
+    fn wake_readers(&self, old: &BlockSummary, new: &BlockSummary, worklist: &mut Worklist) {
+        let is_opaque = old.is_opaque || new.is_opaque;
+        if !is_opaque && old.has_same_values(new) {
+            return;
+        }
+        self.wake(Dependency::Unit(new.unit), worklist);
+        if is_opaque || !old.has_same_keys(new) {
+            self.wake(Dependency::Keys(new.unit), worklist);
+        }
+        let mut earlier = old.instances.iter().peekable();
+        for (instance, child) in new.instances.iter().zip(&new.children) {
+            while earlier.next_if(|it| it.key < instance.key).is_some() {}
+            if is_opaque || earlier.peek() != Some(&instance) {
+                self.wake(Dependency::Arguments(*child), worklist);
+            }
+        }
     }
 
     fn units_of(&self, db: &dyn Db, slot: Slot) -> impl Iterator<Item = Unit> {
@@ -152,7 +178,7 @@ impl SummaryStore {
         let mut chosen: FxHashMap<FolderId, (Vec<_>, ModuleId, _)> = FxHashMap::default();
         for (id, module) in sources.config.modules() {
             let ModuleSource::Folder { folder, path, .. } = &module.source else { continue };
-            let calls = sources.calls_to(id);
+            let calls = sources.config.calls_to(id);
             if chosen.get(folder).is_none_or(|(first, ..)| calls < *first) {
                 chosen.insert(*folder, (calls, id, path.clone()));
             }
@@ -177,13 +203,20 @@ impl SummaryStore {
         while !worklist.waiting.is_empty() {
             let mut wave = std::mem::take(&mut worklist.waiting);
             wave.retain(|unit| self.scopes.contains(&unit.scope));
+            let partial =
+                worklist.partial.iter().filter_map(|unit| Some((*unit, self.results.get(*unit)?.clone())));
+            let partial: FxHashMap<_, _> = partial.collect();
             // One thread stores its summaries while the others go on evaluating.
             let shared = Mutex::new((&mut *self, &mut worklist));
             let ask = |db: &Database, units: &[Unit]| {
                 let mut summaries = Vec::with_capacity(units.len());
                 for neighbours in units.chunk_by(|a, b| a.scope == b.scope) {
                     let module = neighbours[0].scope.address(db);
-                    summaries.extend(neighbours.iter().map(|unit| summarize(db, *unit, &module)));
+                    summaries.extend(
+                        neighbours
+                            .iter()
+                            .map(|unit| summarize(db, *unit, &module, partial.get(unit).map(Arc::as_ref))),
+                    );
                 }
                 let (store, worklist) = &mut *shared.lock();
                 for (unit, summary) in units.iter().zip(summaries) {
@@ -212,9 +245,14 @@ impl SummaryStore {
         db.tables().meter.refund(old.map_or(0, |old| cost(old.instances.len(), old.parts.len())));
         self.reindex(unit, old, new);
         // If the unit was added or removed, an interface or a call has changed, which has queued its readers already.
-        if old.zip(new).is_some_and(|(old, new)| old.is_opaque || new.is_opaque || !old.has_same_values(new))
-        {
-            worklist.extend(self.readers_of(Dependency::Unit(unit)));
+        if let Some((old, new)) = old.zip(new) {
+            self.wake_readers(old, new, worklist);
+        }
+        if let Some(journal) = &mut self.journal {
+            journal.units.push(unit);
+            if old.zip(new).is_some_and(|(old, new)| new.is_opaque && new.has_failed() && !old.has_failed()) {
+                journal.note_failure(unit);
+            }
         }
         let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.children));
         self.replace_scopes(db, old, new, worklist);
@@ -237,15 +275,43 @@ impl SummaryStore {
                 index.entry(*source).or_default().insert(unit);
             }
         }
+        match new.filter(|summary| summary.key_sources > 0) {
+            Some(new) => {
+                drop(self.key_sources.insert(
+                    unit,
+                    new_sources[new_sources.len() - new.key_sources..].iter().copied().collect(),
+                ))
+            }
+            None if old.is_some_and(|old| old.key_sources > 0) => drop(self.key_sources.remove(&unit)),
+            None => {}
+        }
         if new.is_some_and(|summary| !summary.troubled.is_empty()) {
             self.troubled.insert(unit);
         } else if old.is_some() {
             self.troubled.remove(&unit);
         }
         let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.instances));
-        let is_gone = |key| new.binary_search_by(|kept: &InstanceValues| kept.key.cmp(key)).is_err();
-        self.dead += old.iter().filter(|instance| is_gone(&instance.key)).count();
+        let mut kept = new.iter().peekable();
+        let is_gone = |instance: &&InstanceValues| {
+            while kept.next_if(|it| it.key < instance.key).is_some() {}
+            kept.next_if(|it| it.key == instance.key).is_none()
+        };
+        self.dead += old.iter().filter(is_gone).count();
         self.live = self.live + new.len() - old.len();
+    }
+
+    /// Returns whether that changed anything.
+    fn set_scope(&mut self, db: &dyn Db, scope: Scope, is_present: bool) -> bool {
+        if self.scopes.contains(&scope) == is_present {
+            return false;
+        }
+        for set in [&mut self.scopes, self.scopes_by_folder.entry(scope.key(db).folder).or_default()] {
+            _ = if is_present { set.insert(scope) } else { set.remove(&scope) };
+        }
+        if let Some(journal) = &mut self.journal {
+            journal.scopes.push((scope, !is_present));
+        }
+        true
     }
 
     fn replace_scopes(&mut self, db: &dyn Db, old: &[Scope], new: &[Scope], worklist: &mut Worklist) {
@@ -254,15 +320,13 @@ impl SummaryStore {
         }
         let kept: FxHashSet<_> = new.iter().collect();
         for &scope in old.iter().filter(|scope| !kept.contains(scope)) {
-            self.scopes.remove(&scope);
-            self.scopes_by_folder.entry(scope.key(db).folder).or_default().remove(&scope);
+            self.set_scope(db, scope, false);
             for slot in db.slots(scope.key(db).folder) {
                 self.replace(db, Unit { scope, slot: *slot }, None, worklist);
             }
         }
         for &scope in new {
-            if self.scopes.insert(scope) {
-                self.scopes_by_folder.entry(scope.key(db).folder).or_default().insert(scope);
+            if self.set_scope(db, scope, true) {
                 // A new module instance's blocks skip the `seen` set to save memory. Evaluating one twice is harmless.
                 worklist.waiting.extend(units_in(db, scope));
                 worklist.foresee(db);

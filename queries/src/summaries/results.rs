@@ -49,6 +49,8 @@ pub struct BlockSummary {
     /// The results that it reads of data sources that nothing has supplied.
     pub(crate) unread: Box<[Node]>,
     pub(crate) sources: Box<[Dependency]>,
+    /// How many of the last sources only its `count` or `for_each` reads. Zero unless its instances can be asked apart.
+    pub(crate) key_sources: usize,
     pub(crate) children: Box<[Scope]>,
 }
 
@@ -57,7 +59,7 @@ pub struct BlockSummary {
 pub struct InstanceValues {
     pub key: InstanceKey,
     /// In the order of `BlockSummary::parts`. `None` is a failure.
-    pub values: Box<[Option<Value>]>,
+    pub values: Arc<[Option<Value>]>,
     /// What mocks or state give: an object, null for nothing, or unknown for a deferred read.
     pub given: Option<Value>,
     /// Present for a resource whose unset attributes may get defaults.
@@ -141,7 +143,7 @@ impl BlockSummary {
 
     /// Whether a change of some object's results may change what this means, although its values stay equal.
     pub fn follows_results(&self) -> bool {
-        let values = self.instances.iter().flat_map(|instance| &instance.values).chain([&self.repetition]);
+        let values = self.instances.iter().flat_map(|instance| &*instance.values).chain([&self.repetition]);
         values.flatten().any(|value| !value.is_wholly_known())
             || self.outline.lifecycle.as_ref().is_some_and(|lifecycle| !lifecycle.triggers.is_empty())
     }
@@ -149,6 +151,16 @@ impl BlockSummary {
     pub fn has_same_values(&self, other: &Self) -> bool {
         (&self.repetition, self.expansion_failed, &self.parts, &self.instances)
             == (&other.repetition, other.expansion_failed, &other.parts, &other.instances)
+    }
+
+    pub(super) fn has_same_keys(&self, other: &Self) -> bool {
+        self.keys().eq(other.keys())
+            && (self.repetition == other.repetition
+                || self.keys().all(|key| *key != InstanceKey::Placeholder))
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &InstanceKey> {
+        self.instances.iter().map(|instance| &instance.key)
     }
 
     pub(crate) fn order(&self) -> (Phase, &ModuleAddress, &Symbol) {
@@ -203,6 +215,10 @@ impl BlockSummaries {
             }
         }
         sides
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub(crate) fn get(&self, unit: Unit) -> Option<&Arc<BlockSummary>> {

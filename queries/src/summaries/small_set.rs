@@ -39,6 +39,13 @@ impl<T: Copy + Eq + Hash, const INLINE: usize> SmallSet<T, INLINE> {
         }
     }
 
+    pub fn contains(&self, member: T) -> bool {
+        match self {
+            Self::Few(members) => members.contains(&member),
+            Self::Many(members) => members.contains(&member),
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.iter().next().is_none()
     }

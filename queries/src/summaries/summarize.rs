@@ -24,14 +24,18 @@ use crate::eval::{
 
 /// Fewer instances than this are not worth a task of their own.
 const INSTANCES_PER_TASK: usize = 64;
+/// Fewer are all asked again when one may have changed.
+const INSTANCES_ASKED_APART: usize = 4;
 
 type Keys = SmallVec<[InstanceKey; 1]>;
 
-/// `None` if nothing of that name is declared, or there is nothing to keep of its check.
+/// `None` if nothing of that name is declared, or there is nothing to keep of its check. `earlier` is given if nothing
+/// but its `count` or `for_each` has changed since.
 pub(super) fn summarize(
     database: &Database,
     unit: Unit,
     module: &ModuleAddress,
+    earlier: Option<&BlockSummary>,
 ) -> Option<Arc<BlockSummary>> {
     let db: &dyn Db = database;
     let (interface, symbol, scope) =
@@ -60,8 +64,21 @@ pub(super) fn summarize(
     let names = unwritten_value.into_iter().chain(parts.iter().map(|part| part.name.clone()));
     let names: Box<[_]> = if keys.is_empty() { Box::default() } else { names.collect() };
     db.tables().meter.charge(cost(keys.len(), names.len()));
+    let asks_apart = keys.len() >= INSTANCES_ASKED_APART
+        && !interface.outline.provisions_peers
+        && db.tables().purpose == Purpose::Editing;
+    let of_keys = asks_apart.then(|| std::mem::replace(&mut collector, DependencyCollector::new(db, unit)));
     let instances = if is_variable && !keys.is_empty() {
         vec![collector.variable(db, unit, interface)]
+    } else if let Some(earlier) = earlier.filter(|earlier| earlier.key_sources > 0 && !keys.is_empty()) {
+        collector
+            .sources
+            .extend(earlier.sources[..earlier.sources.len() - earlier.key_sources].iter().copied());
+        let kept = kept_instances(earlier, repetition.as_ref(), &keys);
+        let changed: Vec<_> =
+            keys.iter().zip(&kept).filter(|(_, kept)| kept.is_none()).map(|(key, _)| key.clone()).collect();
+        let mut asked = collector.instances(database, interface, parts, &changed).into_iter();
+        kept.into_iter().filter_map(|kept| kept.cloned().or_else(|| asked.next())).collect()
     } else {
         collector.instances(database, interface, parts, &keys)
     };
@@ -90,6 +107,19 @@ pub(super) fn summarize(
     let is_annotated = !keys.is_empty()
         && interface.reads_locally()
         && instances.iter().any(|instance| !instance.given.as_ref().is_some_and(Value::is_known));
+    let mut sources: Vec<_> = collector.sources.iter().collect();
+    let own_sources = sources.len();
+    if let Some(of_keys) = of_keys {
+        sources.extend(of_keys.sources.iter().filter(|source| !collector.sources.contains(*source)));
+        collector.absorb_notes(of_keys);
+    }
+    // The check phase keeps no values to compare, and locals are all that others read in it.
+    let is_opaque = collector.has_failure
+        || is_annotated
+        || scope.phase == Phase::Check && matches!(symbol, Symbol::Local(_))
+        || interface.graph_cycle(scope.module).is_some();
+    // Nothing records which instance has brought a problem or unread data.
+    let is_plain = !is_opaque && collector.troubled.is_empty() && collector.unread.is_empty();
     let calls = keys.into_iter().filter(|_| matches!(symbol, Symbol::Module(_)));
     Some(Arc::new(BlockSummary {
         module: module.clone(),
@@ -107,16 +137,34 @@ pub(super) fn summarize(
         expansion_failed,
         unit,
         phase: scope.phase,
-        // The check phase keeps no values to compare, and locals are all that others read in it.
-        is_opaque: collector.has_failure
-            || is_annotated
-            || scope.phase == Phase::Check && matches!(symbol, Symbol::Local(_))
-            || interface.graph_cycle(scope.module).is_some(),
+        is_opaque,
         troubled: collector.troubled.into(),
         unread: collector.unread.iter().collect(),
-        sources: collector.sources.iter().collect(),
+        key_sources: if is_plain { sources.len() - own_sources } else { 0 },
+        sources: sources.into(),
         children: calls.filter_map(|key| child_scope(db, unit.instance(key), interface)).collect(),
     }))
+}
+
+/// For each key, the earlier instance if its `each.value` is the same.
+fn kept_instances<'a>(
+    earlier: &'a BlockSummary,
+    repetition: Option<&Value>,
+    keys: &[InstanceKey],
+) -> Vec<Option<&'a InstanceValues>> {
+    let [old, new] =
+        [earlier.repetition.as_ref(), repetition].map(|it| it.filter(|_| !earlier.symbol.is_import()));
+    let mut instances = earlier.instances.iter().enumerate().peekable();
+    let kept = |(position, key): (usize, &InstanceKey)| {
+        while instances.next_if(|(_, it)| it.key < *key).is_some() {}
+        let (before, instance) = instances.next_if(|(_, it)| it.key == *key)?;
+        let is_same = match (old?.entries(), new?.entries()) {
+            (Some(old), Some(new)) => old[before].1 == new[position].1,
+            (old, new) => old.is_none() && new.is_none(),
+        };
+        is_same.then_some(instance)
+    };
+    keys.iter().enumerate().map(kept).collect()
 }
 
 /// The steps charged for a summary.
@@ -151,9 +199,7 @@ impl DependencyCollector {
         for (run, collector) in runs.collect::<Vec<_>>() {
             instances.extend(run);
             self.sources.extend(collector.sources.iter());
-            self.troubled.extend(collector.troubled);
-            self.unread.extend(collector.unread.iter());
-            self.has_failure |= collector.has_failure;
+            self.absorb_notes(collector);
         }
         instances
     }
@@ -181,7 +227,7 @@ impl DependencyCollector {
                     None => self.ask(db, node.member(db, &[])),
                 }
             });
-            let values: Box<[_]> = values.collect();
+            let values: Arc<[_]> = values.collect();
             let surroundings =
                 followed.as_ref().map(|names| self.surroundings(db, &instance, interface, names));
             let given = match has_results {

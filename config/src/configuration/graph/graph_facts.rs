@@ -1,11 +1,10 @@
 //! What the graph says of single declarations: their graph cycles, and what defers the read of a data source.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 
 use super::graph_cycles::GraphAnalysis;
-use super::{Graph, GraphCycleId, Node, Site};
+use super::prerequisites::Upstream;
+use super::{Graph, GraphCycleId, Node, Prerequisites, Site};
 use crate::configuration::names::{NameIndex, Via};
 use crate::configuration::{Configuration, ModuleId, PartName, Symbol};
 
@@ -14,8 +13,8 @@ use crate::configuration::{Configuration, ModuleId, PartName, Symbol};
 pub struct GraphFacts {
     /// Equal for the members of one graph cycle, and unchanged by unrelated edits. A call in several has the first.
     pub graph_cycle: Option<GraphCycleId>,
-    /// Of a data source: the managed resources whose pending creation defers its read, sorted.
-    pub waits_for: Arc<[(ModuleId, Symbol)]>,
+    /// Of a data source: the managed resources whose pending creation defers its read.
+    pub waits_for: Prerequisites,
     /// Of a resource: the `import` blocks that name it, sorted.
     pub imports: Vec<(ModuleId, Symbol)>,
 }
@@ -39,7 +38,7 @@ impl Configuration {
     /// Works out all graph facts anew, and gives the declarations whose facts differ from before.
     pub(in crate::configuration) fn analyse_graph(&mut self) -> Vec<(ModuleId, Symbol)> {
         let graph = self.graph();
-        let mut facts = Waits::new(&graph).facts();
+        let mut facts = waits(&graph);
         for &(target, import) in &graph.imports {
             let [target, import] = [target, import]
                 .map(|node| graph.describe(Node(node)).map(|(module, it, _)| (module, it.symbol.clone())));
@@ -60,89 +59,41 @@ impl Configuration {
     }
 }
 
-struct Waits<'g, 'a> {
-    graph: &'g Graph<'a>,
-    /// For each node, the last search that reached it.
-    visits: Vec<u32>,
-    search: u32,
+fn waits(graph: &Graph) -> FxHashMap<(ModuleId, Symbol), GraphFacts> {
+    let (mut upstream, mut facts) = (Upstream::new(graph), FxHashMap::default());
+    for site in graph.order.iter().filter_map(|&id| graph.site(id)) {
+        let sources = &site.names.listing().data_sources;
+        if sources.is_empty() {
+            continue;
+        }
+        let calls = std::iter::successors(graph.call(site.id), |(caller, ..)| graph.call(caller.id));
+        let inherited = calls.map(|(caller, slot, _)| explicit(graph, &mut upstream, caller, slot));
+        let inherited = Prerequisites::new(Vec::new(), inherited.collect());
+        for (slot, source) in site.names.listed(sources) {
+            let mut earlier = vec![inherited.clone(), explicit(graph, &mut upstream, site, slot)];
+            earlier.extend(source.part(&PartName::Conditions).map(|_| upstream.of(site.base + slot)));
+            let named = site.names[slot].links.iter().filter(|link| link.from == Via::Direct);
+            let managed = named.filter_map(|link| upstream.resource(site.base + link.to));
+            let waits_for = Prerequisites::new(managed.collect(), earlier);
+            if !waits_for.is_empty() {
+                facts.insert(
+                    (site.id, source.symbol.clone()),
+                    GraphFacts { waits_for, ..GraphFacts::default() },
+                );
+            }
+        }
+    }
+    facts
 }
 
-impl<'g, 'a> Waits<'g, 'a> {
-    fn new(graph: &'g Graph<'a>) -> Self {
-        Self { graph, visits: vec![0; graph.size()], search: 0 }
-    }
-
-    fn facts(mut self) -> FxHashMap<(ModuleId, Symbol), GraphFacts> {
-        let graph = self.graph;
-        let mut facts = FxHashMap::default();
-        let mut of_calls: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
-        for site in graph.order.iter().filter_map(|&id| graph.site(id)) {
-            let sources = &site.names.listing().data_sources;
-            if sources.is_empty() {
-                continue;
-            }
-            let mut inherited = Vec::new();
-            let calls = std::iter::successors(graph.call(site.id), |(caller, ..)| graph.call(caller.id));
-            for (caller, slot, _) in calls {
-                let waits = of_calls.entry(caller.base + slot).or_insert_with(|| self.explicit(caller, slot));
-                inherited.extend(&*waits);
-            }
-            let shared = self.resources(inherited.clone());
-            for (slot, source) in site.names.listed(sources) {
-                let mut own = self.explicit(site, slot);
-                if source.part(&PartName::Conditions).is_some() {
-                    own.extend(self.upstream(vec![site.base + slot]));
-                }
-                let named = site.names[slot].links.iter().filter(|link| link.from == Via::Direct);
-                let managed = named.filter(|link| site.names[link.to].symbol.is_managed());
-                own.extend(managed.map(|link| site.base + link.to));
-                let waits_for = if own.is_empty() {
-                    shared.clone()
-                } else {
-                    self.resources([own, inherited.clone()].concat())
-                };
-                if !waits_for.is_empty() {
-                    let key = (site.id, source.symbol.clone());
-                    facts.insert(key, GraphFacts { waits_for, ..GraphFacts::default() });
-                }
-            }
+/// What a block's `depends_on` stands for: a resource for itself, and anything else for all that it needs.
+fn explicit(graph: &Graph, upstream: &mut Upstream, site: Site, slot: NameIndex) -> Prerequisites {
+    let (mut resources, mut earlier) = (Vec::new(), Vec::new());
+    for link in site.names[slot].links.iter().filter(|link| link.from == Via::DependsOn) {
+        match site.names[link.to].symbol {
+            Symbol::Resource { .. } => resources.extend(upstream.resource(graph.follow(site, link))),
+            _ => earlier.push(upstream.of(graph.follow(site, link))),
         }
-        facts
     }
-
-    /// What a block's `depends_on` stands for: a resource for itself, and anything else for all that it needs.
-    fn explicit(&mut self, site: Site, slot: NameIndex) -> Vec<u32> {
-        let (mut resources, mut others) = (Vec::new(), Vec::new());
-        for link in site.names[slot].links.iter().filter(|link| link.from == Via::DependsOn) {
-            let is_resource = matches!(site.names[link.to].symbol, Symbol::Resource { .. });
-            (if is_resource { &mut resources } else { &mut others }).push(self.graph.follow(site, link));
-        }
-        resources.extend(self.upstream(others));
-        resources
-    }
-
-    /// The managed resources that these nodes are or depend on.
-    fn upstream(&mut self, mut stack: Vec<u32>) -> Vec<u32> {
-        self.search += 1;
-        let mut found = Vec::new();
-        while let Some(node) = stack.pop() {
-            if std::mem::replace(&mut self.visits[node as usize], self.search) != self.search {
-                stack.extend(self.graph.edges_of(node));
-                found.extend(self.managed(node).map(|_| node));
-            }
-        }
-        found
-    }
-
-    fn managed(&self, node: u32) -> Option<(ModuleId, &'a Symbol)> {
-        let (module, declaration, _) = self.graph.describe(Node(node))?;
-        declaration.symbol.is_managed().then_some((module, &declaration.symbol))
-    }
-
-    fn resources(&self, nodes: Vec<u32>) -> Arc<[(ModuleId, Symbol)]> {
-        let mut resources: Vec<_> = nodes.into_iter().filter_map(|node| self.managed(node)).collect();
-        resources.sort_unstable();
-        resources.dedup();
-        resources.into_iter().map(|(module, symbol)| (module, symbol.clone())).collect()
-    }
+    Prerequisites::new(resources, earlier)
 }

@@ -5,6 +5,7 @@ mod components;
 mod graph_cycles;
 mod graph_facts;
 mod overview;
+mod prerequisites;
 
 use rayon::prelude::*;
 use tflive_syntax::Name;
@@ -14,6 +15,7 @@ pub use self::graph_cycles::{GraphCycle, GraphCycleId};
 pub(super) use self::graph_facts::GraphAnalyses;
 pub use self::graph_facts::GraphFacts;
 pub use self::overview::Block;
+pub use self::prerequisites::Prerequisites;
 use super::names::{GraphLink, NameIndex, Names, Via};
 use super::{Configuration, Declaration, ModuleId, PartName, ProviderName, Symbol};
 

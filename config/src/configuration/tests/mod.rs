@@ -125,7 +125,14 @@ impl Fixture {
             .filter(|(.., graph_facts)| !graph_facts.waits_for.is_empty());
         let mut lines: Vec<_> = waiting
             .map(|(module, symbol, graph_facts)| {
-                format!("{} waits for {}\n", self.address(module, symbol), list(&graph_facts.waits_for))
+                let address = |(calls, symbol): &(Vec<_>, Symbol)| {
+                    format!(
+                        "{}{symbol}",
+                        String::from_iter(calls.iter().map(|call| format!("module.{call}.")))
+                    )
+                };
+                let names = std::collections::BTreeSet::from_iter(graph_facts.waits_for.iter().map(address));
+                format!("{} waits for {}\n", self.address(module, symbol), Vec::from_iter(names).join(", "))
             })
             .collect();
         lines.sort();

@@ -35,11 +35,13 @@ impl Explainer<'_> {
         let used = convert(used, &Type::String).ok()?;
         let (file, candidates) = self.scalars_of(source)?;
         let mut clues = Clues::default();
-        for (input, step) in way { match input {
- Some(Input::Node(node)) => self.add_clues(*node, &mut clues),
- Some(Input::File(_)) => {}
- None => clues.names.extend(step.address.split(['.', '[', ']', '"']).map(Name::new)),
-} }
+        for (input, step) in way {
+            match input {
+                Some(Input::Node(node)) => self.add_clues(*node, &mut clues),
+                Some(Input::File(_)) => {}
+                None => clues.names.extend(step.address.split(['.', '[', ']', '"']).map(Name::new)),
+            }
+        }
         let best = clues.best(&candidates, used.as_str()?)?;
         let mut address = source.1.address.clone() + if source.1.origin == Origin::File { ": " } else { "" };
         for key in &best.path {

@@ -97,7 +97,7 @@ pub fn groups(changes: &Changes) -> Vec<&[Change]> {
         (Some(Certainty::Certain), _) => 1,
         (Some(Certainty::Possible), _) => 2,
         _ if change.variable_or_local() == Some(change.owner()) => 5,
- _ if change.owner().starts_with("data.") || change.owner().contains(".data.") => 4,
+        _ if change.owner().starts_with("data.") || change.owner().contains(".data.") => 4,
         _ => 3,
     };
     let mut groups: Vec<_> = changes.values().chunk_by(|a, b| a.owner() == b.owner()).collect();

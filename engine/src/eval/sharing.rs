@@ -1,0 +1,169 @@
+//! Uses the host's memo for loops and calls on large values.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use tflive_syntax::{ExprId, For};
+
+use super::for_loop::Harvest;
+use super::{Evaluated, Evaluator};
+use crate::Value;
+use crate::limits::REFERENCE_STEPS;
+use crate::memo::{Circumstances, Exchange, Loop, Outcome, Recorder, Task, Trace, Turn};
+
+/// The turns of a loop while it runs, beside those of its last run.
+pub(super) struct Turns<'a> {
+    trace: &'a RefCell<Trace>,
+    earlier: Option<&'a Loop>,
+    /// For each earlier exchange that has been asked again: its new position, if it still holds.
+    verdicts: Vec<Option<Option<u32>>>,
+    /// The earlier turn that is likely to come next.
+    expected: usize,
+    /// The earlier turns by their first symbol that is not null, made when the order is first broken.
+    index: Option<FxHashMap<&'a Value, usize>>,
+    taken: Vec<Turn>,
+}
+
+fn label(symbols: &[Value; 2]) -> &Value {
+    &symbols[usize::from(symbols[0].is_null())]
+}
+
+impl<'a> Evaluator<'a> {
+    fn circumstances(&self) -> Circumstances {
+        Circumstances { wants_terms: self.wants_terms, is_quiet: self.quiet, lacks_schema: self.lacks_schema }
+    }
+
+    pub(super) fn can_share(&mut self) -> bool {
+        let is_ordinary = self.observed.is_none() && self.variables.is_none() && self.unknown_loops == 0;
+        is_ordinary && self.host.memo().is_some() && {
+            let is_aside = self.host.look_aside(false);
+            self.host.look_aside(is_aside);
+            !is_aside
+        }
+    }
+
+    /// Gives what `work` gives, or what it gave for the same node and operands if its host still answers the same.
+    pub(super) fn shared(
+        &mut self,
+        id: ExprId,
+        operands: impl IntoIterator<Item = Value>,
+        work: impl FnOnce(&mut Evaluator) -> Evaluated,
+    ) -> Evaluated {
+        let task = Task::new(&self.expression[id], self.circumstances(), operands);
+        if let Some(known) = self.host.memo().and_then(|memo| memo.recall(&task))
+            && known.exchanges.iter().all(|exchange| exchange.holds(self.host))
+        {
+            self.lacks_schema |= known.lacks_schema;
+            self.spend(id, 1 + REFERENCE_STEPS * known.exchanges.len())?;
+            return Ok(known.value.clone());
+        }
+        let (errors, spent, trace) = (self.errors.len(), self.budget.work, RefCell::default());
+        let value = self.recording(&trace, work)?;
+        let Trace { exchanges, is_incomplete, .. } = trace.into_inner();
+        let Some(memo) =
+            self.host.memo().filter(|_| !is_incomplete && !self.failed && self.errors.len() == errors)
+        else {
+            return Ok(value);
+        };
+        let built = value.weight().min(value.length_range().0 + self.budget.work - spent);
+        let _place = (Some(self.expression.clone()), None);
+        Ok(memo.keep(task, Outcome { value, exchanges, lacks_schema: self.lacks_schema, _place }, built))
+    }
+
+    fn recording<T>(&mut self, trace: &RefCell<Trace>, work: impl FnOnce(&mut Evaluator) -> T) -> T {
+        let mut host = Recorder { host: self.host, trace, is_aside: false };
+        let (scope, errors) = (self.scope.clone(), std::mem::take(&mut self.errors));
+        let mut inner = Evaluator { host: &mut host, budget: self.budget, scope, errors, ..*self };
+        let result = work(&mut inner);
+        (self.errors, self.failed, self.lacks_schema) = (inner.errors, inner.failed, inner.lacks_schema);
+        result
+    }
+
+    /// Runs a loop of a value that the host has evaluated before, taking over the turns that an edit has not reached.
+    pub(super) fn resumed_loop(&mut self, owner: u64, id: ExprId, collection: &Value) -> Evaluated {
+        let earlier = self.host.memo().and_then(|memo| memo.take_loop(owner, id));
+        let earlier = earlier.filter(|earlier| earlier.expression == *self.expression);
+        let (trace, length) = (RefCell::default(), collection.length_range().0);
+        let verdicts = vec![None; earlier.as_ref().map_or(0, |earlier| earlier.exchanges.len())];
+        let taken = Vec::with_capacity(length);
+        let mut turns =
+            Turns { trace: &trace, earlier: earlier.as_ref(), verdicts, expected: 0, index: None, taken };
+        let value = self.recording(&trace, |inner| inner.loop_over(id, collection, Some(&mut turns)))?;
+        let (turns, Trace { exchanges, is_incomplete, .. }) = (turns.taken, trace.take());
+        if let Some(memo) = self.host.memo().filter(|_| !is_incomplete) {
+            memo.keep_loop(owner, id, Loop { expression: self.expression.clone(), exchanges, turns });
+        }
+        Ok(value)
+    }
+
+    /// A turn that is taken over counts for the steps that it took, so limits do not depend on earlier edits.
+    pub(super) fn remembered_turn(
+        &mut self,
+        id: ExprId,
+        each: &For,
+        harvest: &mut Harvest,
+        turns: &mut Turns,
+    ) -> Evaluated<()> {
+        let symbols = match &self.scope[..] {
+            [(_, key), (_, value)] => [key.clone(), value.clone()],
+            only => [Value::null(), only[0].1.clone()],
+        };
+        let (circumstances, spent, errors) = (self.circumstances(), self.budget.work, self.errors.len());
+        let (count, had_failed) = (harvest.count(), std::mem::take(&mut self.failed));
+        let earlier =
+            turns.find(&symbols).filter(|turn| turn.circumstances == circumstances && harvest.is_plain());
+        let asked = match earlier.and_then(|turn| Some((turn, turns.ask_again(turn, self)?))) {
+            Some((turn, asked)) => {
+                self.lacks_schema = turn.lacks_schema;
+                self.spend(id, turn.work)?;
+                turn.member.clone().map_or(Ok(()), |(key, value)| harvest.add(id, key, value))?;
+                asked
+            }
+            None => {
+                turns.trace.borrow_mut().recent.clear();
+                self.turn(id, each, harvest)?;
+                turns.trace.borrow().recent.as_slice().into()
+            }
+        };
+        if harvest.is_plain() && !self.failed && self.errors.len() == errors {
+            let (member, work) =
+                (harvest.last().filter(|_| harvest.count() > count), self.budget.work - spent);
+            turns.taken.push(Turn {
+                symbols,
+                circumstances,
+                asked,
+                work,
+                lacks_schema: self.lacks_schema,
+                member,
+            });
+        }
+        self.failed |= had_failed;
+        Ok(())
+    }
+}
+
+impl<'a> Turns<'a> {
+    fn find(&mut self, symbols: &[Value; 2]) -> Option<&'a Turn> {
+        let earlier = &self.earlier?.turns;
+        if earlier.get(self.expected).is_none_or(|turn| label(&turn.symbols) != label(symbols)) {
+            let all = || {
+                earlier.iter().enumerate().map(|(position, turn)| (label(&turn.symbols), position)).collect()
+            };
+            self.expected = *self.index.get_or_insert_with(all).get(label(symbols))?;
+        }
+        self.expected += 1;
+        Some(&earlier[self.expected - 1]).filter(|turn| turn.symbols == *symbols)
+    }
+
+    /// The new positions of what a turn asked, if all answers are the same.
+    fn ask_again(&mut self, turn: &Turn, evaluator: &mut Evaluator) -> Option<Box<[u32]>> {
+        let exchanges: &[Exchange] = &self.earlier?.exchanges;
+        let position = |earlier: &u32| {
+            *self.verdicts[*earlier as usize].get_or_insert_with(|| {
+                let holds = exchanges[*earlier as usize].holds(evaluator.host);
+                self.trace.borrow_mut().recent.pop().filter(|_| holds)
+            })
+        };
+        turn.asked.iter().map(position).collect()
+    }
+}

@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 
 use crate::editor::Document;
-use crate::{Baseline, Edit, Entry, Generated, Lowered, Options, Project, Snapshot};
+use crate::{Baseline, Edit, Entry, Generated, Lowered, Options, Project, Snapshot, Workspace};
 
 macro_rules! debug_showing {
     ($($name:ident { $($field:ident: $value:expr),* })*) => {$(
@@ -26,5 +26,6 @@ debug_showing! {
     Lowered { files: |it: &Lowered| it.files().count() }
     Options {}
     Project { root: Project::root, revision: Project::revision }
+    Workspace { folder: Workspace::folder }
     Snapshot { root: |it: &Snapshot| it.root.clone() }
 }

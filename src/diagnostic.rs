@@ -48,6 +48,18 @@ impl Diagnostic {
         findings.iter().map(diagnostic).collect()
     }
 
+    /// The same, with the names of files starting from another folder than the root module's.
+    #[must_use]
+    pub fn seen_from(&self, folder: &std::path::Path) -> Self {
+        let related =
+            self.related.iter().map(|(location, note)| (location.seen_from(folder), note.clone())).collect();
+        Self {
+            location: self.location.as_ref().map(|location| location.seen_from(folder)),
+            related,
+            ..self.clone()
+        }
+    }
+
     /// How much it matters.
     pub fn severity(&self) -> Severity {
         self.severity

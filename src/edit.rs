@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tflive_config::files::{FileSystem, Overlay, normalized};
+use tflive_config::files::{FileSystem, Overlay, normalized, real_path};
 
 use crate::{Error, Options};
 
@@ -69,10 +69,30 @@ impl Edit {
 
     /// Returns the paths that may have changed.
     pub(crate) fn lay_over(&self, root: &Path, files: &mut Overlay) -> Result<Vec<PathBuf>, Error> {
+        self.lay(root, files, Path::to_owned)
+    }
+
+    /// The same, with each file kept under its real path. Both names are returned.
+    pub(crate) fn lay_over_real_paths(
+        &self,
+        root: &Path,
+        files: &mut Overlay,
+    ) -> Result<Vec<PathBuf>, Error> {
+        let before = files.clone();
+        self.lay(root, files, |path| real_path(&before, path))
+    }
+
+    fn lay(
+        &self,
+        root: &Path,
+        files: &mut Overlay,
+        rename: impl Fn(&Path) -> PathBuf,
+    ) -> Result<Vec<PathBuf>, Error> {
         let mut paths = Vec::new();
         let mut touch = |path: &Path| {
-            let path = normalized(&root.join(path));
-            paths.push(path.clone());
+            let named = normalized(&root.join(path));
+            let path = rename(&named);
+            paths.extend((named != path).then_some(named).into_iter().chain([path.clone()]));
             path
         };
         for step in &self.steps {

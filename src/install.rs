@@ -93,6 +93,7 @@ impl Project {
     /// # Errors
     /// If the program is missing or fails. Nothing is changed then.
     pub fn install(&self, installation: &Installation) -> Result<(), Error> {
+        self.unless_unit()?;
         self.with_view(|view, _| install(view, installation)).map_err(Error::io)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -34,8 +34,12 @@ pub struct Position {
 }
 
 /// What the locations in one file share.
+#[derive(Clone)]
 struct Source {
+    path: PathBuf,
     filename: String,
+    /// It is a file that Terragrunt reads, whose strings may end up anywhere.
+    is_of_unit: bool,
     line_starts: Vec<usize>,
     reader: RevisionReader,
     /// For each line, whether it may hold a secret. Worked out when first asked for.
@@ -49,6 +53,21 @@ impl Source {
     }
 
     fn find_secret_lines(&self, place: &Place) -> Option<Vec<bool>> {
+        if self.is_of_unit {
+            let names_a_place = |line: &str| {
+                matches!(
+                    line.split([' ', '=']).next(),
+                    Some("source" | "path" | "config_path" | "include" | "dependency" | "generate")
+                )
+            };
+            return Some(
+                place
+                    .text
+                    .split('\n')
+                    .map(|line| line.contains('"') && !names_a_place(line.trim_start()))
+                    .collect(),
+            );
+        }
         let mut lines = vec![false; self.line_starts.len()];
         for range in self.reader.read(|view| view.secrets_in(&place.path, &place.text)).ok()? {
             let last = range.end.saturating_sub(1).max(range.start);
@@ -61,7 +80,7 @@ impl Source {
 impl Location {
     /// The file's absolute path.
     pub fn path(&self) -> &Path {
-        &self.place.path
+        &self.source.path
     }
 
     /// The file's path from the root module, with forward slashes.
@@ -82,6 +101,12 @@ impl Location {
         let lines = self.source.secret_lines.get_or_init(|| self.source.find_secret_lines(&self.place));
         let own = lines.as_ref().and_then(|lines| lines.get(self.start.line - 1..self.end.line));
         own.is_none_or(|own| own.contains(&true))
+    }
+
+    pub(crate) fn seen_from(&self, folder: &Path) -> Self {
+        self.may_show_secret();
+        let source = Source { filename: relative(folder, self.path()), ..Source::clone(&self.source) };
+        Self { source: Arc::new(source), ..self.clone() }
     }
 
     /// The bytes of [`source`](Self::source) that it covers.
@@ -125,7 +150,7 @@ impl Serialize for Location {
 impl PartialEq for Location {
     fn eq(&self, other: &Self) -> bool {
         let (own, others) = (&self.place, &other.place);
-        (&own.range, &own.path, self.filename()) == (&others.range, &others.path, other.filename())
+        (&own.range, self.path(), self.filename()) == (&others.range, other.path(), other.filename())
             && (Arc::ptr_eq(&own.text, &others.text) || own.text == others.text)
     }
 }
@@ -145,10 +170,15 @@ impl<'a> Locator<'a> {
     }
 
     pub fn locate(&mut self, place: &Place) -> Location {
+        let (snapshot, unit) = (self.snapshot, self.snapshot.setting.unit.as_ref());
+        let place = unit.and_then(|unit| unit.folder.generator_of(&place.path)).unwrap_or(place);
         let text = &*place.text;
         let (source, last) = self.files.entry(place.path.clone()).or_insert_with(|| {
+            let path = snapshot.real_path(&place.path);
             let source = Source {
-                filename: relative(&self.snapshot.root, &place.path),
+                filename: relative(&snapshot.setting.seat.folder, &path),
+                is_of_unit: unit.is_some_and(|unit| unit.watched.contains(&*place.path)),
+                path,
                 line_starts: [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect(),
                 reader: self.snapshot.reader.clone(),
                 secret_lines: OnceLock::new(),

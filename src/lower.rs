@@ -63,6 +63,15 @@ impl Project {
     /// # Errors
     /// The configuration's own errors, or else the place that cannot be lowered, with the reason.
     pub fn lower_in_place(&self) -> Result<Generated, Vec<Diagnostic>> {
+        self.unless_unit().map_err(|error| {
+            Diagnostic::all(
+                &self.snapshot(),
+                &[tflive_config::finding::Finding::error(
+                    tflive_syntax::Code::CannotLower,
+                    error.to_string(),
+                )],
+            )
+        })?;
         let files = self.with_view(lower::lower_in_place);
         let files = files.map_err(|errors| Diagnostic::all(&self.snapshot(), &errors))?;
         Ok(Generated { files, force: false })
@@ -73,6 +82,15 @@ impl Project {
     /// # Errors
     /// The configuration's own errors, or else the place that cannot be lowered, with the reason.
     pub fn lower(&self) -> Result<Lowered, Vec<Diagnostic>> {
+        self.unless_unit().map_err(|error| {
+            Diagnostic::all(
+                &self.snapshot(),
+                &[tflive_config::finding::Finding::error(
+                    tflive_syntax::Code::CannotLower,
+                    error.to_string(),
+                )],
+            )
+        })?;
         let diagnostics = |findings: Vec<_>| Diagnostic::all(&self.snapshot(), &findings);
         let (inventory, warnings) = self.with_view(lower::lower_to_folder).map_err(diagnostics)?;
         Ok(Lowered { inventory, warnings: diagnostics(warnings), force: false })

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tflive_config::files::normalized;
-use tflive_config::supplied::{Assignment, Settings};
+use tflive_config::supplied::{Assignment, Settings, SharedWork};
 
 /// Whose version of the language to follow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -41,6 +41,12 @@ impl Options {
     /// Adds a `.tfvars` or `.tfvars.json` file.
     pub fn var_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.settings.assignments.push(Assignment::File(path.into()));
+        self
+    }
+
+    /// Chooses one of the root's [environments](crate::Root::environments), as `--env` does.
+    pub fn env(mut self, name: impl Into<String>) -> Self {
+        self.settings.chosen = Some(name.into());
         self
     }
 
@@ -92,7 +98,7 @@ impl Options {
 
     /// Environment variables, of which `TF_VAR_*`, `TF_CLI_ARGS`, `TF_CLI_ARGS_plan`, `TF_WORKSPACE`, `TF_DATA_DIR`,
     /// `PWD`, `HOME` and `USERPROFILE` count, and `XDG_CACHE_HOME` and `LOCALAPPDATA`, which lead to cached schemas.
-    /// The library never reads those of the process.
+    /// A Terragrunt unit sees them all. The library never reads those of the process.
     pub fn environment<K: Into<String>, V: Into<String>>(
         mut self,
         variables: impl IntoIterator<Item = (K, V)>,
@@ -108,6 +114,30 @@ impl Options {
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = threads;
         self
+    }
+
+    pub(crate) fn chosen(&self) -> Option<&str> {
+        self.settings.chosen.as_deref()
+    }
+
+    pub(crate) fn top(&self) -> Option<&Path> {
+        self.settings.top.as_deref()
+    }
+
+    pub(crate) fn in_workspace(&self, top: &Path, chosen: Option<String>, shared: &SharedWork) -> Self {
+        let settings =
+            Settings { top: Some(top.to_owned()), chosen, shared: shared.clone(), ..self.settings.clone() };
+        Self { settings, threads: self.threads }
+    }
+
+    /// Without what is meant for the run in `own` alone, such as its variables and its state.
+    pub(crate) fn for_other_root(&self, own: &Path, chosen: Option<String>) -> Self {
+        let Settings { schemas, dialect, top, shared, mut environment, .. } = self.settings_for(own);
+        environment.retain(|name, _| !name.starts_with("TF_") && name != "TG_SOURCE");
+        Self {
+            settings: Settings { schemas, dialect, top, shared, environment, chosen, ..Settings::default() },
+            threads: self.threads,
+        }
     }
 
     pub(crate) fn settings_for(&self, root: &Path) -> Settings {

@@ -10,6 +10,7 @@ use tflive_queries::{BlockSummaries, Purpose, RevisionReader, Secrets, Session, 
 use tflive_syntax::Span;
 
 use crate::location::Locator;
+use crate::project::Setting;
 use crate::{
     Diagnostic, Entry, Error, ErrorKind, Filter, Location, Members, Need, Options, Project, Value, plan,
 };
@@ -28,6 +29,7 @@ pub struct Snapshot {
     pub(crate) moves: Arc<Moves>,
     pub(crate) foundations: Arc<Foundations>,
     pub(crate) reader: RevisionReader,
+    pub(crate) setting: Arc<Setting>,
 }
 
 impl Snapshot {
@@ -40,7 +42,7 @@ impl Snapshot {
         Ok(Project::on_disk(folder.as_ref(), &options, Purpose::OneShot)?.snapshot())
     }
 
-    pub(crate) fn of(session: &Session) -> Self {
+    pub(crate) fn of(session: &Session, setting: &Arc<Setting>) -> Self {
         let View { root, results, secrets, findings, config, .. } = session.view();
         Self {
             root: root.clone(),
@@ -50,6 +52,7 @@ impl Snapshot {
             moves: config.moves().clone(),
             foundations: config.foundations().clone(),
             reader: session.reader(),
+            setting: setting.clone(),
         }
     }
 
@@ -67,7 +70,15 @@ impl Snapshot {
     /// # Errors
     /// If the snapshot is cancelled.
     pub fn has_configuration(&self) -> Result<bool, Error> {
-        self.reader.glance(|view| !view.config.is_empty()).map_err(Error::cancelled)
+        self.reader
+            .glance(|view| !view.config.is_empty() || self.setting.unit.is_some())
+            .map_err(Error::cancelled)
+    }
+
+    /// The names of the root's environments, sorted.
+    pub fn environments(&self) -> Vec<String> {
+        let seat = &self.setting.seat;
+        tflive_config::supplied::environments(&seat.folder, seat.options.top(), &seat.files)
     }
 
     /// Whether any diagnostic is an error.

@@ -18,17 +18,23 @@ pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub struct Unreadable {
     pub cause: String,
     pub is_limit: bool,
+    /// Its text is unknown, which is no mistake.
+    pub is_unknown: bool,
 }
 
 impl From<String> for Unreadable {
     fn from(cause: String) -> Self {
-        Self { cause, is_limit: false }
+        Self { cause, is_limit: false, is_unknown: false }
     }
 }
 
 impl From<io::Error> for Unreadable {
     fn from(error: io::Error) -> Self {
-        Self { cause: error.to_string(), is_limit: error.kind() == ErrorKind::FileTooLarge }
+        Self {
+            cause: error.to_string(),
+            is_limit: error.kind() == ErrorKind::FileTooLarge,
+            is_unknown: error.kind() == ErrorKind::WouldBlock,
+        }
     }
 }
 
@@ -84,6 +90,24 @@ pub fn relative(base: &Path, path: &Path) -> String {
     let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
     let parts: Vec<_> = up.chain(down).collect();
     if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
+/// The path with its links followed, as far as it exists.
+pub fn real_path(files: &dyn FileSystem, path: &Path) -> PathBuf {
+    let through =
+        |folder: &Path| Some(files.resolve(folder)?.iter().chain(path.strip_prefix(folder).ok()?).collect());
+    path.ancestors().find_map(through).unwrap_or_else(|| path.to_owned())
+}
+
+/// The nearest folder at or above a path that has `.git`.
+pub fn repository_top<'a>(files: &dyn FileSystem, path: &'a Path) -> Option<&'a Path> {
+    path.ancestors().find(|folder| files.kind(&folder.join(".git")).is_some())
+}
+
+/// A pattern for relative paths, in which `*` stays within one name and `**` does not.
+pub fn glob(pattern: &str) -> Option<globset::GlobMatcher> {
+    let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
+    Some(globset::GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())
 }
 
 /// Where an absolute path lies in a copy of the whole disk under `top`.
@@ -205,7 +229,13 @@ impl FileSystem for Overlay {
     fn read(&self, path: &Path) -> io::Result<Arc<Vec<u8>>> {
         match (self.files.get(path), &self.below) {
             (Some(Some(contents)), _) => Ok(contents.clone()),
-            (None, Some(below)) => below.read(path),
+            // A buffer is kept under its real path, however it is reached.
+            (None, Some(below)) => {
+                match (!self.files.is_empty()).then(|| self.files.get(&below.resolve(path)?)).flatten() {
+                    Some(linked) => linked.clone().ok_or(ErrorKind::NotFound.into()),
+                    None => below.read(path),
+                }
+            }
             _ => Err(ErrorKind::NotFound.into()),
         }
     }

@@ -30,6 +30,13 @@ pub type Finding = Diagnostic<Option<Place>, Place>;
 
 impl Unreadable {
     pub(crate) fn finding(&self, file: &str) -> Finding {
+        if self.is_unknown {
+            let summary = format!(
+                "the text of `{}` is unknown, and it could declare or override anything",
+                file.escape_debug()
+            );
+            return Finding::error(Code::UnknownFile, summary).level(Level::Warning);
+        }
         let code = if self.is_limit { Code::Limit } else { Code::UnreadableFile };
         Finding::error(code, format!("cannot read `{}`: {}", file.escape_debug(), self.cause))
     }

@@ -8,6 +8,8 @@ mod configuration;
 pub mod files;
 pub mod finding;
 pub mod git;
+pub mod repository;
 pub mod supplied;
+pub mod terragrunt;
 
 pub use configuration::*;

@@ -47,6 +47,8 @@ pub enum FileKind {
     Folder,
     /// A device, pipe or socket, or a link that leads nowhere.
     Other,
+    /// It may or may not be there, so a listing that would have it is unknown.
+    Uncertain,
 }
 
 pub trait Host {
@@ -78,6 +80,22 @@ pub trait Host {
     /// The result of `provider::NAME::FUNCTION` for known and unmarked arguments, if the host can compute it.
     fn call_provider(&mut self, _provider: &str, _function: &str, _arguments: &[Value]) -> Option<Value> {
         None
+    }
+
+    /// Whether the host has a function of its own with this name. Templates see none of them.
+    fn has_function(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Calls such a function with known and unmarked arguments. `is_caught` if an error would not be reported.
+    fn call_function(
+        &mut self,
+        _name: &str,
+        _at: ExprId,
+        _arguments: &[Value],
+        _is_caught: bool,
+    ) -> Result<Value, Halt> {
+        Err(Halt::Failed)
     }
 
     /// The value of `nameof(self)`, where there is one.

@@ -61,6 +61,7 @@ impl Project {
     /// # Errors
     /// If the blocks would bring an error, or the file cannot be written. It is then left as it was.
     pub fn write_moves(&mut self, moves: &[Move]) -> Result<PathBuf, Error> {
+        self.unless_unit()?;
         let (path, view) = (file_for_moves(self.root()), self.session.view());
         let failure = |error: io::Error| Error::io(format!("cannot write {}: {error}", path.display()));
         let old = if path.exists() { view.files.read(&path).map_err(failure)?.to_vec() } else { Vec::new() };

@@ -44,6 +44,7 @@ fn shown(object: Object, found: &Match) -> Option<crate::Value> {
 impl<'a> Comparison<'a> {
     pub fn report(&self) -> Report {
         let mut report = Report { changes: self.foundations(), totals: Totals::default() };
+        report.changes.extend(self.inputs());
         for (position, found) in self.matches.iter().enumerate() {
             match (&found.latest().summary.symbol, found.old.zip(found.new)) {
                 (_, Some((old, new))) if found.obstacle.is_some() => {
@@ -63,6 +64,39 @@ impl<'a> Comparison<'a> {
             }
         }
         report
+    }
+
+    /// Those of a Terragrunt unit that has no variables to show them.
+    fn inputs(&self) -> Vec<Change> {
+        if !self.snapshots.iter().any(|snapshot| snapshot.lacks_module()) {
+            return Vec::new();
+        }
+        let [old, new] = self.snapshots.map(|snapshot| {
+            let inputs = snapshot.inputs().into_iter().flatten().map(|(name, value)| (name.into(), value.0));
+            let source = snapshot.setting.unit.as_ref().map_or(Value::null(), |unit| unit.source.clone());
+            [Value::object(inputs), source]
+        });
+        let compare = |(position, owner)| {
+            let mut differences = Differences::new(self, owner);
+            differences.outcomes(Some(Some(&old[position])), Some(Some(&new[position])));
+            let note =
+                Some("the unit's module is not at hand, so its instances cannot be compared".to_owned());
+            differences.changes().enumerate().map(move |(at, change)| {
+                let holder_length = Some(
+                    change.address[owner.len()..]
+                        .trim_start_matches('.')
+                        .find(['.', '['])
+                        .map_or(change.address.len(), |end| owner.len() + 1 + end),
+                );
+                Change {
+                    holder_length,
+                    note: note.clone().filter(|_| at == 0),
+                    destruction: Some(Certainty::Possible),
+                    ..change
+                }
+            })
+        };
+        [(0, "inputs"), (1, "terraform.source")].into_iter().flat_map(compare).collect()
     }
 
     fn value(&self, found: &Match, report: &mut Report) {

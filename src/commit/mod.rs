@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use tflive_config::files::{Disk, FileKind, FileSystem, Overlay};
 use tflive_config::git;
+use tflive_config::supplied::SETTINGS_FILE;
 use tflive_engine::forward_slashes;
 
 use crate::{Error, ErrorKind, Options, Project};
@@ -29,12 +30,7 @@ impl Project {
     /// # Errors
     /// If the folder is in no repository, the revision names no commit, or an input cannot be read.
     pub fn at_commit(&self, revision: &str, options: Options) -> Result<Self, Error> {
-        let top = git::top(self.root()).map_err(Error::io)?;
-        let hash = git::commit(&top, revision).ok_or_else(|| {
-            Error::new(ErrorKind::InvalidRequest, format!("`{revision}` is not a commit of this repository"))
-        })?;
-        let mut commit = Commit::default();
-        commit.add_tree(top.into(), &hash).map_err(Error::io)?;
+        let mut commit = Commit::open(self.root(), revision)?;
         let named = self.snapshot().read(|view| view.supplied.named())?;
         // Where a link leads, and the link itself.
         let real = |path: &PathBuf| {
@@ -48,7 +44,9 @@ impl Project {
 
 /// Its paths have no links in them.
 #[derive(Default)]
-struct Commit {
+pub(crate) struct Commit {
+    /// The files at which the working tree may differ.
+    pub changed: Vec<PathBuf>,
     entries: BTreeMap<PathBuf, Entry>,
     /// The files of the working tree that git does not ignore. They do not exist unless the commit has them.
     newer: HashSet<PathBuf>,
@@ -92,11 +90,31 @@ impl Blob {
 }
 
 impl Commit {
+    pub fn open(folder: &Path, revision: &str) -> Result<Self, Error> {
+        let top = git::top(folder).map_err(Error::io)?;
+        let hash = git::commit(&top, revision).ok_or_else(|| {
+            Error::new(ErrorKind::InvalidRequest, format!("`{revision}` is not a commit of this repository"))
+        })?;
+        let mut commit = Self::default();
+        commit.add_tree(top.into(), &hash).map_err(Error::io)?;
+        // These belong to the machine wherever the commit lacks them.
+        commit.newer.retain(|path| {
+            !path
+                .iter()
+                .any(|name| name == SETTINGS_FILE || name == ".terraform" || name == ".terragrunt-cache")
+        });
+        commit
+            .changed
+            .extend(commit.newer.iter().filter(|path| !commit.entries.contains_key(*path)).cloned());
+        Ok(commit)
+    }
+
     fn add_tree(&mut self, top: Arc<Path>, commit: &str) -> io::Result<()> {
         let paths = |arguments: &[&str]| -> io::Result<HashSet<PathBuf>> {
             Ok(git::records(&top, arguments)?.iter().map(|path| top.join(path)).collect())
         };
         let changed = paths(&["diff-index", "-z", "--name-only", "--no-renames", commit, "--"])?;
+        self.changed.extend(changed.iter().cloned());
         self.newer.extend(paths(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?);
         for record in git::records(&top, &["ls-tree", "-z", "-r", "-t", commit])? {
             let Some((description, name)) = record.split_once('\t') else { continue };

@@ -34,7 +34,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tflive_config::files::normalized;
-pub use tflive_config::{called_folders, is_configuration};
+pub use tflive_config::is_configuration;
+pub use tflive_config::repository::called_folders;
 
 pub use self::completion::{Completion, CompletionKind};
 pub use self::hints::Hint;
@@ -70,10 +71,14 @@ impl Snapshot {
     /// # Errors
     /// If the snapshot is cancelled.
     pub fn document(&self, path: impl AsRef<Path>) -> Result<Option<Document>, Error> {
-        let path: Arc<Path> = normalized(&self.root.join(path)).into();
-        let is_held =
-            self.reader.glance(|view| view.config.file(&path).is_some()).map_err(Error::cancelled)?;
-        Ok(is_held.then(|| Document { snapshot: self.clone(), path, choice: Choice::default() }))
+        let copies = self.setting.copies_of(&normalized(&self.setting.seat.folder.join(path)));
+        let held =
+            self.reader.glance(|view| copies.into_iter().find(|path| view.config.file(path).is_some()));
+        Ok(held.map_err(Error::cancelled)?.map(|path| Document {
+            snapshot: self.clone(),
+            path: path.into(),
+            choice: Choice::default(),
+        }))
     }
 }
 

@@ -101,6 +101,15 @@ pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io
         out.write_all(b",\"checks\":")?;
         serde_json::to_writer(&mut out, &checks)?;
     }
+    if let Some(unit) = &snapshot.setting.unit {
+        let (mut text, mut masked) = (String::new(), Masked::default());
+        json::object(
+            &mut text,
+            unit.inputs.iter().map(|(name, value, _)| (name.as_str(), value)),
+            |out, value| masked.entry(out, Some(value)),
+        );
+        write!(out, ",\"inputs\":{text}")?;
+    }
     out.write_all(b",\"locals\":{")?;
     for (position, members) in locals.iter().enumerate() {
         write!(out, "{}{members}", if position > 0 { "," } else { "" })?;

@@ -9,10 +9,15 @@ use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Step, Value};
 use tflive_syntax::{ExprId, Name};
 
 use super::Context;
+use crate::files::FileSystem;
 
 /// One expression's evaluation, with `resolve` answering for its references.
 pub struct ConstantHost<'a, Resolve> {
-    context: &'a Context<'a>,
+    files: &'a dyn FileSystem,
+    root: &'a Path,
+    shown_root: &'a Path,
+    home: Option<&'a Path>,
+    dialect: Dialect,
     resolve: Resolve,
     /// What `nameof(self)` gives.
     pub block_name: Option<Name>,
@@ -21,7 +26,22 @@ pub struct ConstantHost<'a, Resolve> {
 
 impl<'a, Resolve: FnMut(&Name, ExprId, &[Step]) -> Result<Value, Halt>> ConstantHost<'a, Resolve> {
     pub fn new(context: &'a Context<'a>, resolve: Resolve) -> Self {
-        Self { context, resolve, block_name: None, paths_read: Vec::new() }
+        let Context { files, root, shown_root, home, dialect, .. } = *context;
+        Self { shown_root, home, dialect, ..Self::in_folder(root, files, resolve) }
+    }
+
+    /// For an expression outside any configuration.
+    pub fn in_folder(root: &'a Path, files: &'a dyn FileSystem, resolve: Resolve) -> Self {
+        Self {
+            files,
+            root,
+            shown_root: root,
+            home: None,
+            dialect: Dialect::default(),
+            resolve,
+            block_name: None,
+            paths_read: Vec::new(),
+        }
     }
 }
 
@@ -45,33 +65,33 @@ impl<Resolve: FnMut(&Name, ExprId, &[Step]) -> Result<Value, Halt>> Host for Con
     }
 
     fn dialect(&self) -> Dialect {
-        self.context.dialect
+        self.dialect
     }
 
     fn working_folder(&self) -> &Path {
-        self.context.root
+        self.root
     }
 
     fn shown_folder(&self) -> &Path {
-        self.context.shown_root
+        self.shown_root
     }
 
     fn home_folder(&self) -> Option<&Path> {
-        self.context.home
+        self.home
     }
 
     fn read_file(&mut self, path: &Path) -> Result<Arc<Vec<u8>>, FileError> {
         self.paths_read.push(path.to_owned());
-        Ok(self.context.files.read(path)?)
+        Ok(self.files.read(path)?)
     }
 
     fn file_kind(&mut self, path: &Path) -> Option<FileKind> {
         self.paths_read.push(path.to_owned());
-        self.context.files.kind(path)
+        self.files.kind(path)
     }
 
     fn list_folder(&mut self, path: &Path) -> Result<Arc<[(String, FileKind)]>, FileError> {
         self.paths_read.push(path.to_owned());
-        Ok(self.context.files.list_names(path)?)
+        Ok(self.files.list_names(path)?)
     }
 }

@@ -4,7 +4,6 @@
 //!
 //! Invariant: after any `update`, a configuration answers as a fresh `load` would, ids aside.
 
-mod calls;
 mod check;
 mod constant;
 mod copies;
@@ -27,7 +26,7 @@ mod sources;
 mod tests;
 mod tree;
 mod update;
-mod version;
+pub(crate) mod version;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -38,7 +37,6 @@ use tflive_engine::Dialect;
 use tflive_providers::{ProviderSource, Schemas};
 use tflive_syntax::{File, Name, Release, Span};
 
-pub use self::calls::called_folders;
 pub use self::constant::{ConstantHost, path_value};
 use self::copies::Copies;
 pub use self::declaration::*;
@@ -57,7 +55,7 @@ use self::tree::Tree;
 pub use self::tree::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH};
 use crate::files::FileSystem;
 use crate::finding::{Finding, Level, Place};
-use crate::supplied::{Supplied, Variables};
+use crate::supplied::{SharedWork, Supplied, Variables};
 
 /// Stands for one path for as long as the configuration lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,6 +81,7 @@ pub struct Context<'a> {
     variables: &'a Variables,
     /// Present while a downloaded module is loaded.
     copies: Option<&'a Copies>,
+    shared: &'a SharedWork,
 }
 
 impl<'a> Context<'a> {
@@ -100,6 +99,7 @@ impl<'a> Context<'a> {
             schemas,
             variables,
             copies: None,
+            shared: &supplied.settings().shared,
         }
     }
 }

@@ -130,6 +130,7 @@ fn parse(path: &Path, role: Role, old: Option<&File>, context: &Context) -> Resu
     Ok(match (old, context.copies) {
         (Some(old), _) if *old.text == *text => old.clone(),
         (_, Some(copies)) => copies.get_or_parse(path, text.into(), parse),
+        (None, None) => context.shared.parse(path, text, parse),
         _ => parse(text.into()),
     })
 }

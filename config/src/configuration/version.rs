@@ -31,7 +31,7 @@ impl<'a> Version<'a> {
 }
 
 /// Whether a version meets every constraint of a list, or `None` when either cannot be read.
-pub(super) fn allows(constraints: &str, version: &str) -> Option<bool> {
+pub(crate) fn allows(constraints: &str, version: &str) -> Option<bool> {
     let version = Version::parse(version)?;
     constraints.split(',').try_fold(true, |allowed, constraint| {
         let constraint = constraint.trim();

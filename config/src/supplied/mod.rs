@@ -2,17 +2,21 @@
 //!
 //! Invariant: no message made here quotes a value, since any of them may be a secret.
 
+mod environments;
 mod lock;
 mod mocks;
 mod reader;
 mod results;
 mod schemas;
 mod settings;
+mod settings_file;
+mod shared_work;
 mod source;
 mod state;
 mod surroundings;
 #[cfg(test)]
 mod tests;
+mod unit_inputs;
 mod variables;
 
 use std::path::{Path, PathBuf};
@@ -22,14 +26,20 @@ use tflive_engine::Dialect;
 use tflive_providers::Schemas;
 use tflive_syntax::Name;
 
+pub use self::environments::is_variables_file;
 pub use self::lock::{LOCK_FILE, LockedProvider};
 use self::mocks::Mocks;
 pub use self::reader::InputError;
 use self::reader::{InputReader, Loaded};
-pub use self::results::{GivenBy, ResultKey, SuppliedResult, SuppliedResults};
-use self::settings::SettingsFile;
+pub use self::results::{GivenBy, Link, ResultKey, SuppliedResult, SuppliedResults};
 pub use self::settings::{Assignment, Color, Kept, Preferences, SETTINGS_FILE, Settings};
+use self::settings_file::Stored;
+pub use self::settings_file::{SETTING_NAMES, SettingsFile, environments, root_patterns};
+pub use self::shared_work::SharedWork;
 pub use self::state::State;
+pub(crate) use self::surroundings::assignments_in;
+pub use self::unit_inputs::UnitInputs;
+pub(crate) use self::unit_inputs::json_text;
 pub use self::variables::{AssignedBy, Variables};
 use crate::files::{FileSystem, normalized};
 use crate::finding::Finding;
@@ -54,11 +64,11 @@ pub struct Supplied {
 struct Parts {
     root: PathBuf,
     settings: Settings,
-    file: Loaded<(), SettingsFile>,
+    file: Loaded<settings_file::Request, SettingsFile>,
     dialect: Loaded<Option<Dialect>, Dialect>,
     selected_workspace: Loaded<PathBuf, Option<Name>>,
     variables: Loaded<variables::Request, Variables>,
-    schemas: Loaded<schemas::Request, Schemas>,
+    schemas: Loaded<schemas::Request, Arc<Schemas>>,
     mocks: Loaded<(Vec<PathBuf>, Dialect), Mocks>,
     state: Loaded<Option<PathBuf>, Option<State>>,
 }
@@ -84,7 +94,10 @@ impl Supplied {
         let (root, old) = (reader.root, previous.map(|previous| &*previous.parts));
         let environment = |name: &str| settings.environment.get(name).filter(|text| !text.is_empty());
 
-        let file = reader.refresh(old.map(|old| &old.file), (), |(), reader| SettingsFile::load(reader));
+        let home = settings.unit.as_ref().map_or(root, |unit| &unit.folder).to_owned();
+        let request =
+            settings_file::Request { root: home, top: settings.top.clone(), chosen: settings.chosen.clone() };
+        let file = reader.refresh(old.map(|old| &old.file), request, SettingsFile::load);
         let stored = file.value.clone();
         let found_dialect = reader.refresh(
             old.map(|old| &old.dialect),
@@ -106,7 +119,9 @@ impl Supplied {
         let request = variables::Request::new(settings, &stored);
         let variables = reader.refresh(old.map(|old| &old.variables), request, Variables::load);
         let request = schemas::Request::new(settings, &stored);
-        let schemas = reader.refresh(old.map(|old| &old.schemas), request, schemas::load);
+        let schemas = reader.refresh(old.map(|old| &old.schemas), request, |request, reader| {
+            schemas::load(request, &settings.shared, reader)
+        });
         let request = ([&stored.mocks[..], &settings.mocks].concat(), dialect);
         let mocks = reader.refresh(old.map(|old| &old.mocks), request, |(paths, dialect), reader| {
             Mocks::load(paths, *dialect, reader)
@@ -117,13 +132,18 @@ impl Supplied {
         });
 
         let results = match previous {
-            Some(previous) if previous.parts.mocks.is(&mocks) && previous.parts.state.is(&state) => {
+            Some(previous)
+                if previous.parts.mocks.is(&mocks)
+                    && previous.parts.state.is(&state)
+                    && previous.parts.settings.links == settings.links =>
+            {
                 previous.results.clone()
             }
             _ => Arc::new(SuppliedResults::new(
                 mocks.value.clone(),
                 state.value.clone(),
                 state.request.as_deref(),
+                settings.links.clone(),
             )),
         };
         Self {
@@ -134,7 +154,7 @@ impl Supplied {
             shown_root: surroundings::shown_root(root, environment("PWD"), reader.files),
             home: environment("HOME").or(environment("USERPROFILE")).map(PathBuf::from),
             variables: variables.value.clone(),
-            schemas: schemas.value.clone(),
+            schemas: Arc::clone(&schemas.value),
             results,
             parts: Arc::new(Parts {
                 root: root.to_owned(),
@@ -180,12 +200,17 @@ impl Supplied {
             Assignment::File(path) => Some(path),
             Assignment::Value(..) => None,
         });
-        let named =
-            var_files.chain(&file.value.var_files).chain(&schemas.request.files).chain(&mocks.request.0);
+        let stored = file
+            .value
+            .variables
+            .iter()
+            .filter_map(|it| if let Stored::File(path) = it { Some(path) } else { None });
+        let named = var_files.chain(stored).chain(&schemas.request.files).chain(&mocks.request.0);
         named
             .chain(&state.request)
             .cloned()
-            .chain([root.join(SETTINGS_FILE), self.data_folder.clone()])
+            .chain(root.ancestors().map(|folder| folder.join(SETTINGS_FILE)))
+            .chain([self.data_folder.clone()])
             .collect()
     }
 

@@ -10,6 +10,7 @@ use crate::finding::{Finding, Place};
 /// An input that cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputError {
+    /// Empty if no one file is to blame.
     pub path: PathBuf,
     /// The cause. It never quotes the file.
     pub message: String,
@@ -17,7 +18,10 @@ pub struct InputError {
 
 impl fmt::Display for InputError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "cannot read `{}`: {}", self.path.display(), self.message)
+        match self.path.as_os_str().is_empty() {
+            true => formatter.write_str(&self.message),
+            false => write!(formatter, "cannot read `{}`: {}", self.path.display(), self.message),
+        }
     }
 }
 
@@ -97,6 +101,15 @@ impl<'a> InputReader<'a> {
 
     pub fn report(&mut self, finding: Finding) {
         self.log.findings.push(finding);
+    }
+
+    /// For a request that cannot be met.
+    pub fn refuse(&mut self, message: String) {
+        self.log.errors.push(InputError { path: PathBuf::new(), message });
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.log.errors.is_empty() && self.log.findings.is_empty()
     }
 
     pub fn kind(&mut self, path: &Path) -> Option<FileKind> {

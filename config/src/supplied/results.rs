@@ -1,6 +1,6 @@
 //! What providers would have answered: mocks, laid over state.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,8 +21,18 @@ pub struct SuppliedResults {
     mocks: Arc<Mocks>,
     state: Arc<Option<State>>,
     state_path: Option<Arc<Path>>,
+    links: Arc<BTreeMap<String, Link>>,
     /// The types of resource, and with no mode the names of module calls, that any of them is for.
     subjects: BTreeSet<(Option<Mode>, Name)>,
+}
+
+/// What a data source reads from the state of another root, were that applied as it is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// An object of the data source's attributes.
+    pub values: Value,
+    pub root: Arc<Path>,
+    pub environment: Option<String>,
 }
 
 /// What can be looked up. Each address is whole, as Terraform prints it: `module.a["x"].data.t.n[0]`.
@@ -49,6 +59,7 @@ pub struct SuppliedResult {
 pub enum GivenBy {
     Mock(Place),
     State(Arc<Path>),
+    Link(Link),
 }
 
 impl SuppliedResult {
@@ -78,12 +89,18 @@ impl SuppliedResult {
 }
 
 impl SuppliedResults {
-    pub(super) fn new(mocks: Arc<Mocks>, state: Arc<Option<State>>, state_path: Option<&Path>) -> Self {
+    pub(super) fn new(
+        mocks: Arc<Mocks>,
+        state: Arc<Option<State>>,
+        state_path: Option<&Path>,
+        links: Arc<BTreeMap<String, Link>>,
+    ) -> Self {
         let addresses = mocks
             .0
             .values()
             .flat_map(|group| group.overrides.keys())
             .map(String::as_str)
+            .chain(links.keys().map(String::as_str))
             .chain(state.iter().flat_map(State::addresses));
         let types = mocks
             .0
@@ -91,7 +108,7 @@ impl SuppliedResults {
             .flat_map(|group| group.defaults.keys())
             .map(|(mode, kind)| (Some(*mode), kind.clone()));
         let subjects = addresses.filter_map(subject).chain(types).collect();
-        Self { mocks, state, state_path: state_path.map(Arc::from), subjects }
+        Self { mocks, state, state_path: state_path.map(Arc::from), links, subjects }
     }
 
     /// The same, with the state's instances at their present addresses.
@@ -101,6 +118,7 @@ impl SuppliedResults {
                 self.mocks.clone(),
                 Some(state.after(moves)).into(),
                 self.state_path.as_deref(),
+                self.links.clone(),
             )),
             None => self.clone(),
         }
@@ -126,7 +144,8 @@ impl SuppliedResults {
             (ResultKey::Creation(resource), Some(state)) => (None, state.exists(resource)),
             _ => (None, false),
         };
-        SuppliedResult { mocked, recorded, is_created }
+        let linked = self.link(key).map(|link| link.values.clone());
+        SuppliedResult { mocked: mocked.or(linked), recorded, is_created }
     }
 
     /// Where one of the values comes from, or with no name, the first of them.
@@ -135,8 +154,17 @@ impl SuppliedResults {
         name.map_or(Some(&values), |name| values.get(name))?;
         match self.mock(key).filter(|mock| name.is_none_or(|name| mock.values.get(name).is_some())) {
             Some(mock) => Some(GivenBy::Mock(mock.place.clone())),
-            None => self.state_path.clone().map(GivenBy::State),
+            None => {
+                self.link(key).cloned().map(GivenBy::Link).or(self.state_path.clone().map(GivenBy::State))
+            }
         }
+    }
+
+    /// Mocks and state win over it.
+    fn link(&self, key: &ResultKey) -> Option<&Link> {
+        let ResultKey::Instance(.., address) = key else { return None };
+        let is_recorded = || self.state.iter().any(|state| state.recorded(address).is_some());
+        self.links.get(address).filter(|_| self.mock(key).is_none() && !is_recorded())
     }
 
     fn mock(&self, key: &ResultKey) -> Option<&Mock> {

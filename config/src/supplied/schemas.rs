@@ -1,13 +1,15 @@
 //! Loads provider schemas: those cached for the versions in the lock file, and over them those that are named.
 
+use std::hash::BuildHasher;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tflive_providers::{SchemaFiles, Schemas};
 use tflive_syntax::Code;
 
 use super::lock::{LOCK_FILE, LockedProvider};
 use super::reader::InputReader;
-use super::settings::{Settings, SettingsFile};
+use super::{Settings, SettingsFile, SharedWork};
 use crate::finding::{Finding, Level};
 
 /// The settings that decide which schemas there are.
@@ -33,9 +35,25 @@ impl Request {
     }
 }
 
-pub(super) fn load(request: &Request, reader: &mut InputReader) -> Schemas {
+pub(super) fn load(request: &Request, shared: &SharedWork, reader: &mut InputReader) -> Arc<Schemas> {
     let locked =
         reader.optional_text(&reader.root.join(LOCK_FILE)).map(LockedProvider::all_in).unwrap_or_default();
+    let cached =
+        locked.iter().zip(request.cache.iter().cycle()).map(|(provider, cache)| provider.entry_in(cache));
+    let paths: Vec<_> = cached
+        .chain(request.files.iter().cloned())
+        .filter(|path| reader.kind(path).is_some() || request.files.contains(path))
+        .collect();
+    let files = reader.files;
+    let key = || {
+        let contents = Vec::from_iter(paths.iter().map(|path| files.read(path).ok()));
+        let majors = Vec::from_iter(locked.iter().map(|provider| (&provider.address, provider.major())));
+        rustc_hash::FxBuildHasher.hash_one((contents, majors, request.is_mocked))
+    };
+    shared.schemas(key, || (decode(request, &locked, reader), reader.is_clean()))
+}
+
+fn decode(request: &Request, locked: &[LockedProvider], reader: &mut InputReader) -> Schemas {
     let mut files = SchemaFiles::default();
     for (provider, cache) in locked.iter().zip(request.cache.iter().cycle()) {
         let path = provider.entry_in(cache);

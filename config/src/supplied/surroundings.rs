@@ -60,7 +60,12 @@ pub(super) fn assignments((name, flags): &(&str, String), reader: &mut InputRead
         reader.report(Finding::error(Code::Syntax, format!("`{name}` has a quote that is not closed")));
         return Vec::new();
     };
-    let (mut words, mut found) = (words.iter().map(String::as_str), Vec::new());
+    assignments_in(words.iter().map(String::as_str), reader.root)
+}
+
+/// The same among words that are split already. A relative path starts from `root`.
+pub(crate) fn assignments_in<'a>(mut words: impl Iterator<Item = &'a str>, root: &Path) -> Vec<Assignment> {
+    let mut found = Vec::new();
     while let Some(word) = words.next() {
         let (flag, attached) = word.split_once('=').map_or((word, None), |(flag, text)| (flag, Some(text)));
         let mut text = || attached.or_else(|| words.next());
@@ -68,7 +73,7 @@ pub(super) fn assignments((name, flags): &(&str, String), reader: &mut InputRead
             "var" => text()
                 .and_then(|text| text.split_once('='))
                 .map(|(name, value)| Assignment::Value(name.into(), value.into())),
-            "var-file" => text().map(|path| Assignment::File(normalized(&reader.root.join(path)))),
+            "var-file" => text().map(|path| Assignment::File(normalized(&root.join(path)))),
             _ => None,
         });
     }

@@ -1,15 +1,16 @@
 //! Values for the root module's variables, with Terraform's precedence.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use tflive_engine::{Constraint, Type, Value, evaluate_constant};
 use tflive_syntax::{Code, Item, Name, parse_expression};
 
 use super::reader::{InputReader, has_suffix};
-use super::settings::{Assignment, Settings, SettingsFile};
 use super::source::{InputFile, invalid_value};
 use super::surroundings;
+use super::{Assignment, Settings, SettingsFile, Stored, UnitInputs, unit_inputs};
 use crate::files::FileKind;
 use crate::finding::{Finding, Level, Place};
 
@@ -27,6 +28,8 @@ pub struct Variables {
     assigned: BTreeMap<Name, (Written, AssignedBy)>,
     /// A file could be read only in part, and its rest may assign any name.
     is_incomplete: bool,
+    /// An unknown that may give any other name a value.
+    unknown_rest: Option<Value>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -34,6 +37,8 @@ enum Written {
     /// A string or an expression, depending on the variable's type.
     Text(String),
     Value(Value),
+    /// An input of a Terragrunt unit, which arrives as text.
+    Input(Value),
     /// Its mistake is reported with its file.
     Broken,
 }
@@ -42,8 +47,8 @@ enum Written {
 #[derive(PartialEq)]
 pub(super) struct Request {
     environment: Vec<(Name, String)>,
-    stored_files: Vec<PathBuf>,
-    stored_values: Vec<(Name, Value, Place)>,
+    stored: Vec<Stored>,
+    unit: Option<Arc<UnitInputs>>,
     environment_flags: Vec<(&'static str, String)>,
     flags: Vec<Assignment>,
 }
@@ -54,8 +59,8 @@ impl Request {
             |(name, text): (&String, &String)| Some((name.strip_prefix("TF_VAR_")?.into(), text.clone()));
         Self {
             environment: settings.environment.iter().filter_map(variable).collect(),
-            stored_files: stored.var_files.clone(),
-            stored_values: stored.variables.clone(),
+            stored: stored.variables.clone(),
+            unit: settings.unit.clone(),
             environment_flags: surroundings::flags_in(&settings.environment),
             flags: settings.assignments.clone(),
         }
@@ -65,27 +70,47 @@ impl Request {
 impl Variables {
     pub(super) fn load(request: &Request, reader: &mut InputReader) -> Self {
         let mut variables = Self::default();
+        let unit = request.unit.as_deref();
+        let add_inputs = |variables: &mut Self, inputs: &[(Name, Value, Place)]| {
+            let written = inputs
+                .iter()
+                .cloned()
+                .map(|(name, value, place)| (name, (Written::Input(value), AssignedBy::File(place))));
+            variables.assigned.extend(written);
+        };
+        variables.unknown_rest = unit.and_then(|unit| unit.unknown_rest.clone());
+        add_inputs(&mut variables, unit.map_or(&[], |unit| &unit.inputs));
         for (name, text) in &request.environment {
             variables.assigned.insert(name.clone(), (Written::Text(text.clone()), AssignedBy::Environment));
         }
+        add_inputs(&mut variables, unit.map_or(&[], |unit| &unit.environment));
         for path in ["terraform.tfvars", "terraform.tfvars.json"].map(|name| reader.root.join(name)) {
             if reader.kind(&path) == Some(FileKind::File) {
                 variables.add_file(&path, reader);
             }
         }
         let automatic = reader.list(reader.root, &[".auto.tfvars", ".auto.tfvars.json"]);
-        for path in automatic.iter().chain(&request.stored_files) {
-            variables.add_file(path, reader);
-        }
-        for (name, value, place) in request.stored_values.iter().cloned() {
-            variables.assigned.insert(name, (Written::Value(value), AssignedBy::File(place)));
+        automatic.iter().for_each(|path| variables.add_file(path, reader));
+        for stored in request.stored.iter().cloned() {
+            match stored {
+                Stored::File(path) => variables.add_file(&path, reader),
+                Stored::Value(name, value, place) => {
+                    drop(variables.assigned.insert(name, (Written::Value(value), AssignedBy::File(place))))
+                }
+            }
         }
         let implied: Vec<_> = request
             .environment_flags
             .iter()
             .flat_map(|flags| surroundings::assignments(flags, reader))
             .collect();
-        for flag in implied.iter().chain(&request.flags) {
+        let extra = unit.into_iter().flat_map(|unit| &unit.extra).map(Option::as_ref);
+        for flag in implied.iter().map(Some).chain(extra).chain(request.flags.iter().map(Some)) {
+            let Some(flag) = flag else {
+                // An unknown argument may set any variable.
+                (variables.assigned, variables.unknown_rest) = (BTreeMap::new(), Some(Value::dynamic()));
+                continue;
+            };
             match flag {
                 Assignment::File(path) => variables.add_file(path, reader),
                 Assignment::Value(name, text) => {
@@ -136,13 +161,26 @@ impl Variables {
         constraint: Option<&Constraint>,
     ) -> Option<Result<Value, Option<Finding>>> {
         let Some((written, origin)) = self.assigned.get(name) else {
-            return self.is_incomplete.then_some(Err(None));
+            let member = |rest: &Value| {
+                Value::dynamic().standing_for(tflive_engine::Term::member(rest, Value::string(name)))
+            };
+            return self.is_incomplete.then_some(Err(None)).or(self
+                .unknown_rest
+                .as_ref()
+                .map(member)
+                .map(Ok));
         };
         let is_literal =
             matches!(constraint.map(Constraint::ty), None | Some(Type::String | Type::Number | Type::Bool));
         Some(match written {
             Written::Value(value) => Ok(value.clone()),
             Written::Broken => Err(None),
+            Written::Input(value) => {
+                let place = if let AssignedBy::File(place) = origin { Some(place.clone()) } else { None };
+
+                unit_inputs::received(value, is_literal, |text| evaluate_text(name, text, origin))
+                    .map_err(|finding| Some(finding.at(place)))
+            }
             Written::Text(text) if is_literal => Ok(Value::string(text.as_str())),
             Written::Text(text) => evaluate_text(name, text, origin).map_err(|finding| Some(*finding)),
         })
@@ -162,7 +200,7 @@ impl Variables {
         let undeclared = self.assigned.iter().filter(|(name, _)| !is_declared(name));
         let findings = undeclared.filter_map(|(name, (written, origin))| {
             let (level, giver, place) = match (written, origin) {
-                (Written::Broken, _) | (_, AssignedBy::Environment) => return None,
+                (Written::Broken | Written::Input(_), _) | (_, AssignedBy::Environment) => return None,
                 (_, AssignedBy::Flag) => (Level::Error, "`--var`", None),
                 (_, AssignedBy::File(place)) => (Level::Warning, "this file", Some(place.clone())),
             };

@@ -25,6 +25,9 @@ impl Evaluator<'_> {
                 format_args!("a constant is needed here, so `{name}` cannot be called"),
             ));
         }
+        if self.variables.is_none() && self.host.has_function(name) {
+            return self.host_call(id, call);
+        }
         let dialect = self.host.dialect();
         let provided = name.strip_prefix("provider::").and_then(|rest| rest.split_once("::"));
         let is_required = provided.is_none_or(|(provider, _)| self.host.requires_provider(provider));
@@ -183,6 +186,23 @@ impl Evaluator<'_> {
                 ))
             }
         }
+    }
+
+    fn host_call(&mut self, id: ExprId, call: &Call) -> Evaluated {
+        let (errors, mut arguments) = (self.errors.len(), Arguments::new());
+        let is_known = self.gather_arguments(call, &mut arguments)? && arguments.iter().all(Value::is_known);
+        let result = match is_known && self.errors.len() == errors {
+            true => {
+                let plain: Arguments = arguments.iter().map(Value::deeply_unmarked).collect();
+                let answer = self.host.call_function(&call.name, id, &plain, self.quiet);
+                self.accept(answer)?
+            }
+            false => Value::dynamic(),
+        };
+        let marks = arguments.iter().fold(Marks::NONE, |marks, argument| marks | argument.deep_marks());
+        Ok(self
+            .made_by(result, Operation::Call(call.name.clone()), arguments, &call.arguments)
+            .with_marks(marks))
     }
 
     /// Most of these only the provider could run.

@@ -191,7 +191,7 @@ impl Walk<'_> {
                 }
                 self.above.pop();
             }
-            Some(FileKind::Other) | None => {}
+            Some(FileKind::Other | FileKind::Uncertain) | None => {}
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tflive_config::files::{FileKind, FileSystem, relative};
-use tflive_config::{Configuration, FolderId, Symbol, called_folders, git, is_configuration};
+use tflive_config::{Configuration, FolderId, Symbol, git, is_configuration, repository::called_folders};
 use tflive_queries::View;
 
 use crate::{Refusal, refusal};

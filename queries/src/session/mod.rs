@@ -128,6 +128,11 @@ impl Session {
         self.view.db.tables().executions.start_listing();
     }
 
+    /// Lets go of the database, although snapshots are kept. They count as cancelled.
+    pub fn close(self) {
+        self.reader.view.lock().take();
+    }
+
     /// Adds what a layer above has found to this revision's diagnostics.
     pub fn add_findings(&mut self, findings: Vec<Finding>) {
         self.view.findings = sorted([&self.view.findings[..], &findings].concat()).into();

@@ -27,6 +27,8 @@ pub enum Command {
     Eval(commands::eval::Arguments),
     /// Evaluate everything, and print only diagnostics and totals
     Check(commands::check::Arguments),
+    /// List the roots under a folder, with their environments
+    Roots(commands::roots::Arguments),
     /// After each change on disk, print what changed in the values
     Watch(commands::watch::Arguments),
     /// Print what differs in the values between a commit and the working tree
@@ -52,6 +54,9 @@ pub enum Command {
 pub struct Common {
     #[command(flatten)]
     assignments: Assignments,
+    /// One of the environments that `tflive roots` lists
+    #[arg(long, global = true, value_name = "NAME")]
+    pub env: Option<String>,
     /// The value of terraform.workspace [env: TF_WORKSPACE]
     #[arg(long, global = true, value_name = "NAME")]
     workspace: Option<String>,
@@ -133,6 +138,9 @@ impl Common {
         }
         if let Some(path) = &self.state {
             options = options.state(std::path::absolute(path)?);
+        }
+        if let Some(name) = &self.env {
+            options = options.env(name);
         }
         if let Some(name) = &self.workspace {
             options = options.workspace(name);

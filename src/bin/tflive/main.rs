@@ -45,6 +45,7 @@ fn main() -> ExitCode {
         Command::Lower(arguments) => commands::lower::run(&common, &arguments),
         Command::Init(arguments) => commands::init::run(&common, &arguments),
         Command::Check(arguments) => commands::check::run(&common, &arguments),
+        Command::Roots(arguments) => commands::roots::run(&common, &arguments),
         Command::Lsp(arguments) => lsp::run(&common, &arguments),
     };
     match outcome {

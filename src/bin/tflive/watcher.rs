@@ -12,7 +12,7 @@ use std::{fs, io};
 
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
-use tflive::{Edit, Project, Snapshot};
+use tflive::{Edit, Project, Workspace};
 
 /// A batch ends after this long without a change.
 const QUIET: Duration = Duration::from_millis(10);
@@ -24,6 +24,33 @@ const LONGEST: Duration = Duration::from_secs(2);
 const MAX_LINKS: usize = 40;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// Something that reads files.
+pub trait Reader {
+    fn watched(&self) -> Result<Vec<PathBuf>>;
+    /// For an entry of a watched folder.
+    fn would_read(&self, path: &Path) -> Result<bool>;
+}
+
+impl Reader for Project {
+    fn watched(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.snapshot().watched()?)
+    }
+
+    fn would_read(&self, path: &Path) -> Result<bool> {
+        Ok(self.snapshot().would_read(path)?)
+    }
+}
+
+impl Reader for Workspace {
+    fn watched(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.watched())
+    }
+
+    fn would_read(&self, path: &Path) -> Result<bool> {
+        Ok(!path.ends_with(".git"))
+    }
+}
 
 pub struct Watcher {
     system: RecommendedWatcher,
@@ -59,7 +86,7 @@ impl Watcher {
     }
 
     /// Blocks until something that the project reads may have changed.
-    pub fn wait(&mut self, project: &Project) -> Result<Edit> {
+    pub fn wait(&mut self, project: &dyn Reader) -> Result<Edit> {
         loop {
             if let Some(edit) = self.wait_at_most(project, Duration::MAX)? {
                 return Ok(edit);
@@ -68,14 +95,14 @@ impl Watcher {
     }
 
     /// The same, giving up if no change begins in that time.
-    pub fn wait_at_most(&mut self, project: &Project, patience: Duration) -> Result<Option<Edit>> {
+    pub fn wait_at_most(&mut self, project: &dyn Reader, patience: Duration) -> Result<Option<Edit>> {
         if let Some(edit) = self.catch_up(project)? {
             return Ok(Some(edit));
         }
-        let (snapshot, mut batch) = (project.snapshot(), Batch::default());
+        let mut batch = Batch::default();
         let (mut last, mut first, mut pause) = (Instant::now(), None, patience);
         while let Ok(event) = self.events.recv_timeout(pause.saturating_sub(last.elapsed())) {
-            if self.note(&event.map_err(cannot_watch)?, &snapshot, &mut batch)? {
+            if self.note(&event.map_err(cannot_watch)?, project, &mut batch)? {
                 last = Instant::now();
                 pause = if batch.unfinished.is_empty() { QUIET } else { PATIENT };
                 if last - *first.get_or_insert(last) > LONGEST {
@@ -88,12 +115,11 @@ impl Watcher {
 
     /// Watches what the project reads now. If some of that was read while nothing watched it, the edit that
     /// reads it again is returned. Waiting does this too.
-    pub fn catch_up(&mut self, project: &Project) -> Result<Option<Edit>> {
-        let snapshot = project.snapshot();
+    pub fn catch_up(&mut self, project: &dyn Reader) -> Result<Option<Edit>> {
         let (mut added, mut unwatched) = (BTreeSet::new(), BTreeSet::new());
         self.entries.clear();
         self.folders.clear();
-        let mut paths = snapshot.watched()?;
+        let mut paths = project.watched()?;
         paths.extend(self.also.iter().cloned());
         while let Some(path) = paths.pop() {
             if self.follow(&path, &mut added)? {
@@ -101,7 +127,7 @@ impl Watcher {
             }
             for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
                 let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-                if is_link && !entry.path().is_dir() && snapshot.would_read(&entry.path())? {
+                if is_link && !entry.path().is_dir() && project.would_read(&entry.path())? {
                     paths.push(entry.path());
                 }
             }
@@ -165,10 +191,10 @@ impl Watcher {
     }
 
     /// Says whether the event matters.
-    fn note(&mut self, event: &Event, snapshot: &Snapshot, batch: &mut Batch) -> Result<bool> {
+    fn note(&mut self, event: &Event, project: &dyn Reader, batch: &mut Batch) -> Result<bool> {
         if event.need_rescan() {
             self.forget(Path::new(""));
-            batch.paths.extend(snapshot.watched()?);
+            batch.paths.extend(project.watched()?);
             return Ok(true);
         }
         let is_replaced = !matches!(event.kind, EventKind::Access(_) | EventKind::Modify(_))
@@ -182,7 +208,7 @@ impl Watcher {
             if !is_replaced && self.watching.contains(real) {
                 continue;
             }
-            let paths = self.paths_through(real, snapshot)?;
+            let paths = self.paths_through(real, project)?;
             self.forget(real);
             if paths.is_empty() {
                 continue;
@@ -202,12 +228,12 @@ impl Watcher {
     }
 
     /// The project's paths that a change to a real entry may affect.
-    fn paths_through(&self, real: &Path, snapshot: &Snapshot) -> Result<Vec<PathBuf>> {
+    fn paths_through(&self, real: &Path, project: &dyn Reader) -> Result<Vec<PathBuf>> {
         let mut paths = self.entries.get(real).cloned().unwrap_or_default();
         if let Some((parent, name)) = real.parent().zip(real.file_name()) {
             for folder in self.folders.get(parent).into_iter().flatten() {
                 let path = folder.join(name);
-                if self.also.contains(folder) || snapshot.would_read(&path)? {
+                if self.also.contains(folder) || project.would_read(&path)? {
                     paths.push(path);
                 }
             }

@@ -12,7 +12,7 @@ use crate::files::Unreadable;
 pub(super) fn read(json: &RawValue) -> Result<Value, Unreadable> {
     from_json(json.get()).map_err(|error| match error {
         JsonError::Limit(limit) => {
-            Unreadable { cause: format!("it is past a limit: {limit}"), is_limit: true }
+            Unreadable { cause: format!("it is past a limit: {limit}"), is_limit: true, is_unknown: false }
         }
         JsonError::Syntax(_) => format!("it holds a value that cannot be used: {error}").into(),
     })

@@ -158,6 +158,9 @@ impl Search<'_> {
         depth: usize,
     ) -> Outcome<()> {
         let Some((part, rest)) = parts.split_first() else {
+            if kind == Some(FileKind::Uncertain) {
+                return Err(CallError::Unknown);
+            }
             if kind.or_else(|| call.host.file_kind(place)) == Some(FileKind::File) {
                 let relative =
                     path::relative(&path::segments(self.base), &path::segments(&place.to_string_lossy()));
@@ -180,7 +183,11 @@ impl Search<'_> {
             Part::AnyFolders if depth > MAX_FOLDER_DEPTH => return Err(Limit::FolderDepth.into()),
             Part::AnyFolders => {
                 for (name, kind) in list(call, place)?.iter() {
-                    let parts = if rest.is_empty() && *kind == FileKind::File { rest } else { parts };
+                    let parts = if rest.is_empty() && matches!(kind, FileKind::File | FileKind::Uncertain) {
+                        rest
+                    } else {
+                        parts
+                    };
                     self.walk(call, &place.join(name), Some(*kind), parts, depth + 1)?;
                 }
                 if !rest.is_empty() {

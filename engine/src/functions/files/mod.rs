@@ -125,7 +125,7 @@ fn exists(call: &mut Call) -> Outcome {
     match nearest {
         Some((true, FileKind::File)) => Ok(true.into()),
         Some((true, FileKind::Folder)) => Err(problem(call, "is a folder, not a file")),
-        Some((true, FileKind::Other)) => Err(problem(call, "is not a regular file")),
+        Some((true, FileKind::Other | FileKind::Uncertain)) => Err(problem(call, "is not a regular file")),
         Some((false, FileKind::File)) => Err(problem(call, "leads through a file, as if that were a folder")),
         _ => Ok(false.into()),
     }

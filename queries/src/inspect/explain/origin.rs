@@ -23,6 +23,8 @@ pub enum Origin {
     Mock,
     /// With the file's name.
     State(String),
+    /// The outputs of another root.
+    Link(supplied::Link),
     /// The step is a file or folder that a function read.
     File,
     Unknown(UnknownCause),
@@ -125,6 +127,7 @@ impl Explainer<'_> {
             &results.origin(&result, if let [Key::Name(name)] = key.path() { Some(name) } else { None })?;
         Some(match giver {
             GivenBy::Mock(place) => (Origin::Mock, Some(place.clone())),
+            GivenBy::Link(link) => (Origin::Link(link.clone()), self.reporter().place(&Spot::Header(slot))),
             GivenBy::State(path) => {
                 (Origin::State(relative(&self.view.root, path)), self.reporter().place(&Spot::Header(slot)))
             }

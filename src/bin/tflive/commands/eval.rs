@@ -36,6 +36,11 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let mut out = BufWriter::new(anstream::stdout().lock());
     let diagnostics = snapshot.diagnostics();
     if arguments.only.is_empty() {
+        for (name, value) in
+            snapshot.inputs().filter(|_| snapshot.lacks_module() || arguments.full).into_iter().flatten()
+        {
+            render::values::assignment(&mut out, "", &format!("inputs.{name}"), Some(&common.shown(value)))?;
+        }
         let entries = snapshot.entries(&Filter::all());
         match diagnostics.iter().any(|diagnostic| diagnostic.code() == "limit") {
             true => render::values::abridged_entries(&mut out, common, &entries)?,
@@ -50,6 +55,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     render::diagnostics::print(common, &diagnostics)?;
     printed?;
     render::needs::print(&snapshot.needs()?)?;
+    super::mention_environments(common, &snapshot)?;
     Ok(Verdict::fail_if(snapshot.has_errors()))
 }
 

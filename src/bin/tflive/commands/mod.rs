@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod all;
 pub mod check;
 pub mod completions;
 pub mod console;
@@ -8,9 +9,11 @@ pub mod eval;
 pub mod graph;
 pub mod init;
 pub mod lower;
+pub mod roots;
 pub mod watch;
 pub mod why;
 
+use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 
@@ -37,4 +40,16 @@ fn snapshot(common: &Common, folder: &Path) -> Result<ManuallyDrop<Snapshot>, Bo
 fn no_configuration(folder: &Path) -> Box<dyn std::error::Error> {
     format!("there is no configuration in `{}`; name the folder that holds the `.tf` files", folder.display())
         .into()
+}
+
+/// Names the environments that a run has not used.
+fn mention_environments(common: &Common, snapshot: &Snapshot) -> std::io::Result<()> {
+    match common.env.is_none().then(|| snapshot.environments()).filter(|names| !names.is_empty()) {
+        Some(names) => writeln!(
+            anstream::stderr(),
+            "note: no environment is chosen; pass --env with one of {}",
+            crate::render::inert(&names.join(", "))
+        ),
+        None => Ok(()),
+    }
 }

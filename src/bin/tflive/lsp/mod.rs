@@ -28,6 +28,7 @@ use self::client::{Client, Inbox};
 use self::diagnostics::Published;
 use self::picks::Picks;
 use self::protocol::{Answer, Changed, Failure, FoldersChanged, InDocument, Initialize, Opened, Watched};
+pub use self::uri::ESCAPED_IN_URI;
 use self::workspace::Workspace;
 use crate::arguments::Common;
 use crate::{Outcome, Verdict};

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub const ESCAPED_IN_URI: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// `None` for anything but a file that this machine can open.
 pub fn to_path(uri: &str) -> Option<PathBuf> {
@@ -34,7 +35,7 @@ fn decode(uri: &str, is_windows: bool) -> Option<String> {
 fn encode(path: &str, is_windows: bool) -> String {
     let path = if is_windows { path.replace('\\', "/") } else { path.to_owned() };
     let start = if is_windows && path.starts_with("//") { "file://" } else { "file:///" };
-    format!("{start}{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED))
+    format!("{start}{}", utf8_percent_encode(path.trim_start_matches('/'), ESCAPED_IN_URI))
 }
 
 #[cfg(test)]

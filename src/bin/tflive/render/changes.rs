@@ -27,15 +27,7 @@ pub fn print(out: &mut impl Write, common: &Common, changes: &Changes, limit: us
         room -= taken.len();
         (!taken.is_empty()).then(|| group_lines(common, taken, |_| None))
     });
-    for (sign, text) in shown.flatten() {
-        let style = match sign {
-            '+' => ADDED,
-            '-' => REMOVED,
-            '~' | '>' => CHANGED,
-            _ => FAINT,
-        };
-        writeln!(out, "{style}{sign} {text}{style:#}")?;
-    }
+    print_lines(out, shown.flatten())?;
     if let rest @ 1.. = changes.values().len().saturating_sub(limit) {
         writeln!(out, "{FAINT}... and {rest} more, which --json shows{FAINT:#}")?;
     }
@@ -46,6 +38,19 @@ pub fn print(out: &mut impl Write, common: &Common, changes: &Changes, limit: us
         writeln!(anstream::stderr(), "{ADDED}resolved{ADDED:#} {line}")?;
     }
     diagnostics::print(common, changes.appeared())
+}
+
+pub fn print_lines(out: &mut impl Write, lines: impl IntoIterator<Item = Line>) -> io::Result<()> {
+    for (sign, text) in lines {
+        let style = match sign {
+            '+' => ADDED,
+            '-' => REMOVED,
+            '~' | '>' => CHANGED,
+            _ => FAINT,
+        };
+        writeln!(out, "{style}{sign} {text}{style:#}")?;
+    }
+    Ok(())
 }
 
 pub fn suggestions(changes: &Changes) -> impl Iterator<Item = Line> {

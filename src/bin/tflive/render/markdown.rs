@@ -33,13 +33,30 @@ pub fn changes(common: &Common, changes: &Changes, old_errors: &[Diagnostic]) ->
     text
 }
 
+/// For several roots. A line with the sign `@` heads those of some roots.
+pub fn of_many(
+    verdict: &str,
+    totals: impl Iterator<Item = String>,
+    lines: impl Iterator<Item = (char, String)>,
+) -> String {
+    format!(
+        "### tflive: {verdict}\n{}{}",
+        fenced(totals.map(|line| (' ', line)), DIAGNOSTIC_BYTES),
+        fenced(lines, VALUE_BYTES)
+    )
+}
+
 fn fenced(mut lines: impl Iterator<Item = (char, String)>, room: usize) -> String {
     let mut body = String::new();
     while body.len() < room
         && let Some((sign, line)) = lines.next()
     {
         // A `diff` fence colours `!`, but not `~`.
-        let sign = if matches!(sign, '~' | '>') { '!' } else { sign };
+        let sign = match sign {
+            '~' | '>' => "!".to_owned(),
+            '@' => "@@".to_owned(),
+            other => other.to_string(),
+        };
         body += &match line.char_indices().nth(LINE_CHARACTERS) {
             Some((end, _)) => format!("{sign} {}…\n", &line[..end]),
             None => format!("{sign} {line}\n"),

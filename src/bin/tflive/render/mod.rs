@@ -1,5 +1,6 @@
 //! Text for a terminal. Colours are always written, and `anstream` strips them where they are unwanted.
 
+pub mod annotations;
 pub mod changes;
 pub mod changes_json;
 pub mod diagnostics;

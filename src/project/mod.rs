@@ -1,5 +1,7 @@
 //! The handle that owns an evaluation and edits it.
 
+mod seat;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,14 +11,21 @@ use tflive_config::supplied::Settings;
 use tflive_lower::{judge_generated_files, orphan_warnings};
 use tflive_queries::{Purpose, Session, View, Work};
 
-use crate::{Edit, Error, Options, Snapshot};
+pub(crate) use self::seat::{Seat, Setting};
+use crate::repository::{StateReaders, Visit};
+use crate::{Edit, Error, ErrorKind, Options, Snapshot};
 
 /// Where the files of an in-memory project seem to be.
 const MEMORY_ROOT: &str = "/project";
 
-/// A root module and all that it reads, kept evaluated.
+/// The arguments of one reader of a state may come from another. This many in a row are followed.
+const MAX_LINK_ROUNDS: usize = 8;
+
+/// A root module or a Terragrunt unit, and all that it reads, kept evaluated.
 pub struct Project {
     pub(crate) session: Session,
+    pub(crate) setting: Arc<Setting>,
+    readers: StateReaders,
     revision: Revision,
 }
 
@@ -39,7 +48,7 @@ impl Project {
     }
 
     pub(crate) fn on_disk(folder: &Path, options: &Options, purpose: Purpose) -> Result<Self, Error> {
-        Self::load(&absolute(folder)?, Overlay::over(Arc::new(Disk)), options, purpose)?
+        Self::at(Seat::alone(&absolute(folder)?, Overlay::over(Arc::new(Disk)), options.clone(), purpose))?
             .with_readable_inputs()
     }
 
@@ -51,7 +60,7 @@ impl Project {
     pub fn open_edited(folder: impl AsRef<Path>, edit: Edit) -> Result<Self, Error> {
         let (root, mut files) = (absolute(folder.as_ref())?, Overlay::over(Arc::new(Disk)));
         edit.lay_over(&root, &mut files)?;
-        Self::load(&root, files, &edit.options.unwrap_or_default(), Purpose::Editing)
+        Self::at(Seat::alone(&root, files, edit.options.unwrap_or_default(), Purpose::Editing))
     }
 
     /// Evaluates files held in memory, named relative to the root module. The disk is never read.
@@ -69,27 +78,45 @@ impl Project {
     }
 
     pub(crate) fn over(root: &Path, files: Overlay, options: &Options) -> Result<Self, Error> {
-        Self::load(root, files, options, Purpose::Editing)?.with_readable_inputs()
+        Self::at(Seat::alone(root, files, options.clone(), Purpose::Editing))?.with_readable_inputs()
     }
 
-    fn with_readable_inputs(self) -> Result<Self, Error> {
+    pub(crate) fn with_readable_inputs(self) -> Result<Self, Error> {
         let unreadable = self.session.view().supplied.errors().into_iter().next();
         unreadable.map_or(Ok(self), |error| Err(Error::io(error)))
     }
 
-    fn load(root: &Path, files: Overlay, options: &Options, purpose: Purpose) -> Result<Self, Error> {
+    pub(crate) fn at(seat: Seat) -> Result<Self, Error> {
+        let mut visit = Visit::starting_at(&seat);
+        Self::load(seat, &mut visit)
+    }
+
+    pub(crate) fn load(seat: Seat, visit: &mut Visit) -> Result<Self, Error> {
         let start = Instant::now();
-        let (mut session, work) =
-            Session::open(root, files, options.settings_for(root), options.threads, purpose)
-                .map_err(Error::io)?;
-        Ok(Self { revision: finish_revision(&mut session, 0, work, start), session })
+        let mut setting = seat.settle(visit);
+        let ((mut session, mut work), mut readers) =
+            (open_session(&setting, setting.settings())?, StateReaders::default());
+        work.evaluated += follow_links(&mut session, &mut readers, &mut setting, visit)?;
+        let revision = finish_revision(&mut session, &setting, 0, work, start);
+        Ok(Self { session, setting: Arc::new(setting), readers, revision })
     }
 
     /// The same project with other files or settings, evaluated once.
     pub(crate) fn variant(&self, files: Overlay, settings: Settings) -> Result<Snapshot, Error> {
         let (session, _) =
-            Session::open(self.root(), files, settings, 0, Purpose::OneShot).map_err(Error::io)?;
-        Ok(Snapshot::of(&session))
+            Session::open(self.setting.root(), files, settings, 0, Purpose::OneShot).map_err(Error::io)?;
+        Ok(Snapshot::of(&session, &self.setting))
+    }
+
+    /// Refuses what would write into the folder that Terragrunt makes anew for each run.
+    pub(crate) fn unless_unit(&self) -> Result<(), Error> {
+        let refusal = || {
+            Error::new(
+                ErrorKind::InvalidRequest,
+                "this is a Terragrunt unit; do that in the folder of its module",
+            )
+        };
+        self.setting.unit.as_ref().map_or(Ok(()), |_| Err(refusal()))
     }
 
     /// Runs work on the session's threads, with this revision and the settings that it was made with.
@@ -105,19 +132,50 @@ impl Project {
     /// # Errors
     /// If a file to rename does not exist. Nothing is changed then.
     pub fn apply(&mut self, edit: Edit) -> Result<Revision, Error> {
-        let start = Instant::now();
-        let view = self.session.view();
-        let mut files = view.files.clone();
-        let paths = edit.lay_over(&view.root, &mut files)?;
-        let settings = edit.options.map(|options| options.settings_for(&view.root));
-        let work = self.session.update(files, &paths, settings);
-        self.revision = finish_revision(&mut self.session, self.revision.number + 1, work, start);
+        let (start, mut seat) = (Instant::now(), self.setting.seat.clone());
+        let paths = edit.lay_over(&seat.folder, &mut seat.files)?;
+        seat.repository.notice(&paths, &seat.files);
+        if let Some(options) = edit.options {
+            seat.options = options.threads(seat.options.threads);
+            seat.repository.forget_outputs();
+        }
+        self.move_to(seat, &paths, start)
+    }
+
+    /// `paths` are those at which the files of the seat may differ.
+    pub(crate) fn move_to(
+        &mut self,
+        seat: Seat,
+        paths: &[PathBuf],
+        start: Instant,
+    ) -> Result<Revision, Error> {
+        let mut visit = Visit::starting_at(&seat);
+        let mut setting = seat.settle(&mut visit);
+        let settings = Settings { links: self.session.settings().links.clone(), ..setting.settings() };
+        let mut work = if setting.root() == self.setting.root() {
+            let mut paths: Vec<_> = paths.iter().flat_map(|path| setting.copies_of(path)).collect();
+            paths.extend(
+                setting
+                    .unit
+                    .iter()
+                    .zip(&self.setting.unit)
+                    .flat_map(|(new, old)| new.folder.differences(&old.folder)),
+            );
+            self.session.update(setting.files(), &paths, Some(settings))
+        } else {
+            let (session, work) = open_session(&setting, settings)?;
+            std::mem::replace(&mut self.session, session).close();
+            work
+        };
+        work.evaluated += follow_links(&mut self.session, &mut self.readers, &mut setting, &mut visit)?;
+        self.revision = finish_revision(&mut self.session, &setting, self.revision.number + 1, work, start);
+        self.setting = Arc::new(setting);
         Ok(self.revision.clone())
     }
 
     /// The current revision's values. This costs almost nothing.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::of(&self.session)
+        Snapshot::of(&self.session, &self.setting)
     }
 
     /// What the latest edit, or else opening the project, took.
@@ -125,9 +183,9 @@ impl Project {
         &self.revision
     }
 
-    /// The root module's absolute path.
+    /// The absolute path of the root module or the unit.
     pub fn root(&self) -> &Path {
-        &self.session.view().root
+        &self.setting.seat.folder
     }
 
     /// Makes later revisions list [`Revision::executed`], at some cost in speed.
@@ -146,12 +204,56 @@ fn with_view<T: Send>(session: &Session, work: impl FnOnce(&View, &Settings) -> 
     session.reader().in_parallel(move || work(&view, settings))
 }
 
+fn open_session(setting: &Setting, settings: Settings) -> Result<(Session, Work), Error> {
+    Session::open(
+        setting.root(),
+        setting.files(),
+        settings,
+        setting.seat.options.threads,
+        setting.seat.purpose,
+    )
+    .map_err(Error::io)
+}
+
+/// Supplies the outputs of other roots until that changes nothing. Gives the number of queries that it took.
+fn follow_links(
+    session: &mut Session,
+    readers: &mut StateReaders,
+    setting: &mut Setting,
+    visit: &mut Visit,
+) -> Result<usize, Error> {
+    let (mut evaluated, of_unit) = (0, setting.linked.len());
+    for _ in 0..MAX_LINK_ROUNDS {
+        readers.update(&session.view().results);
+        setting.linked.truncate(of_unit);
+        let links = Arc::new(readers.links(&setting.seat, visit, &mut setting.linked));
+        if links == session.settings().links {
+            break;
+        }
+        let (settings, work);
+        settings = Settings { links, ..session.settings().clone() };
+        match setting.seat.purpose {
+            Purpose::Editing => work = session.update(setting.files(), &[], Some(settings)),
+            Purpose::OneShot => (*session, work) = open_session(setting, settings)?,
+        }
+        evaluated += work.evaluated;
+    }
+    Ok(evaluated)
+}
+
 /// Judging the generated files takes lowering, and so is no part of the session.
-fn finish_revision(session: &mut Session, number: u64, work: Work, start: Instant) -> Revision {
-    let findings = match session.view().supplied.strict {
+fn finish_revision(
+    session: &mut Session,
+    setting: &Setting,
+    number: u64,
+    work: Work,
+    start: Instant,
+) -> Revision {
+    let mut findings = match session.view().supplied.strict {
         true => with_view(session, judge_generated_files),
         false => orphan_warnings(session.view()),
     };
+    findings.extend(setting.unit.iter().flat_map(|unit| unit.findings.iter().cloned()));
     if !findings.is_empty() {
         session.add_findings(findings);
     }

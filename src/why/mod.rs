@@ -1,5 +1,7 @@
 //! Why a value is what it is.
 
+mod beyond;
+
 use tflive_queries::UnknownCause;
 use tflive_queries::explain::{self, Origin};
 
@@ -43,13 +45,23 @@ impl Snapshot {
     /// # Errors
     /// If the address names nothing, or the snapshot is cancelled.
     pub fn why(&self, address: &str) -> Result<Explanation, Error> {
+        self.explain(address, 0)
+    }
+
+    /// `depth` counts the roots that have led to this one.
+    fn explain(&self, address: &str, depth: usize) -> Result<Explanation, Error> {
+        if let Some(explanation) = Explanation::of_input(self, address, depth) {
+            return Ok(explanation);
+        }
         let steps = self.read(|view| view.explain(address))?.map_err(Error::refused)?;
         let mut locator = Locator::new(self);
         let step = |explain::Step { address, value, place, origin, inputs }| {
             let location = place.map(|place| locator.locate(&place));
             Step { address, value: value.map(Value), location, origin, inputs }
         };
-        Ok(Explanation { steps: steps.into_iter().map(step).collect() })
+        let mut explanation = Explanation { steps: steps.into_iter().map(step).collect() };
+        explanation.go_beyond(self, depth);
+        Ok(explanation)
     }
 }
 
@@ -111,7 +123,8 @@ impl Step {
 
     /// A code for where it comes from. More may be added, but these keep their meanings:
     ///
-    /// - with a value: `expression`, `literal`, `default`, `variable-file`, `flag`, `environment`, `mock`, `state`
+    /// - with a value: `expression`, `literal`, `default`, `variable-file`, `flag`, `environment`, `mock`, `state`,
+    ///   `linked-root`
     /// - unknown: `unset-variable`, `module-not-installed`, `unread-data`, `deferred-data`, `after-apply`,
     ///   `function`, `placeholder`
     /// - with none: `file`, `error`, `failed`, `cycle`
@@ -125,6 +138,7 @@ impl Step {
             Origin::Environment => "environment",
             Origin::Mock => "mock",
             Origin::State(_) => "state",
+            Origin::Link(_) => "linked-root",
             Origin::File => "file",
             Origin::Unknown(UnknownCause::UnsetVariable) => "unset-variable",
             Origin::Unknown(UnknownCause::ModuleNotInstalled) => "module-not-installed",
@@ -148,6 +162,14 @@ impl Step {
             Origin::VariableFile => "set in this file".to_owned(),
             Origin::Flag => "set by --var".to_owned(),
             Origin::Environment => format!("set by TF_VAR_{}", self.address.trim_start_matches("var.")),
+            Origin::Link(link) => {
+                let environment =
+                    link.environment.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+                format!(
+                    "assuming that {}{environment} is applied as it is written",
+                    link.root.file_name().unwrap_or_default().display()
+                )
+            }
             Origin::State(file) => format!("from the state in {file}"),
             Origin::Unknown(UnknownCause::UnsetVariable) => "not set".to_owned(),
             Origin::Unknown(UnknownCause::ModuleNotInstalled) => "not installed".to_owned(),

@@ -1,5 +1,7 @@
 //! `tflive diff`.
 
+mod all;
+
 use std::io::{self, BufWriter, Write};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
@@ -16,8 +18,14 @@ pub struct Arguments {
     #[arg(default_value = ".")]
     dir: PathBuf,
     /// The commit to compare the working tree with
-    #[arg(long, value_name = "GIT_REF")]
-    base: String,
+    #[arg(long, value_name = "GIT_REF", required_unless_present = "base_env")]
+    base: Option<String>,
+    /// The environment to compare with, where --env names the other
+    #[arg(long, value_name = "NAME", requires = "env", conflicts_with = "write_moves")]
+    base_env: Option<String>,
+    /// Compare every root that the changes can reach, in each of its environments
+    #[arg(long, conflicts_with = "write_moves")]
+    all: bool,
     /// Print the changes and the working tree's diagnostics as JSON
     #[arg(long)]
     json: bool,
@@ -41,10 +49,18 @@ enum Gate {
 }
 
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
+    if arguments.all {
+        return all::run(common, arguments);
+    }
     let mut project = super::open(common, &arguments.dir)?;
-    let base = ManuallyDrop::new(project.at_commit(&arguments.base, common.options()?)?).snapshot();
+    let options = arguments.base_env.iter().fold(common.options()?, tflive::Options::env);
+    let base = ManuallyDrop::new(match &arguments.base {
+        Some(commit) => project.at_commit(commit, options)?,
+        None => tflive::Project::open(&arguments.dir, options)?,
+    })
+    .snapshot();
     if base.has_errors() {
-        let name = inert(&arguments.base);
+        let name = inert(arguments.base.iter().chain(&arguments.base_env).next().expect("one is required"));
         writeln!(anstream::stderr(), "note: `{name}` has errors, so some of its values may be missing")?;
     }
     if !project.snapshot().has_configuration()? && !base.has_configuration()? {
@@ -76,12 +92,17 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         let mut out = BufWriter::new(anstream::stdout().lock());
         render::changes::print(&mut out, common, &changes, usize::MAX)?;
         render::diagnostics::print(common, &old_errors)?;
+        super::mention_environments(common, &snapshot)?;
         writeln!(out, "{}", render::changes::totals(&changes))?;
         out.flush()?;
     }
 
-    let may_destroy = changes.values().iter().any(|change| change.destruction().is_some());
-    let is_stopped =
-        arguments.exit_code && !changes.values().is_empty() || arguments.fail_on.is_some() && may_destroy;
-    Ok(Verdict::fail_if(snapshot.has_errors() || is_stopped))
+    Ok(Verdict::fail_if(snapshot.has_errors() || arguments.stops_at(&changes)))
+}
+
+impl Arguments {
+    fn stops_at(&self, changes: &tflive::Changes) -> bool {
+        let may_destroy = changes.values().iter().any(|change| change.destruction().is_some());
+        self.exit_code && !changes.values().is_empty() || self.fail_on.is_some() && may_destroy
+    }
 }

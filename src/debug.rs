@@ -3,6 +3,7 @@
 use std::fmt::{self, Debug};
 
 use crate::editor::Document;
+use crate::testing::Tests;
 use crate::{Baseline, Edit, Entry, Generated, Lowered, Options, Project, Snapshot, Workspace};
 
 macro_rules! debug_showing {
@@ -26,6 +27,7 @@ debug_showing! {
     Lowered { files: |it: &Lowered| it.files().count() }
     Options {}
     Project { root: Project::root, revision: Project::revision }
+    Tests { root: Tests::root }
     Workspace { folder: Workspace::folder }
     Snapshot { root: |it: &Snapshot| it.root.clone() }
 }

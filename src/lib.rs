@@ -39,6 +39,7 @@ mod project;
 mod repository;
 mod schema_cache;
 mod snapshot;
+pub mod testing;
 mod unit;
 mod value;
 mod watched;

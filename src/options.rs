@@ -144,7 +144,7 @@ impl Options {
         let mut settings = self.settings.clone();
         let var_files = settings.assignments.iter_mut().filter_map(|assignment| match assignment {
             Assignment::File(path) => Some(path),
-            Assignment::Value(..) => None,
+            _ => None,
         });
         for path in
             var_files.chain(&mut settings.mocks).chain(&mut settings.state).chain(&mut settings.schemas)

@@ -11,5 +11,6 @@ pub mod git;
 pub mod repository;
 pub mod supplied;
 pub mod terragrunt;
+pub mod test_file;
 
 pub use configuration::*;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tflive_syntax::{Dialect, ExprId, Name, Release};
+use tflive_syntax::{Dialect, ExprId, Expression, Name, Release};
 
 use crate::{Halt, Memo, Value};
 
@@ -145,6 +145,14 @@ pub trait Host {
 
     /// A function gave an unknown although its arguments may be known, as `uuid` does.
     fn deferred_call(&mut self, _name: &Name) {}
+
+    /// What such a function gives, if the host plays a whole run.
+    fn invented_result(&mut self, _name: &str) -> Option<Value> {
+        None
+    }
+
+    /// A conditional has chosen the branch at this node.
+    fn took_branch(&mut self, _expression: &Expression, _branch: ExprId) {}
 
     /// Told of the steps taken, now and then and at the end. The host may unwind a cancelled evaluation
     /// here, or return false to stop it at the work limit.

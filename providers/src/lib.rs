@@ -3,6 +3,7 @@
 mod built_in;
 mod facts;
 mod go_json;
+mod invented;
 mod local;
 mod real;
 mod resource_type;
@@ -16,6 +17,7 @@ mod tests;
 
 pub use built_in::{built_in_providers, measured_major};
 pub use facts::{Dependencies, Facts};
+pub use invented::{Inventor, is_invented};
 pub use local::{call_function, derived_attributes};
 pub use real::{copied_arguments, written_file};
 pub use resource_type::{Instance, Mode, ReadError, Reading, ResourceType, UnknownTypes};

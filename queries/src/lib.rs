@@ -13,7 +13,7 @@ mod view;
 
 pub use db::Purpose;
 pub use eval::{MAX_INSTANCES, UnknownCause};
-pub use inspect::{InstanceView, Need, NoAnswer, Traced, explain, without_quotations};
+pub use inspect::{Flaw, InstanceView, Judged, Need, NoAnswer, Traced, explain, without_quotations};
 pub use secrets::{Cover, Secrets};
 pub use session::{Cancelled, RevisionReader, Session, Work};
 pub use summaries::{BlockSummaries, BlockSummary, InstanceValues};

@@ -59,6 +59,10 @@ impl View {
         self.config.provider_source(folder, name).qualified(registry)
     }
 
+    pub fn module_of(&self, block: &BlockSummary) -> tflive_config::ModuleId {
+        block.unit.scope.key(&self.db).module
+    }
+
     pub fn lazy_type(&self, resource: &BlockSummary) -> Option<&LazyType> {
         resource.unit.slot.interface(&self.db).as_ref()?.lazy_type.as_ref()
     }

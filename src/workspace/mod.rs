@@ -177,6 +177,25 @@ impl Workspace {
         Ok(Project::at(self.seat(target, Purpose::OneShot))?.snapshot())
     }
 
+    /// The tests of any folder, with the workspace's files as they are now.
+    ///
+    /// # Errors
+    /// If there is no such folder.
+    pub fn tests(&self, target: &Target) -> Result<crate::testing::Tests, Error> {
+        crate::testing::Tests::at(self.seat(target, Purpose::Editing))
+    }
+
+    /// Every folder of configuration, root or not, sorted.
+    pub fn modules(&self) -> Vec<Root> {
+        let survey = self.survey();
+        survey
+            .folders
+            .iter()
+            .filter(|folder| survey.has_configuration(folder))
+            .map(|folder| self.root_at(folder))
+            .collect()
+    }
+
     fn seat(&self, target: &Target, purpose: Purpose) -> Seat {
         let options = self.options.in_workspace(&self.folder, target.environment.clone(), &self.shared);
         Seat {
@@ -210,6 +229,11 @@ impl Root {
     /// Those that its settings state, or else one for each variables file that Terraform does not load. Sorted.
     pub fn environments(&self) -> &[String] {
         &self.environments
+    }
+
+    /// In no environment.
+    pub fn plain(&self) -> Target {
+        self.target.clone()
     }
 
     /// One for each environment, or one with none.

@@ -22,6 +22,8 @@ pub struct ConstantHost<'a, Resolve> {
     /// What `nameof(self)` gives.
     pub block_name: Option<Name>,
     pub paths_read: Vec<PathBuf>,
+    /// What gives the time and UUIDs, and something that tells this expression from others.
+    pub trial: Option<(&'a crate::supplied::Trial, usize)>,
 }
 
 impl<'a, Resolve: FnMut(&Name, ExprId, &[Step]) -> Result<Value, Halt>> ConstantHost<'a, Resolve> {
@@ -41,6 +43,7 @@ impl<'a, Resolve: FnMut(&Name, ExprId, &[Step]) -> Result<Value, Halt>> Constant
             resolve,
             block_name: None,
             paths_read: Vec::new(),
+            trial: None,
         }
     }
 }
@@ -58,6 +61,12 @@ pub fn path_value(name: &str, module: &str, root: &Path) -> Option<Value> {
 impl<Resolve: FnMut(&Name, ExprId, &[Step]) -> Result<Value, Halt>> Host for ConstantHost<'_, Resolve> {
     fn reference(&mut self, root: &Name, at: ExprId, steps: &[Step]) -> Result<Value, Halt> {
         (self.resolve)(root, at, steps)
+    }
+
+    fn invented_result(&mut self, name: &str) -> Option<Value> {
+        let (trial, call) = self.trial.as_mut()?;
+        *call += 1;
+        trial.result_of(name, call)
     }
 
     fn block_name(&mut self) -> Option<Name> {

@@ -55,7 +55,7 @@ use self::tree::Tree;
 pub use self::tree::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH};
 use crate::files::FileSystem;
 use crate::finding::{Finding, Level, Place};
-use crate::supplied::{SharedWork, Supplied, Variables};
+use crate::supplied::{SharedWork, Subject, Supplied, Variables};
 
 /// Stands for one path for as long as the configuration lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -82,6 +82,7 @@ pub struct Context<'a> {
     /// Present while a downloaded module is loaded.
     copies: Option<&'a Copies>,
     shared: &'a SharedWork,
+    subject: Option<&'a Subject>,
 }
 
 impl<'a> Context<'a> {
@@ -100,6 +101,7 @@ impl<'a> Context<'a> {
             variables,
             copies: None,
             shared: &supplied.settings().shared,
+            subject: supplied.settings().subject.as_ref(),
         }
     }
 }

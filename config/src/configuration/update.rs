@@ -22,7 +22,7 @@ impl Configuration {
     /// `root` is absolute and normalized.
     pub fn load(root: &Path, context: &Context) -> Self {
         let mut folders = Folders::default();
-        folders.id(root);
+        folders.id(context.subject.map_or(root, |subject| &subject.folder));
         let mut loaded = Self {
             dialect: context.dialect,
             folders,

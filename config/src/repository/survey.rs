@@ -140,6 +140,10 @@ impl Survey {
             .filter(move |(path, _)| path.parent() == Some(folder))
     }
 
+    pub fn has_configuration(&self, folder: &Path) -> bool {
+        self.files_in(folder).next().is_some()
+    }
+
     pub fn is_unit(&self, folder: &Path) -> bool {
         self.units.contains_key(&folder.join(UNIT_FILE))
     }

@@ -17,25 +17,31 @@ const BLOCKS: &[&str] =
     &["mock_resource", "mock_data", "override_resource", "override_data", "override_module", "mock_provider"];
 
 /// The blocks of all mock files, by the provider configuration whose `mock_provider` holds them, if any.
-#[derive(Default, PartialEq, Eq)]
-pub(super) struct Mocks(pub BTreeMap<Option<ProviderName>, MockGroup>);
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Mocks(pub BTreeMap<Option<ProviderName>, MockGroup>);
 
-#[derive(Default, PartialEq, Eq)]
-pub(super) struct MockGroup {
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct MockGroup {
     pub defaults: BTreeMap<(Mode, Name), Mock>,
     /// By address.
     pub overrides: BTreeMap<String, Mock>,
 }
 
-pub(super) struct Mock {
+#[derive(Clone)]
+pub struct Mock {
     /// An object.
     pub values: Value,
     pub place: Place,
+    /// A test fills a resource in while planning.
+    pub during_plan: bool,
+    /// Why its values cannot be evaluated, in a test.
+    pub mistakes: Vec<Finding>,
 }
 
 impl PartialEq for Mock {
     fn eq(&self, other: &Self) -> bool {
-        self.values == other.values
+        (&self.values, self.during_plan, self.mistakes.len())
+            == (&other.values, other.during_plan, other.mistakes.len())
     }
 }
 
@@ -43,9 +49,44 @@ impl Eq for Mock {}
 
 impl Mocks {
     /// Each path is a file or a folder of them. Later files win.
-    pub fn load(paths: &[PathBuf], dialect: Dialect, reader: &mut InputReader) -> Self {
-        let mut loader = Loader { mocks: Self::default(), dialect, reader, open: Vec::new(), provider: None };
+    pub(super) fn load(paths: &[PathBuf], dialect: Dialect, reader: &mut InputReader) -> Self {
+        let mut loader = Loader {
+            mocks: Self::default(),
+            dialect,
+            reader,
+            open: Vec::new(),
+            provider: None,
+            during_plan: false,
+            held: None,
+        };
         paths.iter().for_each(|path| loader.add_path(path));
+        loader.mocks
+    }
+
+    /// The mock blocks among those of a test file, or of one of its runs.
+    pub(crate) fn of_test<'a>(
+        blocks: impl Iterator<Item = &'a Block>,
+        source: &InputFile,
+        reader: &mut InputReader,
+    ) -> Self {
+        let (open, held) = (vec![PathBuf::new()], Some(Vec::new()));
+        let mut loader = Loader {
+            mocks: Self::default(),
+            dialect: Dialect::default(),
+            reader,
+            open,
+            provider: None,
+            during_plan: false,
+            held,
+        };
+        let mut seen = BTreeSet::new();
+        for block in blocks {
+            match block.kind.text.as_str() {
+                "mock_provider" => loader.add_provider(block, source),
+                kind if kind.starts_with("override_") => loader.add_block(block, source, &mut seen),
+                _ => {}
+            }
+        }
         loader.mocks
     }
 
@@ -86,6 +127,10 @@ struct Loader<'a, 'b> {
     open: Vec<PathBuf>,
     /// That of the `mock_provider` block being read.
     provider: Option<ProviderName>,
+    /// Its `override_during`.
+    during_plan: bool,
+    /// In a test, a mistake in the values counts only where they are used.
+    held: Option<Vec<Finding>>,
 }
 
 impl Loader<'_, '_> {
@@ -122,6 +167,8 @@ impl Loader<'_, '_> {
             .and_then(|alias| source.constant(alias, self.reader)?.as_name().cloned());
         let name = provider.labels.first().map(|label| ProviderName { name: label.text.clone(), alias });
         let outer = std::mem::replace(&mut self.provider, name);
+        self.mocks.0.entry(self.provider.clone()).or_default();
+        self.during_plan = during_plan(provider).unwrap_or(false);
         for attribute in provider.body.attributes() {
             match attribute.name.text.as_str() {
                 "source" => self.add_source(attribute, source),
@@ -131,7 +178,7 @@ impl Loader<'_, '_> {
         }
         let mut seen = BTreeSet::new();
         provider.body.blocks().for_each(|block| self.add_block(block, source, &mut seen));
-        self.provider = outer;
+        (self.provider, self.during_plan) = (outer, false);
     }
 
     fn add_source(&mut self, attribute: &Attribute, source: &InputFile) {
@@ -174,8 +221,12 @@ impl Loader<'_, '_> {
             return self.mistake(summary, "", block.header(), source);
         }
         let values = block.body.attribute(arguments[0]).and_then(|attribute| self.object(attribute, source));
-        let mock =
-            Mock { values: values.unwrap_or_else(|| Value::object([])), place: source.place(block.header()) };
+        let mock = Mock {
+            values: values.unwrap_or_else(|| Value::object([])),
+            place: source.place(block.header()),
+            during_plan: during_plan(block).unwrap_or(self.during_plan),
+            mistakes: self.held.as_mut().map(std::mem::take).unwrap_or_default(),
+        };
         let group = self.mocks.0.entry(self.provider.clone()).or_default();
         match kind {
             "mock_resource" => group.defaults.insert((Mode::Managed, subject.into()), mock),
@@ -232,7 +283,11 @@ impl Loader<'_, '_> {
                         finding.detail =
                             "This call fails, or needs a file, which a mock cannot read.".to_owned();
                     }
-                    self.reader.report(finding.at(source.place(map.span(error.place))));
+                    let finding = finding.at(source.place(map.span(error.place)));
+                    match &mut self.held {
+                        Some(held) => held.push(finding),
+                        None => self.reader.report(finding),
+                    }
                 }
             }
             Err(Halt::Failed | Halt::Poison) => {}
@@ -249,6 +304,11 @@ impl Loader<'_, '_> {
     fn mistake(&mut self, summary: impl Into<String>, detail: &str, span: Span, source: &InputFile) {
         self.reader.report(Finding::error(Code::InvalidMock, summary).detail(detail).at(source.place(span)));
     }
+}
+
+fn during_plan(block: &Block) -> Option<bool> {
+    let expression = &block.body.attribute("override_during")?.expression;
+    Some(matches!(&expression[expression.root()], Expr::Symbol(word) | Expr::String(word) if word == "plan"))
 }
 
 /// The address that a `target` names, and the kind of block that can override it.

@@ -16,6 +16,7 @@ mod state;
 mod surroundings;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod unit_inputs;
 mod variables;
 
@@ -28,16 +29,20 @@ use tflive_syntax::Name;
 
 pub use self::environments::is_variables_file;
 pub use self::lock::{LOCK_FILE, LockedProvider};
-use self::mocks::Mocks;
+pub use self::mocks::{Mock, MockGroup, Mocks};
 pub use self::reader::InputError;
-use self::reader::{InputReader, Loaded};
+pub(crate) use self::reader::InputReader;
+use self::reader::Loaded;
 pub use self::results::{GivenBy, Link, ResultKey, SuppliedResult, SuppliedResults};
 pub use self::settings::{Assignment, Color, Kept, Preferences, SETTINGS_FILE, Settings};
 use self::settings_file::Stored;
 pub use self::settings_file::{SETTING_NAMES, SettingsFile, environments, root_patterns};
 pub use self::shared_work::SharedWork;
+pub use self::source::InputFile;
+pub(crate) use self::source::suggestion;
 pub use self::state::State;
 pub(crate) use self::surroundings::assignments_in;
+pub use self::trial::{Subject, Trial};
 pub use self::unit_inputs::UnitInputs;
 pub(crate) use self::unit_inputs::json_text;
 pub use self::variables::{AssignedBy, Variables};
@@ -135,7 +140,8 @@ impl Supplied {
             Some(previous)
                 if previous.parts.mocks.is(&mocks)
                     && previous.parts.state.is(&state)
-                    && previous.parts.settings.links == settings.links =>
+                    && (&previous.parts.settings.links, &previous.parts.settings.trial)
+                        == (&settings.links, &settings.trial) =>
             {
                 previous.results.clone()
             }
@@ -144,6 +150,7 @@ impl Supplied {
                 state.value.clone(),
                 state.request.as_deref(),
                 settings.links.clone(),
+                settings.trial.clone(),
             )),
         };
         Self {
@@ -178,6 +185,11 @@ impl Supplied {
         &self.parts.settings
     }
 
+    /// Whether the root module is validated as a whole, and what Terraform rejects in plain files is an error.
+    pub fn validates(&self) -> bool {
+        self.strict || self.settings().trial.is_some()
+    }
+
     /// The folder in which `tflive init` keeps schemas, if the environment names a cache.
     pub fn schema_cache(&self) -> Option<&Path> {
         self.parts.schemas.request.cache.as_deref()
@@ -198,7 +210,7 @@ impl Supplied {
         let Parts { root, settings, file, schemas, mocks, state, .. } = &*self.parts;
         let var_files = settings.assignments.iter().filter_map(|assignment| match assignment {
             Assignment::File(path) => Some(path),
-            Assignment::Value(..) => None,
+            _ => None,
         });
         let stored = file
             .value

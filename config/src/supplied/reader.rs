@@ -72,7 +72,7 @@ impl<Request, T> Loaded<Request, T> {
 }
 
 /// Reads files on behalf of one input, and keeps its log.
-pub(super) struct InputReader<'a> {
+pub(crate) struct InputReader<'a> {
     pub root: &'a Path,
     changed: &'a [PathBuf],
     pub files: &'a dyn FileSystem,
@@ -85,7 +85,7 @@ impl<'a> InputReader<'a> {
     }
 
     /// Keeps `old` if it answers the same request and none of its files changed.
-    pub fn refresh<Request: PartialEq, T>(
+    pub(super) fn refresh<Request: PartialEq, T>(
         &self,
         old: Option<&Loaded<Request, T>>,
         request: Request,
@@ -106,6 +106,17 @@ impl<'a> InputReader<'a> {
     /// For a request that cannot be met.
     pub fn refuse(&mut self, message: String) {
         self.log.errors.push(InputError { path: PathBuf::new(), message });
+    }
+
+    /// All that has been found wrong, and what was read.
+    pub fn finish(self) -> (Vec<Finding>, Vec<PathBuf>) {
+        let paths = self.log.paths().cloned().collect();
+        let errors = self
+            .log
+            .errors
+            .iter()
+            .map(|error| Finding::error(tflive_syntax::Code::UnreadableInput, error.to_string()));
+        (errors.chain(self.log.findings.iter().cloned()).collect(), paths)
     }
 
     pub fn is_clean(&self) -> bool {

@@ -8,9 +8,9 @@ use tflive_engine::Value;
 use tflive_providers::{BlockSchema, Mode};
 use tflive_syntax::Name;
 
-use super::State;
 use super::mocks::{Mock, Mocks};
 use super::state::Recorded;
+use super::{State, Trial};
 use crate::Moves;
 use crate::address::{ProviderName, Symbol, without_keys};
 use crate::finding::Place;
@@ -22,6 +22,7 @@ pub struct SuppliedResults {
     state: Arc<Option<State>>,
     state_path: Option<Arc<Path>>,
     links: Arc<BTreeMap<String, Link>>,
+    trial: Option<Arc<Trial>>,
     /// The types of resource, and with no mode the names of module calls, that any of them is for.
     subjects: BTreeSet<(Option<Mode>, Name)>,
 }
@@ -44,6 +45,8 @@ pub enum ResultKey {
     Module(String),
     /// Whether a resource has been created. This address has no keys.
     Creation(String),
+    /// All that a test supplies.
+    Trial,
 }
 
 /// What is supplied for a [`ResultKey`]. It holds no place, so moving a mock changes none.
@@ -52,6 +55,7 @@ pub struct SuppliedResult {
     mocked: Option<Value>,
     recorded: Option<Recorded>,
     pub is_created: bool,
+    pub trial: Option<Arc<Trial>>,
 }
 
 /// Where a supplied value is written.
@@ -94,6 +98,7 @@ impl SuppliedResults {
         state: Arc<Option<State>>,
         state_path: Option<&Path>,
         links: Arc<BTreeMap<String, Link>>,
+        trial: Option<Arc<Trial>>,
     ) -> Self {
         let addresses = mocks
             .0
@@ -108,17 +113,25 @@ impl SuppliedResults {
             .flat_map(|group| group.defaults.keys())
             .map(|(mode, kind)| (Some(*mode), kind.clone()));
         let subjects = addresses.filter_map(subject).chain(types).collect();
-        Self { mocks, state, state_path: state_path.map(Arc::from), links, subjects }
+        Self { mocks, state, state_path: state_path.map(Arc::from), links, trial, subjects }
     }
 
     /// The same, with the state's instances at their present addresses.
     pub fn after(self: &Arc<Self>, moves: &Moves) -> Arc<Self> {
+        if let Some(trial) = &self.trial {
+            let mut trial = Trial::clone(trial);
+            if !moves.is_empty() {
+                moves.apply(Arc::make_mut(&mut trial.prior));
+            }
+            return Arc::new(Self { trial: Some(trial.into()), ..Self::default() });
+        }
         match Option::as_ref(&self.state).filter(|_| !moves.is_empty()) {
             Some(state) => Arc::new(Self::new(
                 self.mocks.clone(),
                 Some(state.after(moves)).into(),
                 self.state_path.as_deref(),
                 self.links.clone(),
+                None,
             )),
             None => self.clone(),
         }
@@ -127,6 +140,7 @@ impl SuppliedResults {
     /// Whether anything is supplied for a block of this type, or for a module call of this name.
     pub fn concern(&self, symbol: &Symbol) -> bool {
         match symbol {
+            Symbol::Resource { .. } | Symbol::Module(_) if self.trial.is_some() => true,
             Symbol::Resource { mode, kind, .. } => self.subjects.contains(&(Some(*mode), kind.clone())),
             Symbol::Module(name) => self.subjects.contains(&(None, name.clone())),
             _ => false,
@@ -134,10 +148,28 @@ impl SuppliedResults {
     }
 
     pub fn concern_the_same(&self, other: &Self) -> bool {
-        self.subjects == other.subjects
+        self.subjects == other.subjects && self.trial.is_some() == other.trial.is_some()
     }
 
     pub fn get(&self, key: &ResultKey) -> SuppliedResult {
+        if let Some(trial) = &self.trial {
+            let exists =
+                |resource: &str| trial.prior.keys().any(|path| without_keys(&path.to_string()) == resource);
+            return match key {
+                ResultKey::Trial => {
+                    SuppliedResult { trial: Some(trial.clone()), ..SuppliedResult::default() }
+                }
+                ResultKey::Creation(resource) => SuppliedResult {
+                    is_created: trial.is_applying || exists(resource),
+                    ..SuppliedResult::default()
+                },
+                ResultKey::Module(address) => SuppliedResult {
+                    mocked: trial.overriding(None, address).map(|it| it.values.clone()),
+                    ..SuppliedResult::default()
+                },
+                ResultKey::Instance(..) => SuppliedResult::default(),
+            };
+        }
         let (state, mocked) = (Option::as_ref(&self.state), self.mock(key).map(|mock| mock.values.clone()));
         let (recorded, is_created) = match (key, state) {
             (ResultKey::Instance(.., address), Some(state)) => (state.recorded(address).cloned(), false),
@@ -145,7 +177,7 @@ impl SuppliedResults {
             _ => (None, false),
         };
         let linked = self.link(key).map(|link| link.values.clone());
-        SuppliedResult { mocked: mocked.or(linked), recorded, is_created }
+        SuppliedResult { mocked: mocked.or(linked), recorded, is_created, trial: None }
     }
 
     /// Where one of the values comes from, or with no name, the first of them.
@@ -173,7 +205,7 @@ impl SuppliedResults {
                 self.mocks.instance(provider, *mode, kind, address)
             }
             ResultKey::Module(address) => self.mocks.module(address),
-            ResultKey::Creation(_) => None,
+            ResultKey::Creation(_) | ResultKey::Trial => None,
         }
     }
 }

@@ -10,7 +10,7 @@ use tflive_syntax::Name;
 
 use super::reader::InputReader;
 use super::settings_file::{Request, SettingsFile};
-use super::{Link, SharedWork, UnitInputs};
+use super::{Link, SharedWork, Subject, Trial, UnitInputs};
 use crate::files::FileSystem;
 
 /// The name of the settings file in the root module.
@@ -40,6 +40,9 @@ pub struct Settings {
     /// Present if the root module is the working folder of a Terragrunt unit.
     pub unit: Option<Arc<UnitInputs>>,
     pub shared: SharedWork,
+    /// Present in a test.
+    pub trial: Option<Arc<Trial>>,
+    pub subject: Option<Subject>,
 }
 
 /// What an instance keeps from an earlier revision that is taken to have been applied.
@@ -56,6 +59,8 @@ pub struct Kept {
 pub enum Assignment {
     Value(String, String),
     File(PathBuf),
+    /// By a test file.
+    Evaluated(Name, Value, crate::finding::Place),
 }
 
 /// The stored settings that change no value. Each front end decides whether to honour them: a file in a

@@ -9,19 +9,21 @@ use tflive_syntax::{Attribute, Code, Expr, Expression, File, JsonKind, Span, par
 use super::reader::{InputReader, has_suffix};
 use crate::finding::{Finding, Place};
 
-pub(super) struct InputFile {
-    path: Arc<Path>,
+pub struct InputFile {
+    pub path: Arc<Path>,
+    /// The text that was parsed is a translation, so no place within the file is known.
+    pub(crate) is_translated: bool,
     pub file: File,
 }
 
 impl InputFile {
     /// Reports the syntax errors.
-    pub fn parse(path: &Path, text: Arc<str>, reader: &mut InputReader) -> Self {
+    pub(crate) fn parse(path: &Path, text: Arc<str>, reader: &mut InputReader) -> Self {
         let file = match has_suffix(path, &[".json"]) {
             true => parse_json(text, JsonKind::Variables),
             false => parse_native(text, None),
         };
-        let source = Self { path: path.into(), file };
+        let source = Self { path: path.into(), file, is_translated: false };
         for error in source.file.errors() {
             reader.report(Finding::error(error.code, error.summary.clone()).at(source.place(error.place)));
         }
@@ -29,12 +31,15 @@ impl InputFile {
     }
 
     pub fn place(&self, span: Span) -> Place {
+        if self.is_translated {
+            return Place::start_of(&self.path);
+        }
         let range = self.file.range(span).unwrap_or_default();
         Place { path: self.path.clone(), text: self.file.text.clone(), range }
     }
 
     /// The value of an attribute that may use no references or functions. Reports why there is none.
-    pub fn constant(&self, attribute: &Attribute, reader: &mut InputReader) -> Option<Value> {
+    pub(crate) fn constant(&self, attribute: &Attribute, reader: &mut InputReader) -> Option<Value> {
         let Attribute { expression, name, map, .. } = attribute;
         if expression.is_broken() {
             return None;
@@ -61,7 +66,7 @@ pub(super) fn invalid_value(name: &str, expression: &Expression, error: &Error) 
 }
 
 /// "Did you mean", or nothing.
-pub(super) fn suggestion(name: &str, candidates: &[&str]) -> String {
+pub(crate) fn suggestion(name: &str, candidates: &[&str]) -> String {
     let near = closest(name, candidates.iter().copied());
     near.map(|near| format!("Did you mean `{near}`?")).unwrap_or_default()
 }

@@ -113,6 +113,12 @@ impl Variables {
             };
             match flag {
                 Assignment::File(path) => variables.add_file(path, reader),
+                Assignment::Evaluated(name, value, place) => {
+                    variables.assigned.insert(
+                        name.clone(),
+                        (Written::Value(value.clone()), AssignedBy::File(place.clone())),
+                    );
+                }
                 Assignment::Value(name, text) => {
                     variables.assigned.insert(name.into(), (Written::Text(text.clone()), AssignedBy::Flag));
                 }

@@ -37,8 +37,18 @@ impl Evaluator<'_> {
             test = converted.unwrap_or(Value::dynamic());
         }
         let choice = test.as_bool();
-        let mut branch =
-            |id, taken| if taken { self.value(id) } else { self.attempt(id).map(|(value, _)| value) };
+        if let Some(choice) = choice.filter(|_| self.untaken == 0) {
+            self.host.took_branch(self.expression, if choice { then } else { otherwise });
+        }
+        let mut branch = |id, taken| {
+            if taken {
+                return self.value(id);
+            }
+            self.untaken += 1;
+            let attempt = self.attempt(id);
+            self.untaken -= 1;
+            attempt.map(|(value, _)| value)
+        };
         let (a, b) = (branch(then, choice == Some(true))?, branch(otherwise, choice == Some(false))?);
         let marks = marks | a.marks() | b.marks();
         let nodes = [condition, then, otherwise];

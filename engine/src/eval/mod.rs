@@ -88,6 +88,8 @@ struct Evaluator<'a> {
     wants_terms: bool,
     /// The number of enclosing loops over unknown collections.
     unknown_loops: u32,
+    /// The number of enclosing branches that are evaluated only for their type.
+    untaken: u32,
 }
 
 impl<'a> Evaluator<'a> {
@@ -97,6 +99,7 @@ impl<'a> Evaluator<'a> {
             observed: host.observed(),
             wants_terms: host.wants_terms(),
             unknown_loops: 0,
+            untaken: 0,
             host,
             budget,
             scope: Vec::new(),

@@ -122,6 +122,9 @@ impl<'a> Call<'a> {
 
     /// The result of a function that only gives one when applying, such as `uuid`.
     pub fn defer(&mut self, ty: Type) -> Value {
+        if let Some(result) = self.host.invented_result(self.name) {
+            return result;
+        }
         self.host.deferred_call(&Name::new_static(self.name));
         Value::unknown(ty)
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tflive_syntax::{Dialect, ExprId, Name, Release};
+use tflive_syntax::{Dialect, ExprId, Expression, Name, Release};
 
 use super::Memo;
 use crate::{FileError, FileKind, Halt, Host, Step, Value};
@@ -184,6 +184,14 @@ impl Host for Recorder<'_> {
 
     fn call_provider(&mut self, provider: &str, function: &str, arguments: &[Value]) -> Option<Value> {
         self.unrecorded().call_provider(provider, function, arguments)
+    }
+
+    fn invented_result(&mut self, name: &str) -> Option<Value> {
+        self.unrecorded().invented_result(name)
+    }
+
+    fn took_branch(&mut self, expression: &Expression, branch: ExprId) {
+        self.host.took_branch(expression, branch);
     }
 
     fn block_name(&mut self) -> Option<Name> {

@@ -65,6 +65,7 @@ pub(crate) struct EnvironmentInput {
 #[derive(PartialEq)]
 pub(crate) struct Environment {
     pub strict: bool,
+    pub validates: bool,
     pub release: Release,
     pub shown_root: PathBuf,
     pub workspace: Name,

@@ -105,6 +105,7 @@ impl Database {
             nodes: Nodes::default(),
             meter: Meter::new(fallback),
             memo: Memo::default(),
+            branches: <_>::default(),
             purpose,
         };
         Self { tables: Arc::new(tables), storage: salsa::Storage::default(), executing: RefCell::default() }
@@ -145,6 +146,8 @@ pub(crate) struct Tables {
     pub nodes: Nodes,
     pub meter: Meter,
     pub memo: Memo,
+    /// On request: where in memory the node of each branch lies that a conditional has chosen.
+    pub branches: std::sync::OnceLock<Mutex<FxHashSet<usize>>>,
     pub purpose: Purpose,
 }
 

@@ -171,7 +171,8 @@ impl Loaded<'_> {
         let supplied = self.supplied;
         Environment {
             strict: supplied.strict,
-            release: self.config.release(supplied.strict),
+            validates: supplied.validates(),
+            release: self.config.release(supplied.validates()),
             shown_root: supplied.shown_root.clone(),
             workspace: supplied.workspace.clone(),
             home: supplied.home.clone(),

@@ -27,8 +27,14 @@ pub(crate) fn takes_results(symbol: &Symbol, interface: &Interface, scope: &Scop
 impl<'db> Evaluator<'db> {
     pub(super) fn given(&mut self) -> Result<Value, Halt> {
         let Symbol::Resource { mode, .. } = self.symbol else { return Err(Halt::Failed) };
-        if *mode == Mode::Data && self.is_deferred()? {
+        if *mode == Mode::Data
+            && !self.trial().is_some_and(|trial| trial.is_applying)
+            && self.is_deferred()?
+        {
             return Ok(Value::dynamic());
+        }
+        if let Some(trial) = self.trial() {
+            return self.given_in_trial(trial);
         }
         if let Some(results) = self.kept().and_then(|kept| kept.results.as_ref()) {
             return Ok(results.clone());

@@ -8,7 +8,7 @@ use tflive_config::address::InstanceKey;
 use tflive_config::{Definition, Formula, PartName, SiteId, Symbol};
 use tflive_engine::{Dialect, FileError, FileKind, Halt, Host, Memo, Step, Value};
 use tflive_providers::ProviderSource;
-use tflive_syntax::{Code, ExprId, Name, Release};
+use tflive_syntax::{Code, ExprId, Expression, Name, Release};
 
 use super::blocks::Iteration;
 use super::reads::Reads;
@@ -43,6 +43,8 @@ pub(crate) struct Evaluator<'db> {
     pub(super) metered: usize,
     /// For hover: a subexpression, and each value it has taken.
     pub(crate) observed: Option<(SiteId, ExprId, Vec<Value>)>,
+    /// In an assertion of a test: an object of `run`, and of the `var` that the module does not declare.
+    pub(crate) test_names: Option<Value>,
     pub(super) notes: Notes,
     pub(super) reads: Reads,
     /// It met poison while answering the engine, in a place that cannot pass poison on.
@@ -70,6 +72,7 @@ impl<'db> Evaluator<'db> {
             spent: 0,
             metered: 0,
             observed: None,
+            test_names: None,
             notes: Notes::default(),
             reads: Reads::default(),
             is_poisoned: false,
@@ -279,6 +282,20 @@ impl Host for Evaluator<'_> {
 
     fn deferred_call(&mut self, name: &Name) {
         self.unknown_cause(UnknownCause::Function(name.clone()));
+    }
+
+    fn invented_result(&mut self, name: &str) -> Option<Value> {
+        let trial = self.trial().filter(|_| !self.is_checking())?;
+        self.charge(1);
+        trial.result_of(name, (self.instance.address(self.db), self.part, self.site, self.spent))
+    }
+
+    fn took_branch(&mut self, expression: &Expression, branch: ExprId) {
+        if let Some(branches) =
+            self.db.tables().branches.get().filter(|_| self.scope.phase == Phase::Plan && !self.is_aside)
+        {
+            branches.lock().insert(std::ptr::from_ref(&expression[branch]).addr());
+        }
     }
 
     fn spend(&mut self, steps: usize) -> bool {

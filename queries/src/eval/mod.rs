@@ -26,6 +26,7 @@ mod resource_reference;
 mod result;
 mod terms;
 mod trace;
+mod trial;
 mod untyped;
 mod variable;
 

@@ -59,6 +59,9 @@ impl<'db> Evaluator<'db> {
         if !interface.keeps_recorded(name) || self.is_checking() {
             return Ok(planned);
         }
+        if let Some(trial) = self.trial() {
+            return self.ignored_in_trial(trial, name, planned);
+        }
         if let Some(kept) = self.kept().and_then(|kept| kept.arguments.get(name)) {
             return Ok(kept.clone());
         }

@@ -126,6 +126,11 @@ impl Evaluator<'_> {
         if let Some(iteration) = self.iterations.iter().rfind(|iteration| iteration.iterator == root) {
             return Ok(Found::whole(iteration.element.clone()));
         }
+        if self.test_names.is_some()
+            && let Some(found) = self.locate_in_test(root, steps)?
+        {
+            return Ok(found);
+        }
         let value = match root.as_str() {
             "var" => return self.locate_variable(steps),
             "local" => return self.locate_local(steps),

@@ -9,6 +9,7 @@ mod instance_view;
 mod messages;
 mod names;
 mod needs;
+mod trial;
 mod watched;
 mod written;
 
@@ -16,3 +17,4 @@ pub use self::ad_hoc::NoAnswer;
 pub use self::instance_view::{InstanceView, Traced};
 pub use self::messages::without_quotations;
 pub use self::needs::Need;
+pub use self::trial::{Flaw, Judged};

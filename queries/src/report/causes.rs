@@ -73,7 +73,7 @@ impl UnknownCause {
     }
 
     /// Whether it is unknown in Terraform's own plan as well.
-    fn stops_terraform(&self) -> bool {
+    pub(crate) fn stops_terraform(&self) -> bool {
         match self {
             Self::Function(name) => !name.starts_with("provider::") && !name.ends_with("plantimestamp"),
             other => matches!(other, Self::DeferredData | Self::AfterApply),
@@ -165,7 +165,7 @@ impl Reporter<'_> {
         let Loaded { config, supplied } = self.sources;
         let Some(root) = self.sources.folder_of(Configuration::ROOT) else { return false };
         let listing = self.db.listing(root);
-        !supplied.strict
+        !supplied.validates()
             && supplied.variables.names().next().is_none()
             && listing.providers.iter().any(|(name, _)| name != "terraform")
             && listing

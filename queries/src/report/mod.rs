@@ -72,14 +72,19 @@ impl Reporter<'_> {
         findings.extend(self.cycles(troubled()));
         findings.retain(|finding| finding.level != Level::Extension || !is_in_extended_file(finding));
         findings.extend(self.moves_from_instances(store));
-        let release = self.sources.config.release(self.sources.supplied.strict);
+        let release = self.sources.config.release(self.sources.supplied.validates());
         findings.retain(|finding| match finding.code {
             Code::NewerRelease => release == Release::Current,
             Code::UnknownImport => finding.level != Level::Notice,
             _ => true,
         });
         for finding in findings.iter_mut().filter(|finding| finding.level >= Level::Strict) {
-            finding.level = if self.sources.supplied.strict { Level::Error } else { Level::Notice };
+            let is_error = if finding.level == Level::Strict {
+                self.sources.supplied.validates()
+            } else {
+                self.sources.supplied.strict
+            };
+            finding.level = if is_error { Level::Error } else { Level::Notice };
         }
         sorted(findings)
     }

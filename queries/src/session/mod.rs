@@ -226,6 +226,9 @@ impl Session {
         self.store = loop {
             let View { config, supplied, db, .. } = &mut self.view;
             let (sources, mut fallback) = (Loaded { config, supplied }, db.tables().fallback());
+            if supplied.settings().trial.is_some() {
+                db.tables().branches.get_or_init(Default::default);
+            }
             db.load(sources);
             match db.tables().meter.enforcing(|| SummaryStore::load(db, sources)) {
                 Ok(store) => break store,

@@ -186,7 +186,7 @@ impl SummaryStore {
         let roots = chosen.into_iter().flat_map(|(folder, (_, module, path))| {
             // The check phase would double the root module's cost, and finds few mistakes that the plan phase misses.
             let phases: &[_] = match module {
-                Configuration::ROOT if sources.supplied.strict => &[Phase::Plan, Phase::Check],
+                Configuration::ROOT if sources.supplied.validates() => &[Phase::Plan, Phase::Check],
                 Configuration::ROOT => &[Phase::Plan],
                 _ => &[Phase::Check],
             };

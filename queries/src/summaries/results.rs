@@ -191,6 +191,11 @@ impl BlockSummaries {
         self.0.values().map(|shared| &shared.0).filter(|summary| summary.phase != Phase::Check)
     }
 
+    /// Those of the check phase too.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Arc<BlockSummary>> {
+        self.0.values().map(|shared| &shared.0)
+    }
+
     /// Those that are wanted, by module and then by name.
     pub fn sorted(&self, is_wanted: impl Fn(&BlockSummary) -> bool) -> Vec<&Arc<BlockSummary>> {
         let mut summaries: Vec<_> = self.iter().filter(|summary| is_wanted(summary)).collect();

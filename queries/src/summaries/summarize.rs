@@ -83,7 +83,7 @@ pub(super) fn summarize(
         collector.instances(database, interface, parts, &keys)
     };
     // Every other folder is checked as a whole, and in strict mode the root is too.
-    if scope.caller.is_none() && scope.phase == Phase::Plan && !db.environment().strict {
+    if scope.caller.is_none() && scope.phase == Phase::Plan && !db.environment().validates {
         let has_no_instance = keys.first().is_none_or(|key| *key == InstanceKey::Placeholder);
         let is_wanted = |part: &PartName| {
             has_no_instance || matches!(part, PartName::Connection | PartName::Provisioners)

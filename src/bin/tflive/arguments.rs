@@ -33,6 +33,8 @@ pub enum Command {
     Watch(commands::watch::Arguments),
     /// Print what differs in the values between a commit and the working tree
     Diff(commands::diff::Arguments),
+    /// Run the tests in *.tftest.hcl files, with no provider
+    Test(commands::test::Arguments),
     /// Serve an editor on standard input and output
     Lsp(crate::lsp::Arguments),
     /// Install the modules, by running Terraform or OpenTofu
@@ -220,9 +222,11 @@ fn with_terraform_spellings(arguments: impl Iterator<Item = OsString>) -> impl I
     arguments.map(|argument| {
         match argument.to_str().map(|text| (text, text.split('=').next().unwrap_or(text))) {
             Some((_, "-no-color")) => "--color=never".into(),
-            Some((text, "-var" | "-var-file" | "-json" | "-state" | "-help" | "-version")) => {
-                format!("-{text}").into()
-            }
+            Some((
+                text,
+                "-var" | "-var-file" | "-json" | "-state" | "-filter" | "-test-directory" | "-junit-xml"
+                | "-verbose" | "-help" | "-version",
+            )) => format!("-{text}").into(),
             _ => argument,
         }
     })

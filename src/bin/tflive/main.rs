@@ -46,6 +46,7 @@ fn main() -> ExitCode {
         Command::Init(arguments) => commands::init::run(&common, &arguments),
         Command::Check(arguments) => commands::check::run(&common, &arguments),
         Command::Roots(arguments) => commands::roots::run(&common, &arguments),
+        Command::Test(arguments) => commands::test::run(&common, &arguments),
         Command::Lsp(arguments) => lsp::run(&common, &arguments),
     };
     match outcome {

@@ -42,6 +42,16 @@ impl Reader for Project {
     }
 }
 
+impl Reader for tflive::testing::Tests {
+    fn watched(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.watched())
+    }
+
+    fn would_read(&self, path: &Path) -> Result<bool> {
+        Ok(self.would_read(path))
+    }
+}
+
 impl Reader for Workspace {
     fn watched(&self) -> Result<Vec<PathBuf>> {
         Ok(self.watched())

@@ -111,7 +111,14 @@ impl Resolver<'_> {
         self.load([(folder, false)].into_iter());
         self.tree.add(
             None,
-            ModuleSource::Folder { folder, path: Name::new_static("."), downloaded: false },
+            ModuleSource::Folder {
+                folder,
+                path: self
+                    .context
+                    .subject
+                    .map_or(".".into(), |it| crate::files::relative(self.context.root, &it.folder).into()),
+                downloaded: false,
+            },
             Package::default(),
         );
         let mut done = 0;
@@ -293,7 +300,8 @@ impl Resolver<'_> {
         source: &str,
         constraints: Option<&str>,
     ) -> Result<PathBuf, &'static str> {
-        let key = [self.tree.path(caller), vec![name]].concat().join(".");
+        let start = Vec::from_iter(self.context.subject.map(|subject| subject.key.as_str()));
+        let key = [start, self.tree.path(caller), vec![name]].concat().join(".");
         let manifest = self.tree.manifest.get_or_insert_with(|| Manifest::read(self.context));
         if !self.notes.paths.iter().any(|path| **path == *manifest.path) {
             self.notes.paths.push(manifest.path.to_path_buf());

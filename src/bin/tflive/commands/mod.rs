@@ -10,6 +10,7 @@ pub mod graph;
 pub mod init;
 pub mod lower;
 pub mod roots;
+pub mod test;
 pub mod watch;
 pub mod why;
 

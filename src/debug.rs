@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Debug};
 
-use crate::editor::Document;
+use crate::editor::{Document, Input, Replacement, WorkspaceSnapshot};
 use crate::testing::Tests;
 use crate::{Baseline, Edit, Entry, Generated, Lowered, Options, Project, Snapshot, Workspace};
 
@@ -21,6 +21,9 @@ macro_rules! debug_showing {
 debug_showing! {
     Baseline {}
     Document {}
+    Input {}
+    WorkspaceSnapshot {}
+    Replacement { location: |it: &Replacement| it.location.clone() }
     Edit {}
     Entry { address: Entry::address, kind: Entry::kind }
     Generated { files: |it: &Generated| it.files().count() }

@@ -29,6 +29,7 @@ mod entry;
 mod error;
 mod graph;
 mod install;
+mod lint;
 mod location;
 mod lower;
 mod need;

@@ -109,6 +109,11 @@ impl Location {
         Self { source: Arc::new(source), ..self.clone() }
     }
 
+    /// The same range under the name that another location has for this file.
+    pub(crate) fn in_file_of(&self, other: &Self) -> Self {
+        Self { source: other.source.clone(), ..self.clone() }
+    }
+
     /// The bytes of [`source`](Self::source) that it covers.
     pub fn range(&self) -> Range<usize> {
         self.start.byte..self.end.byte

@@ -31,6 +31,27 @@ pub enum Need {
 }
 
 impl Need {
+    /// A `mock_data` block for each type of data source among these, each after an empty line. An attribute is a
+    /// comment until it is filled in, so that the text as pasted invents no value.
+    pub fn mocks(needs: &[Self]) -> String {
+        let mut blocks = Vec::<(&str, String)>::new();
+        for need in needs {
+            let Self::Data { kind, attribute, type_name } = need else { continue };
+            let type_name =
+                type_name.as_ref().filter(|name| name.len() <= 40).map(|name| format!(" <{name}>"));
+            let line =
+                attribute.as_ref().map(|name| format!("    # {name} ={}\n", type_name.unwrap_or_default()));
+            match blocks.iter_mut().find(|(known, _)| known == kind) {
+                Some((_, lines)) => lines.extend(line),
+                None => blocks.push((kind, line.unwrap_or_default())),
+            }
+        }
+        blocks
+            .iter()
+            .map(|(kind, lines)| format!("\nmock_data \"{kind}\" {{\n  defaults = {{\n{lines}  }}\n}}\n"))
+            .collect()
+    }
+
     pub(crate) fn all(view: &View) -> Vec<Self> {
         let need = |found| match found {
             Found::Variable(name) => Self::Variable { name: name.into() },

@@ -8,6 +8,7 @@ mod configuration;
 pub mod files;
 pub mod finding;
 pub mod git;
+mod ignored_attributes;
 pub mod repository;
 pub mod supplied;
 pub mod terragrunt;

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use tflive_config::{Mode, Symbol};
+use tflive_config::Mode;
 use tflive_providers::{BlockSchema, Field, connection_schema, provisioner_schema};
 use tflive_syntax::{Block, BodyKind};
 
 use super::completion::{Completion, CompletionKind};
 use super::page::Page;
+use super::typed::{detail, variable_completions};
 use super::typing::{OpenBlock, Typing};
 
 /// This one is accepted with a warning, and so is not offered.
@@ -26,16 +27,16 @@ impl<'v> Page<'v> {
     pub fn body_completions(&self, typing: &Typing) -> Vec<Completion> {
         let word = typing.word();
         let block = |name: &str| Completion::new(name, CompletionKind::Block, &word);
-        let argument = |name: &str| Completion {
-            text: format!("{name} = "),
-            ..Completion::new(name, CompletionKind::Argument, &word)
-        };
+        let argument = |name: &str| Completion::argument(name, &word);
         match typing.header()[..] {
             [] => {}
             [kind] => {
                 let (config, supplied) = (&self.view.config, &self.view.supplied);
-                let kinds = mode_of(kind)
-                    .map(|mode| supplied.schemas.kinds(mode, config.providers_in_use(self.folder)));
+                let named = self.file.text[word.clone()].split('_').next().filter(|name| !name.is_empty());
+                let providers = config
+                    .providers_in_use(self.folder)
+                    .chain(named.map(|name| config.provider_source(self.folder, name)));
+                let kinds = mode_of(kind).map(|mode| supplied.schemas.kinds(mode, providers));
                 return kinds.into_iter().flatten().map(block).collect();
             }
             _ => return Vec::new(),
@@ -61,18 +62,7 @@ impl<'v> Page<'v> {
             && let ["module", call] = words[..]
             && let Some(child) = self.view.config.called_folder(self.folder, call)
         {
-            for variable in self.view.config.declarations(child) {
-                let (Symbol::Variable(name), outline) = (&variable.symbol, &variable.outline) else {
-                    continue;
-                };
-                let ty =
-                    outline.constraint.as_ref().map_or(&tflive_engine::Type::Dynamic, |written| written.ty());
-                found.push(Completion {
-                    detail: Some(detail(ty, outline.default.is_none())),
-                    description: outline.description.as_ref().map(ToString::to_string),
-                    ..argument(name)
-                });
-            }
+            found.extend(variable_completions(&self.view.config, child, &[], typing));
         }
         let inner = |body: BodyKind, open: &OpenBlock| {
             open.words.first().and_then(|kind| body.block(kind)).map_or(BodyKind::Open, |(_, inner)| inner)
@@ -133,8 +123,4 @@ fn provisioning_schema(blocks: &[OpenBlock]) -> Option<&'static BlockSchema> {
         ["provisioner", kind] => provisioner_schema(kind),
         _ => None,
     }
-}
-
-fn detail(ty: &tflive_engine::Type, is_required: bool) -> String {
-    format!("{ty}, {}", if is_required { "required" } else { "optional" })
 }

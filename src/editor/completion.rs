@@ -58,6 +58,10 @@ impl Completion {
         let (label, text, range) = (label.to_owned(), label.to_owned(), range.clone());
         Self { label, kind, range, text, detail: None, description: None }
     }
+
+    pub(super) fn argument(name: &str, range: &Range<usize>) -> Self {
+        Self { text: format!("{name} = "), ..Self::new(name, CompletionKind::Argument, range) }
+    }
 }
 
 impl Document {
@@ -68,17 +72,24 @@ impl Document {
     /// If the snapshot is cancelled.
     pub fn completions(&self, offset: usize) -> Result<Vec<Completion>, Error> {
         self.read(|page| {
-            let typing = page.typing(offset).filter(|typing| !typing.in_comment)?;
-            let mut found = match typing.groups.is_empty() {
+            let typing = Typing::at(page.file, offset).filter(|typing| !typing.in_comment)?;
+            let found = match typing.groups.is_empty() {
                 true => page.body_completions(&typing),
-                false => Completer::new(page, &typing)?.completions(),
+                false => page
+                    .attribute_completions(&typing)
+                    .or_else(|| Some(Completer::new(page, &typing)?.completions()))?,
             };
-            found.retain(|completion| matches(&completion.label, &page.file.text[typing.word()]));
-            found.truncate(MAX_COMPLETIONS);
-            Some(found)
+            Some(narrowed(found, &page.file.text[typing.word()]))
         })
         .map(Option::unwrap_or_default)
     }
+}
+
+/// Those that have the letters that are typed.
+pub(super) fn narrowed(mut all: Vec<Completion>, typed: &str) -> Vec<Completion> {
+    all.retain(|completion| matches(&completion.label, typed));
+    all.truncate(MAX_COMPLETIONS);
+    all
 }
 
 /// Names or keys, each with its value if that is at hand.

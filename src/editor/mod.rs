@@ -17,35 +17,55 @@
 //! # Ok::<(), tflive::Error>(())
 //! ```
 
+mod assignments;
 mod bodies;
 mod completion;
+mod fixes;
 mod hints;
 mod hover;
+mod input;
 mod instances;
 mod names;
 mod navigation;
 mod page;
+mod proof;
+mod refactorings;
+mod rename;
+mod replacement;
+mod search;
 mod signature;
 mod subject;
 mod symbols;
+mod test_names;
+mod typed;
 mod typing;
+mod units;
 
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tflive_config::files::normalized;
 pub use tflive_config::is_configuration;
-pub use tflive_config::repository::called_folders;
 
 pub use self::completion::{Completion, CompletionKind};
 pub use self::hints::Hint;
 pub use self::hover::{Hover, Row};
+pub use self::input::{Input, is_input};
 pub use self::instances::Lens;
 pub use self::navigation::Occurrence;
 use self::page::Page;
+pub use self::replacement::{CodeAction, CodeActionKind, Replacement};
+pub use self::search::WorkspaceSnapshot;
 pub use self::signature::Signature;
 pub use self::symbols::{Symbol, SymbolKind};
-use crate::{Error, Snapshot};
+use crate::repository::Footprint;
+use crate::{Diagnostic, Error, Snapshot};
+
+/// The one name that a file on disk has, however it is reached. It need not exist.
+pub fn real_path(path: &Path) -> PathBuf {
+    tflive_config::files::real_path(&tflive_config::files::Disk, path)
+}
 
 /// One configuration file in one revision.
 ///
@@ -80,6 +100,21 @@ impl Snapshot {
             choice: Choice::default(),
         }))
     }
+
+    /// A real file under each name that it has here.
+    pub(crate) fn documents(&self, real: &Path, footprint: &Footprint) -> Vec<Document> {
+        let names = std::collections::BTreeSet::from_iter(footprint.names_of(real).chain([real.to_owned()]));
+        names.iter().filter_map(|name| self.document(name).ok()?).collect()
+    }
+
+    /// The document that declares something of the root module, and the offset of its name.
+    fn declaring(&self, symbol: &tflive_config::Symbol) -> Result<Option<(Document, usize)>, Error> {
+        let item = names::Item::Declared(tflive_config::Configuration::ROOT_FOLDER, symbol.clone());
+        let place = self.read(|view| navigation::place_of(&view.config, &item))?;
+        Ok(place.map(|it| {
+            (Document { snapshot: self.clone(), path: it.path, choice: Choice::default() }, it.range.start)
+        }))
+    }
 }
 
 impl Document {
@@ -99,10 +134,29 @@ impl Document {
         self
     }
 
+    /// The [lints](Snapshot::lints) in this file.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled.
+    pub fn lints(&self) -> Result<Vec<Diagnostic>, Error> {
+        self.snapshot.lints_beside(Some(&self.path))
+    }
+
+    /// The fixes for the diagnostics in a range, and the refactorings that apply to it. Offer the latter only
+    /// once [`WorkspaceSnapshot::prove`] has accepted them.
+    ///
+    /// # Errors
+    /// If the snapshot is cancelled.
+    pub fn actions(&self, range: Range<usize>) -> Result<Vec<CodeAction>, Error> {
+        let mut actions = self.fixes(&range)?;
+        actions.extend(self.extraction(&range)?.into_iter().chain(self.inlining(range.start)?));
+        Ok(actions)
+    }
+
     fn read<T: Send>(&self, read: impl FnOnce(Page) -> T + Send) -> Result<T, Error> {
         self.snapshot.read(|view| {
             let (folder, file) = view.config.file(&self.path).expect("a revision keeps its files");
-            read(Page { view, folder, file, choice: &self.choice })
+            read(Page { view, folder, file, path: &self.path, choice: &self.choice })
         })
     }
 }

@@ -5,17 +5,19 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use tflive_config::files::FileSystem;
 use tflive_config::finding::Place;
-use tflive_config::supplied::AssignedBy;
+
 use tflive_config::{
     Configuration, Declaration, Definition, FolderId, Formula, ModuleSource, PartName, Symbol, declared_in,
 };
 use tflive_queries::View;
-use tflive_syntax::{Expr, JsonKind, Name, Span, is_identifier, parse_json, parse_native};
+use tflive_syntax::{Expr, Name, Span, is_identifier};
 
 use super::Document;
+use super::assignments::assignments;
 use super::names::{Item, Naming, Role, namings};
+use super::page::Page;
+use super::test_names::in_test_files;
 use crate::location::Locator;
 use crate::{Error, ErrorKind, Location, Snapshot};
 
@@ -44,26 +46,26 @@ impl Document {
 
     /// Where the variable, local, resource, argument, module call or output named at an offset is declared.
     /// A module call's argument stands for the variable that it sets. A key after the name leads into the
-    /// object that is written there, as far as its keys are literal.
+    /// object that is written there, as far as its keys are literal. A `source` leads into its module.
     ///
     /// # Errors
     /// If the snapshot is cancelled.
     pub fn definition(&self, offset: usize) -> Result<Option<Location>, Error> {
         self.read(|page| {
+            if let Some(start) = page.called_module(offset) {
+                return Some(Locator::new(&self.snapshot).locate(&start));
+            }
             let (config, (item, keys)) = (&page.view.config, page.member_at(offset)?);
-            let naming = definition(config, &item)?;
             let place = match key_span(config, &item, &keys) {
                 Some(key) => config.place(item.folder(), key)?,
-                None => config
-                    .place(item.folder(), naming.span)
-                    .map(|place| narrowed(&naming, &place).unwrap_or(place))?,
+                None => place_of(config, &item)?,
             };
             Some(Locator::new(&self.snapshot).locate(&place))
         })
     }
 
     /// Every place in the project that names the same thing, sorted. For a root variable, that includes
-    /// the variable files in the root module.
+    /// the variables files and settings of all environments. Test files count too.
     ///
     /// # Errors
     /// If the snapshot is cancelled.
@@ -74,12 +76,17 @@ impl Document {
         })
     }
 
-    /// The places to write `new_name` in, to rename what is named at an offset.
+    /// The places in this project to write `new_name` in, to rename what is named at an offset.
+    /// [`WorkspaceSnapshot::rename`](super::WorkspaceSnapshot::rename) also reaches other roots, and proves the result.
     ///
     /// # Errors
     /// If that would not keep the configuration's meaning: the name is invalid or taken, a provider or a
     /// downloaded module fixes the old one, or a syntax error may hide a reference.
     pub fn rename(&self, offset: usize, new_name: &str) -> Result<Vec<Location>, Error> {
+        Ok(self.renamed(offset, new_name)?.into_iter().map(|occurrence| occurrence.location).collect())
+    }
+
+    pub(super) fn renamed(&self, offset: usize, new_name: &str) -> Result<Vec<Occurrence>, Error> {
         let renamed = self.read(|page| {
             let (view, shown) = (page.view, new_name.escape_debug());
             let (item, _) = page.item_at(offset).ok_or("there is nothing to rename here")?;
@@ -102,10 +109,31 @@ impl Document {
             if found.is_incomplete {
                 return Err(format!("cannot rename `{}`: it is written with escapes somewhere", item.name()));
             }
-            Ok(found.occurrences(&self.snapshot).into_iter().map(|occurrence| occurrence.location).collect())
+            Ok(found.occurrences(&self.snapshot))
         });
         renamed?.map_err(|reason: String| Error::new(ErrorKind::InvalidRequest, reason))
     }
+}
+
+impl Page<'_> {
+    /// The start of the main file of the module whose `source` is at an offset.
+    fn called_module(self, offset: usize) -> Option<Place> {
+        let (call, _) = self.declaration_at(offset)?;
+        call.meta.as_ref()?.source.as_ref().filter(|source| self.touches(source.span(), offset))?;
+        let child = self.view.config.called_folder(self.folder, call.symbol.name())?;
+        let (path, file) = self
+            .view
+            .config
+            .files(child)
+            .min_by_key(|(path, _)| path.file_stem().is_none_or(|it| it != "main"))?;
+        Some(Place { text: file.text.clone(), ..Place::start_of(path) })
+    }
+}
+
+/// The name in an item's declaration.
+pub(super) fn place_of(config: &Configuration, item: &Item) -> Option<Place> {
+    let naming = definition(config, item)?;
+    config.place(item.folder(), naming.span).map(|place| narrowed(&naming, &place).unwrap_or(place))
 }
 
 fn definition(config: &Configuration, item: &Item) -> Option<Naming> {
@@ -192,6 +220,9 @@ impl Search {
         {
             assignments(view, name).into_iter().for_each(|place| search.add(place, false));
         }
+        if let Item::Declared(folder, symbol) = item {
+            in_test_files(view, *folder, symbol).into_iter().for_each(|place| search.add(place, false));
+        }
         search
     }
 
@@ -234,29 +265,4 @@ impl Search {
             |(place, is_definition)| Occurrence { location: locator.locate(&place), is_definition };
         self.places.into_values().map(occurrence).collect()
     }
-}
-
-/// Where a root variable is set: in the root module's variable files, in use or not, and by the winner.
-fn assignments(view: &View, name: &str) -> Vec<Place> {
-    let in_file = |path: &Path| {
-        let file_name = path.file_name()?.to_str()?;
-        let is_json = file_name.ends_with(".tfvars.json");
-        let bytes = (is_json || file_name.ends_with(".tfvars")).then(|| view.files.read(path))?.ok()?;
-        let text = str::from_utf8(&bytes).ok()?.into();
-        let file = if is_json { parse_json(text, JsonKind::Variables) } else { parse_native(text, None) };
-        let attribute = file.chunks.iter().find_map(|placed| placed.chunk.body.attribute(name))?;
-        Some(Place { path: path.into(), text: file.text.clone(), range: file.range(attribute.name.span)? })
-    };
-    let listing = view.files.list(&view.root).unwrap_or_default();
-    let mut places: Vec<_> = listing.keys().filter_map(|entry| in_file(&view.root.join(entry))).collect();
-    if let Some(AssignedBy::File(place)) = view.supplied.variables.origin(name) {
-        places.push(place);
-    }
-    let narrow = |place: Place| {
-        let written = &place.text[place.range.clone()];
-        let start = place.range.start + usize::from(written.starts_with('"'));
-        (written.trim_matches('"') == name)
-            .then(|| Place { range: start..start + name.len(), ..place.clone() })
-    };
-    places.into_iter().filter_map(narrow).collect()
 }

@@ -1,6 +1,10 @@
 //! A document while its revision is being read.
 
 use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use tflive_config::finding::Place;
 
 use tflive_config::{Declaration, FolderId, declared_in};
 use tflive_queries::View;
@@ -13,6 +17,7 @@ pub(super) struct Page<'v> {
     pub view: &'v View,
     pub folder: FolderId,
     pub file: &'v File,
+    pub path: &'v Arc<Path>,
     pub choice: &'v Choice,
 }
 
@@ -20,6 +25,10 @@ impl<'v> Page<'v> {
     /// `None` for a span of another file, such as an override.
     pub fn range(&self, span: Span) -> Option<Range<usize>> {
         self.file.range(span)
+    }
+
+    pub fn place(&self, range: Range<usize>) -> Place {
+        Place { path: self.path.clone(), text: self.file.text.clone(), range }
     }
 
     /// A cursor just past the last character still touches a span.

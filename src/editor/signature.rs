@@ -3,7 +3,7 @@
 use tflive_engine::function;
 
 use super::Document;
-use super::typing::GroupKind;
+use super::typing::{GroupKind, Typing};
 use crate::Error;
 
 /// A built-in function, as a call to it needs it shown.
@@ -28,7 +28,7 @@ impl Document {
     pub fn signature(&self, offset: usize) -> Result<Option<Signature>, Error> {
         self.read(|page| {
             let (builtin, argument) =
-                page.typing(offset)?.groups.iter().rev().find_map(|group| match group.kind {
+                Typing::at(page.file, offset)?.groups.iter().rev().find_map(|group| match group.kind {
                     GroupKind::Parentheses(name) => {
                         Some((function(name, page.view.supplied.dialect)?, group.commas))
                     }

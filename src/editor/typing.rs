@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use tflive_syntax::{Token, TokenKind, tokens};
-
-use super::page::Page;
+use tflive_syntax::{File, Token, TokenKind, tokens};
 
 /// The text of one top-level item, up to the cursor.
 pub(super) struct Typing<'t> {
@@ -67,11 +65,11 @@ fn loop_header(text: &str) -> Option<&str> {
         .filter(|rest| rest.starts_with(char::is_whitespace))
 }
 
-impl<'v> Page<'v> {
+impl<'t> Typing<'t> {
     /// `None` in JSON, where the editor's own support does better.
-    pub fn typing(&self, offset: usize) -> Option<Typing<'v>> {
-        let (text, chunks) = (self.file.text.get(..offset)?, &self.file.chunks);
-        if self.file.text.trim_start_matches('\u{feff}').trim_start().starts_with('{') {
+    pub fn at(file: &'t File, offset: usize) -> Option<Self> {
+        let (text, chunks) = (file.text.get(..offset)?, &file.chunks);
+        if file.text.trim_start_matches('\u{feff}').trim_start().starts_with('{') {
             return None;
         }
         let before = &chunks[..chunks.partition_point(|placed| placed.range.start <= offset)];
@@ -90,9 +88,29 @@ impl<'v> Page<'v> {
         }
         Some(typing)
     }
-}
 
-impl<'t> Typing<'t> {
+    /// Where the name of an argument or an attribute is being typed: the kinds of the blocks, the argument and the keys
+    /// that lead there. An element of a tuple has no key.
+    pub fn containers(&self) -> Option<Vec<Option<&'t str>>> {
+        let mut path = Vec::from_iter(self.blocks.iter().map(|block| block.words.first().copied()));
+        let Some(last) = self.groups.last() else { return self.header().is_empty().then_some(path) };
+        let before = self.text.get(last.start..self.word().start)?.trim_end_matches([' ', '\t']);
+        if last.kind != GroupKind::Braces || !(before.is_empty() || before.ends_with(['\n', ','])) {
+            return None;
+        }
+        for pair in self.groups.windows(2) {
+            let key = self.text[..pair[1].start - 1].trim_end().strip_suffix(['=', ':']);
+            path.push(match pair[0].kind {
+                GroupKind::Brackets => None,
+                GroupKind::Value | GroupKind::Braces => Some(
+                    key?.trim_end().trim_end_matches('"').rsplit(|letter| !is_name_letter(letter)).next()?,
+                ),
+                _ => return None,
+            });
+        }
+        Some(path)
+    }
+
     /// The name that is being typed, which may be empty.
     pub fn word(&self) -> Range<usize> {
         let start = self.text.trim_end_matches(is_name_letter).len();

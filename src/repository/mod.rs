@@ -27,7 +27,7 @@ pub(crate) struct Repository {
     known: Mutex<Known>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Known {
     /// By the folder at the top.
     surveys: HashMap<PathBuf, Arc<Survey>>,
@@ -58,6 +58,10 @@ impl Repository {
             known.outputs.clear();
         }
         has_changed
+    }
+
+    pub fn fork(&self) -> Self {
+        Self { known: Mutex::new(self.known().clone()) }
     }
 
     pub fn forget_outputs(&self) {

@@ -19,7 +19,8 @@ use std::time::SystemTime;
 use tflive_config::files::{Disk, FileKind, FileSystem, Overlay, normalized, relative};
 use tflive_config::finding::{Finding, Level};
 use tflive_config::supplied::{Settings, SharedWork, Trial};
-use tflive_config::test_file::{TestFiles, is_test_file};
+use tflive_config::test_file::TestFiles;
+pub use tflive_config::test_file::is_test_file;
 use tflive_queries::{Purpose, Session};
 use tflive_syntax::{Code, Name};
 
@@ -199,6 +200,27 @@ impl Tests {
         }
         let files = files.iter().map(|file| FileRunner::report(self, file)).collect::<Result<_, _>>()?;
         Ok(TestReport { files, diagnostics })
+    }
+
+    /// The values of a run's module as the last [`run`](Self::run) left them. `None` if that run was skipped.
+    ///
+    /// # Errors
+    /// If the folder has gone.
+    pub fn snapshot_of(&self, run: &RunReport) -> Result<Option<Snapshot>, Error> {
+        let slot = (run.location.path().into(), run.name.as_str().into(), false);
+        let Some(remembered) = self.remembered.get(&slot).filter(|_| run.status != Status::Skip) else {
+            return Ok(None);
+        };
+        let Seat { folder, files, options, .. } = &self.setting.seat;
+        let (session, _) = Session::open(
+            folder,
+            files.clone(),
+            remembered.evaluated.clone(),
+            options.threads,
+            Purpose::OneShot,
+        )
+        .map_err(Error::io)?;
+        Ok(Some(Snapshot::of(&session, &self.setting)))
     }
 
     /// What the runs so far have reached of the modules that are not downloaded.

@@ -55,6 +55,7 @@ impl Outcome {
         let overrides = trial.overrides.iter().chain(trial.providers.values().map(|group| &group.overrides));
         outcome.errors.extend(overrides.flat_map(|all| all.values().flat_map(|mock| mock.mistakes.clone())));
         let mut flaws = view.flaws();
+
         let is_of_flaw = |it: &Finding| {
             flaws.iter().any(|flaw| (flaw.finding.code, &flaw.finding.place) == (it.code, &it.place))
         };

@@ -50,6 +50,8 @@ pub(super) struct Remembered {
     outputs: Option<Outputs>,
     state: State,
     has_invented: bool,
+    /// What its module was last evaluated with.
+    pub evaluated: Settings,
 }
 
 impl Verdict {
@@ -273,6 +275,7 @@ impl FileRunner<'_> {
             state,
             has_invented,
             inputs,
+            evaluated: self.tests.modules[&module].settings().clone(),
         })
     }
 }

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use tflive_config::files::Overlay;
-use tflive_config::supplied::{SETTINGS_FILE, Supplied};
+use tflive_config::supplied::SETTINGS_FILE;
 use tflive_queries::Purpose;
 
 use super::{Target, Workspace};
 use crate::commit::Commit;
-use crate::repository::Footprint;
+
 use crate::{Changes, Error, Project, Snapshot};
 
 impl Workspace {
@@ -29,10 +29,7 @@ impl Workspace {
     /// Whether the files that have changed since a [commit](Self::at_commit) can reach a target. It evaluates nothing.
     pub fn may_differ(&self, commit: &Self, target: &Target) -> bool {
         let reaches = |side: &Self| {
-            let (survey, seat) = (side.survey(), side.seat(target, Purpose::OneShot));
-            let supplied =
-                Supplied::load(target.path(), &seat.options.settings_for(target.path()), &side.files);
-            let supplied = Footprint::of(supplied.watched(), &side.files);
+            let (survey, supplied) = (side.survey(), side.supplied_footprint(target));
             let is_read = |path: &std::path::PathBuf| {
                 survey.may_read(target.path(), path) || supplied.holds(path) || path.ends_with(SETTINGS_FILE)
             };

@@ -1,14 +1,15 @@
 //! The projects that a workspace keeps evaluated, and its edits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use tflive_config::files::real_path;
+use tflive_config::files::{FileKind, FileSystem, real_path};
 use tflive_queries::Purpose;
 
 use super::{Target, Workspace};
+use crate::editor::Document;
 use crate::repository::Footprint;
 use crate::{Edit, Error, Project, Snapshot};
 
@@ -58,6 +59,21 @@ impl Workspace {
         self.loaded.projects.iter().map(|(target, project)| (target, project.lock().snapshot()))
     }
 
+    /// A configuration file as each project that is kept sees it, under each of its names.
+    pub fn documents(&self, file: &Path) -> Vec<(&Target, Document)> {
+        let real = self.real_path(file);
+        let of_target = |(target, snapshot): (_, Snapshot)| {
+            let documents = snapshot.documents(&real, &self.loaded.footprints[target]);
+            documents.into_iter().map(move |document| (target, document))
+        };
+        self.loaded().flat_map(of_target).collect()
+    }
+
+    /// A number that grows with each edit that may change the roots, their environments or the modules that they call.
+    pub fn arrangement(&self) -> u64 {
+        self.arrangement
+    }
+
     /// Drops the projects of the targets that are not wanted, and stops telling of their changes.
     pub fn retain(&mut self, is_wanted: impl Fn(&Target) -> bool) {
         self.loaded
@@ -83,6 +99,7 @@ impl Workspace {
         let is_rearranged = self.repository.notice(&paths, &self.files);
         if is_rearranged {
             self.roots.take();
+            self.arrangement += 1;
         }
         let mut reached = Vec::new();
         for (target, footprint) in &self.loaded.footprints {
@@ -110,7 +127,18 @@ impl Workspace {
     /// The files and folders whose changes may alter the roots, or any target that has been loaded.
     pub fn watched(&self) -> Vec<PathBuf> {
         let read = self.loaded.footprints.values().flat_map(|footprint| &footprint.paths);
-        Vec::from_iter(std::collections::BTreeSet::from_iter(read.chain(&self.survey().folders).cloned()))
+        Vec::from_iter(BTreeSet::from_iter(read.chain(&self.survey().folders).cloned()))
+    }
+
+    /// The folders outside the workspace's in which a loaded target reads or looks for files.
+    pub fn folders_outside(&self) -> BTreeSet<&Path> {
+        let read = self.loaded.footprints.values().flat_map(|footprint| &footprint.paths);
+        let outside = read.filter(|path| !path.starts_with(&self.folder));
+        outside
+            .filter_map(|path| {
+                path.ancestors().take(2).find(|it| self.files.kind(it) == Some(FileKind::Folder))
+            })
+            .collect()
     }
 
     /// The one name that a file has here, however it is reached.

@@ -2,6 +2,7 @@
 
 mod history;
 mod loaded;
+mod readers;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -38,6 +39,7 @@ pub struct Workspace {
     shared: SharedWork,
     roots: OnceLock<Vec<Root>>,
     loaded: Loaded,
+    arrangement: u64,
     /// Of a commit: the files at which the working tree may differ.
     changed: Vec<PathBuf>,
 }
@@ -74,8 +76,15 @@ impl Workspace {
     }
 
     fn over(folder: PathBuf, files: Overlay, options: Options, shared: SharedWork) -> Self {
-        let (repository, roots, loaded, changed) = <_>::default();
-        Self { folder, files, options, repository, shared, roots, loaded, changed }
+        let (repository, roots, loaded, arrangement, changed) = <_>::default();
+        Self { folder, files, options, repository, shared, roots, loaded, arrangement, changed }
+    }
+
+    /// The same files and options with no project kept. Neither follows the edits of the other.
+    pub(crate) fn fork(&self) -> Self {
+        let fresh =
+            Self::over(self.folder.clone(), self.files.clone(), self.options.clone(), self.shared.clone());
+        Self { repository: Arc::new(self.repository.fork()), roots: self.roots.clone(), ..fresh }
     }
 
     /// Absolute, with its links followed.
@@ -128,16 +137,6 @@ impl Workspace {
             ErrorKind::InvalidRequest,
             format!("no root has an environment named `{name}`; {choice}"),
         ))
-    }
-
-    /// The roots that have a configuration file among their modules, under any of its names.
-    pub fn roots_with(&self, file: &Path) -> Vec<&Root> {
-        let (survey, real) = (self.survey(), real_path(&self.files, &self.folder.join(file)));
-        let folders: Vec<_> =
-            survey.names_of(&real).chain([real.as_path()]).filter_map(Path::parent).collect();
-        let has_it =
-            |root: &&Root| survey.modules_of(root.path()).iter().any(|module| folders.contains(module));
-        self.roots().iter().filter(has_it).collect()
     }
 
     /// What is wrong with the settings as a whole: the patterns of `root` blocks that match no root.
@@ -241,16 +240,6 @@ impl Root {
         let names =
             self.environments.iter().cloned().map(Some).chain(self.environments.is_empty().then_some(None));
         names.map(|environment| Target { environment, ..self.target.clone() }).collect()
-    }
-
-    /// In the given environment if it has that, and else in its first.
-    pub fn target(&self, environment: Option<&str>) -> Target {
-        let chosen = self
-            .environments
-            .iter()
-            .find(|name| Some(name.as_str()) == environment)
-            .or(self.environments.first());
-        Target { environment: chosen.cloned(), ..self.target.clone() }
     }
 }
 

@@ -82,6 +82,11 @@ impl<Place, Related> Diagnostic<Place, Related> {
         }
     }
 
+    /// The name that [`suggesting`](Self::suggesting) has put in the detail.
+    pub fn suggestion(&self) -> Option<&str> {
+        self.detail.strip_prefix("Did you mean `")?.strip_suffix("`?")
+    }
+
     /// The same for another layer. A related place that `related` cannot name is left out.
     pub fn placed<P, R>(&self, place: P, related: impl Fn(&Related) -> Option<R>) -> Diagnostic<P, R> {
         let related =

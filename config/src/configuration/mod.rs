@@ -83,6 +83,8 @@ pub struct Context<'a> {
     copies: Option<&'a Copies>,
     shared: &'a SharedWork,
     subject: Option<&'a Subject>,
+    /// A test file stands in for the root module's caller.
+    is_tested: bool,
 }
 
 impl<'a> Context<'a> {
@@ -102,6 +104,7 @@ impl<'a> Context<'a> {
             copies: None,
             shared: &supplied.settings().shared,
             subject: supplied.settings().subject.as_ref(),
+            is_tested: supplied.settings().trial.is_some(),
         }
     }
 }

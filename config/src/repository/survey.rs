@@ -155,12 +155,17 @@ impl Survey {
             .iter()
             .flat_map(|(file, (_, facts))| facts.calls.iter().filter(|it| file.parent() != Some(it)));
         let called: HashSet<_> = calls.map(PathBuf::as_path).collect();
+        // A file that other folders link to does not make its own a root.
+        let links = self.files.iter().filter(|(name, (real, _))| name.parent() != real.parent());
+        let lent: HashSet<_> = links.map(|(_, (real, _))| real.as_path()).collect();
         let named: HashSet<_> = self.units.values().flatten().map(PathBuf::as_path).collect();
         // The file that units include is not a unit itself.
         let units =
             self.units.keys().filter(|file| !named.contains(file.as_path())).filter_map(|file| file.parent());
         let plain = self.files.iter().filter_map(|(file, (_, facts))| {
-            let is_root = |folder: &&Path| facts.backend.is_some() || !called.contains(folder);
+            let is_root = |folder: &&Path| {
+                facts.backend.is_some() || !called.contains(folder) && !lent.contains(file.as_path())
+            };
             file.parent().filter(is_root).filter(|folder| !named.contains(folder) && !self.is_unit(folder))
         });
         plain.chain(units).collect()

@@ -274,7 +274,11 @@ impl Loader<'_, '_> {
                     };
                     return Some(Value::object(entries.iter().map(marked)));
                 }
-                None => self.mistake(format!("`{}` must be an object", name.text), "", map.whole(), source),
+                None => {
+                    let finding =
+                        Finding::error(Code::InvalidMock, format!("`{}` must be an object", name.text));
+                    self.bad_value(finding.at(source.place(map.whole())));
+                }
             },
             Err(Halt::Errors(errors)) => {
                 for error in &errors {
@@ -283,16 +287,19 @@ impl Loader<'_, '_> {
                         finding.detail =
                             "This call fails, or needs a file, which a mock cannot read.".to_owned();
                     }
-                    let finding = finding.at(source.place(map.span(error.place)));
-                    match &mut self.held {
-                        Some(held) => held.push(finding),
-                        None => self.reader.report(finding),
-                    }
+                    self.bad_value(finding.at(source.place(map.span(error.place))));
                 }
             }
             Err(Halt::Failed | Halt::Poison) => {}
         }
         None
+    }
+
+    fn bad_value(&mut self, finding: Finding) {
+        match &mut self.held {
+            Some(held) => held.push(finding),
+            None => self.reader.report(finding),
+        }
     }
 
     fn unexpected(&mut self, attribute: &Attribute, expected: &[&str], source: &InputFile) {

@@ -212,18 +212,20 @@ impl Supplied {
             Assignment::File(path) => Some(path),
             _ => None,
         });
-        let stored = file
-            .value
-            .variables
-            .iter()
-            .filter_map(|it| if let Stored::File(path) = it { Some(path) } else { None });
-        let named = var_files.chain(stored).chain(&schemas.request.files).chain(&mocks.request.0);
+
+        let named =
+            var_files.chain(file.value.var_files()).chain(&schemas.request.files).chain(&mocks.request.0);
         named
             .chain(&state.request)
             .cloned()
             .chain(root.ancestors().map(|folder| folder.join(SETTINGS_FILE)))
             .chain([self.data_folder.clone()])
             .collect()
+    }
+
+    /// The files and folders of mocks.
+    pub fn mock_paths(&self) -> &[PathBuf] {
+        &self.parts.mocks.request.0
     }
 
     pub fn would_read(&self, path: &Path) -> bool {

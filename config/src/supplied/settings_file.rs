@@ -176,6 +176,23 @@ impl SettingsFile {
         settings
     }
 
+    /// The variables files that it names, of which later ones win.
+    pub fn var_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.variables.iter().filter_map(|it| if let Stored::File(path) = it { Some(path) } else { None })
+    }
+
+    /// Where `variables` gives a value to this name.
+    pub fn assignments<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Place> {
+        self.variables.iter().filter_map(move |it| match it {
+            Stored::Value(own, _, place) if own == name => Some(place),
+            _ => None,
+        })
+    }
+
+    pub fn states_environments(&self) -> bool {
+        self.environments.is_some()
+    }
+
     fn environment_names(&self, root: &Path, reader: &mut InputReader) -> Vec<String> {
         match &self.environments {
             Some(stated) => stated.keys().cloned().collect(),

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::ignored_attributes::ignored_attributes;
 use tflive_engine::{Constraint, Type, Value, evaluate_constant};
-use tflive_syntax::{Code, Item, Name, parse_expression};
+use tflive_syntax::{Attribute, Code, Expr, Item, Name, parse_expression};
 
 use super::reader::{InputReader, has_suffix};
 use super::source::{InputFile, invalid_value};
@@ -30,6 +31,8 @@ pub struct Variables {
     is_incomplete: bool,
     /// An unknown that may give any other name a value.
     unknown_rest: Option<Value>,
+    /// The objects and tuples that variables files give.
+    structures: BTreeMap<Name, Structure>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -42,6 +45,20 @@ enum Written {
     /// Its mistake is reported with its file.
     Broken,
 }
+
+/// A value as it is written in a file.
+struct Structure {
+    attribute: Attribute,
+    place: Place,
+}
+
+impl PartialEq for Structure {
+    fn eq(&self, other: &Self) -> bool {
+        self.place == other.place
+    }
+}
+
+impl Eq for Structure {}
 
 /// Everything but files that decides the variables.
 #[derive(PartialEq)]
@@ -138,6 +155,13 @@ impl Variables {
             self.is_incomplete = true;
         }
         for item in source.file.items() {
+            if let Item::Attribute(attribute) = item
+                && attribute.expression.nodes().any(|(_, node)| matches!(node, Expr::Object(_)))
+            {
+                let place = source.place(attribute.name.span);
+                self.structures
+                    .insert(attribute.name.text.clone(), Structure { attribute: attribute.clone(), place });
+            }
             let (name, written) = match item {
                 Item::Attribute(attribute) => (
                     &attribute.name,
@@ -198,6 +222,22 @@ impl Variables {
 
     pub fn names(&self) -> impl Iterator<Item = &Name> {
         self.assigned.keys()
+    }
+
+    /// Warnings about the attributes in variables files that the variable's type drops.
+    pub fn ignored_attributes<'a>(&self, type_of: impl Fn(&Name) -> Option<&'a Type>) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (name, Structure { attribute, place }) in &self.structures {
+            let Some(ty) = type_of(name) else { continue };
+            let offset = place.range.start - attribute.name.span.start as usize;
+            for warning in ignored_attributes(&attribute.expression, name, ty) {
+                let key = attribute.map.span(warning.place);
+                let place =
+                    Place { range: offset + key.start as usize..offset + key.end as usize, ..place.clone() };
+                findings.push(warning.placed(Some(place), |_| None));
+            }
+        }
+        findings
     }
 
     /// Assignments to undeclared variables: an error for `--var`, a warning for a file, and nothing for

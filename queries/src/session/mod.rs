@@ -254,8 +254,10 @@ impl Session {
         let invalid = variables.names().filter_map(|name| {
             variables.value(name, declared(name)?.outline.constraint.as_ref())?.err().flatten()
         });
+        let ignored =
+            variables.ignored_attributes(|name| Some(declared(name)?.outline.constraint.as_ref()?.ty()));
         self.assignment_findings =
-            invalid.chain(variables.undeclared(&|name| declared(name).is_some())).collect();
+            invalid.chain(variables.undeclared(&|name| declared(name).is_some())).chain(ignored).collect();
     }
 
     fn publish(&mut self, kept: Option<Secrets>) -> Work {

@@ -5,7 +5,8 @@ use tflive_syntax::{Code, Level, Name};
 use super::Checker;
 use crate::configuration::names::{NameIndex, Names};
 use crate::configuration::problem::{Anchor, HiddenNames, Problem};
-use crate::configuration::{AccessKind, Declaration, FolderId, PartName, Reference, Symbol};
+use crate::configuration::{AccessKind, Declaration, Definition, FolderId, PartName, Reference, Symbol};
+use crate::ignored_attributes::ignored_attributes;
 
 impl<'a> Checker<'a> {
     fn children(&self, call: &Name) -> impl Iterator<Item = (FolderId, &'a Names)> + use<'a> {
@@ -56,6 +57,15 @@ impl<'a> Checker<'a> {
                     self.report_once(problem.suggest(argument, labels(names, variables).filter(is_unset)));
                     continue;
                 };
+                if let (Some(constraint), Definition::Formula(formula)) =
+                    (&variable.outline.constraint, &*part.definition)
+                {
+                    for warning in ignored_attributes(&formula.expression, argument, constraint.ty()) {
+                        self.report_once(
+                            warning.placed(part.span(formula.site, warning.place).into(), |_| None),
+                        );
+                    }
+                }
                 if let Some(advice) = &variable.outline.deprecated {
                     let summary = format!("the variable `{argument}` of `{}` is deprecated", call.symbol);
                     let warning = Problem::new(Code::DeprecatedVariable, span, summary).level(Level::Warning);

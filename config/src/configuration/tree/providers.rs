@@ -7,10 +7,10 @@ use crate::configuration::folder::Folder;
 use crate::configuration::problem::{Anchor, HiddenNames, Problem};
 use crate::configuration::{Declaration, FolderId, Folders, ModuleId, PartName, ProviderName, Symbol};
 
-pub(super) fn check(tree: &Tree, folders: &Folders, notes: &mut Notes) {
+pub(super) fn check(tree: &Tree, folders: &Folders, is_tested: bool, notes: &mut Notes) {
     for (module, id) in tree.modules().filter_map(|(id, module)| Some((id, module.folder()?))) {
         let call = tree.caller(module).and_then(|(caller, name)| tree.call(folders, caller, name));
-        check_uses(id, &folders[id], call.map(|(_, call)| call), notes);
+        check_uses(id, &folders[id], call.map(|(_, call)| call), is_tested, notes);
         if let Some((caller, call)) = call.filter(|(_, call)| !call.outline.broken) {
             check_passed(&folders[caller], &folders[id], call, |problem| {
                 notes.report(caller, &call.symbol, problem)
@@ -33,7 +33,7 @@ fn may_pass(call: &Declaration, name: &ProviderName) -> bool {
     is_listed || call.outline.broken || call.part(&PartName::Providers).is_some()
 }
 
-fn check_uses(id: FolderId, folder: &Folder, call: Option<&Declaration>, notes: &mut Notes) {
+fn check_uses(id: FolderId, folder: &Folder, call: Option<&Declaration>, is_tested: bool, notes: &mut Notes) {
     let (names, listing) = (&folder.names, folder.names.listing());
     let mut has_said = false;
     let mut check = |user: &Declaration, name: &ProviderName, span: Span| {
@@ -42,6 +42,7 @@ fn check_uses(id: FolderId, folder: &Folder, call: Option<&Declaration>, notes: 
             || folder.statements.aliases.contains(name)
             || call.is_some_and(|call| may_pass(call, name));
         let is_only_required = call.is_none()
+            && !is_tested
             && folder.statements.aliases.contains(name)
             && names.find(&Symbol::Provider(name.clone())).is_none();
         if is_only_required && !std::mem::replace(&mut has_said, true) {

@@ -80,7 +80,7 @@ impl Tree {
         };
         resolver.follow_calls();
         let Resolver { mut notes, used, .. } = resolver;
-        providers::check(self, folders, &mut notes);
+        providers::check(self, folders, context.is_tested, &mut notes);
         self.manifest.take_if(|_| !notes.paths.contains(&manifest_path));
         self.notes = notes;
 
@@ -256,7 +256,7 @@ impl Resolver<'_> {
                 Err(state) => return fail(not_installed(call, state)),
             },
         };
-        let (root, files) = (&self.folders.paths[0], self.context.files);
+        let (root, files) = (self.context.root, self.context.files);
         let real_root =
             self.real_root.get_or_insert_with(|| files.resolve(root).unwrap_or(root.to_path_buf()));
         let followed = (self.followed.entry(normalized(&path)))

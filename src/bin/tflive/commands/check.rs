@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tflive::{Diagnostic, Severity, Target};
+use tflive::{Diagnostic, Severity, Snapshot, Target};
 
 use super::all;
 use crate::arguments::Common;
@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Check every root, in each of its environments
     #[arg(long)]
     all: bool,
+    /// Also warn of variables, locals and data sources that nothing reads
+    #[arg(long)]
+    lint: bool,
     /// How to print the diagnostics
     #[arg(long, default_value = "text")]
     format: Format,
@@ -37,14 +40,21 @@ enum Format {
     Github,
 }
 
+impl Arguments {
+    fn diagnostics(&self, snapshot: &Snapshot) -> Result<Vec<Diagnostic>, tflive::Error> {
+        let lints = if self.lint { snapshot.lints()? } else { Vec::new() };
+        Ok([lints, snapshot.diagnostics()].concat())
+    }
+}
+
 pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
     let format = if arguments.json { Format::Json } else { arguments.format };
     if arguments.all {
-        return run_all(common, &arguments.dir, format);
+        return run_all(common, arguments, format);
     }
     let snapshot = super::snapshot(common, &arguments.dir)?;
     let (diagnostics, instances, mut out) =
-        (snapshot.diagnostics(), snapshot.instance_count(), render::json::stdout()?);
+        (arguments.diagnostics(&snapshot)?, snapshot.instance_count(), render::json::stdout()?);
     match format {
         Format::Json => writeln!(out, "{}", json(None, &diagnostics, instances))?,
         Format::Text => {
@@ -110,7 +120,8 @@ struct Checked {
     diagnostics: Vec<(Annotation, String)>,
 }
 
-fn run_all(common: &Common, folder: &Path, format: Format) -> Outcome {
+fn run_all(common: &Common, arguments: &Arguments, format: Format) -> Outcome {
+    let folder = &arguments.dir;
     let (workspace, targets) = all::open(common, folder)?;
     if targets.is_empty() {
         return Err(super::no_configuration(folder));
@@ -124,7 +135,7 @@ fn run_all(common: &Common, folder: &Path, format: Format) -> Outcome {
     };
     let results = all::each(&targets, |target| {
         let snapshot = workspace.evaluate(target)?;
-        let (diagnostics, instances) = (snapshot.diagnostics(), snapshot.instance_count());
+        let (diagnostics, instances) = (arguments.diagnostics(&snapshot)?, snapshot.instance_count());
         let json =
             if format == Format::Json { json(Some(target), &diagnostics, instances) } else { String::new() };
         Ok::<_, tflive::Error>(Checked {

@@ -1,14 +1,16 @@
 //! Messages from the editor, and to it.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io::{self, BufWriter, ErrorKind};
+use std::path::Path;
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::mpsc::{Receiver, channel};
 
+use gen_lsp_types::Uri;
 use lsp_server::{Message, Notification, Request, RequestId, Response};
 use serde_json::{Value as Json, json};
 
-use super::protocol::Answer;
+use super::failure::Answer;
 use super::text::Encoding;
 
 /// Reads ahead of the server, so that a cancellation can overtake its request.
@@ -61,7 +63,7 @@ impl Inbox {
 pub struct Client {
     pub encoding: Encoding,
     capabilities: Json,
-    requests_sent: Cell<i32>,
+    requests_sent: AtomicI32,
 }
 
 /// Shows as work under way until it is dropped.
@@ -105,7 +107,7 @@ impl Client {
     }
 
     pub fn request(&self, method: &str, params: Json) -> RequestId {
-        let id = RequestId::from(self.requests_sent.replace(self.requests_sent.get() + 1));
+        let id = RequestId::from(self.requests_sent.fetch_add(1, Ordering::Relaxed));
         self.send(Request { id: id.clone(), method: method.to_owned(), params });
         id
     }
@@ -115,13 +117,27 @@ impl Client {
     }
 
     /// Any file may matter, since `file()` can read it.
-    pub fn watch_files(&self) {
+    pub fn watch_workspace(&self) {
+        self.watch("tflive-files", json!("**/*"));
+    }
+
+    /// The entries of a folder outside the workspace.
+    pub fn watch_folder(&self, folder: &Path) {
+        let Ok(uri) = Uri::from_file_path(folder) else { return };
+        self.watch(
+            uri.as_str(),
+            match self.supports("/workspace/didChangeWatchedFiles/relativePatternSupport") {
+                true => json!({ "baseUri": uri, "pattern": "*" }),
+                false => json!(folder.join("*").to_string_lossy()),
+            },
+        );
+    }
+
+    fn watch(&self, id: &str, pattern: Json) {
         if self.supports("/workspace/didChangeWatchedFiles/dynamicRegistration") {
-            let registration = json!({
-                "id": "tflive-files",
-                "method": "workspace/didChangeWatchedFiles",
-                "registerOptions": { "watchers": [{ "globPattern": "**/*" }] },
-            });
+            let options = json!({ "watchers": [{ "globPattern": pattern }] });
+            let registration =
+                json!({ "id": id, "method": "workspace/didChangeWatchedFiles", "registerOptions": options });
             self.request("client/registerCapability", json!({ "registrations": [registration] }));
         }
     }
@@ -142,7 +158,7 @@ impl Client {
 
     pub fn progress(&self, title: &str) -> Option<Progress<'_>> {
         self.supports("/window/workDoneProgress").then(|| {
-            let token = format!("tflive-{}", self.requests_sent.get());
+            let token = format!("tflive-{}", self.requests_sent.fetch_add(1, Ordering::Relaxed));
             self.request("window/workDoneProgress/create", json!({ "token": token }));
             let begin = json!({ "token": token, "value": { "kind": "begin", "title": title } });
             self.notify("$/progress", begin);

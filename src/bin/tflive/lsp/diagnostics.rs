@@ -1,79 +1,111 @@
-//! Keeps the client's diagnostics equal to those of the loaded root modules.
+//! Keeps the client's diagnostics equal to those of the loaded roots and tests.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
+use gen_lsp_types::{self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Uri};
 use serde_json::{Value as Json, json};
+use tflive::editor::real_path;
 use tflive::{Diagnostic, Severity};
 
-use super::client::Client;
-use super::workspace::{News, Workspace};
+use super::Server;
+use super::files::Files;
 
 #[derive(Default)]
-pub struct Published(BTreeMap<PathBuf, Vec<Json>>);
+pub struct Published(HashMap<Uri, Vec<Json>>);
 
-impl Published {
+impl Server {
     /// A buffer that was edited is always answered, so that the client knows its version has been seen.
-    pub fn update(&mut self, workspace: &Workspace, news: &News, client: &Client) {
-        let old = std::mem::replace(&mut self.0, gather(workspace, client));
-        let paths: BTreeSet<_> = old.keys().chain(self.0.keys()).chain(&news.edited).collect();
-        let is_news = |path: &&PathBuf| news.edited.contains(*path) || old.get(*path) != self.0.get(*path);
-        for path in paths.into_iter().filter(is_news) {
-            let diagnostics = self.0.get(path).map_or(&[][..], Vec::as_slice);
-            let mut params = json!({ "uri": workspace.uri(path), "diagnostics": diagnostics });
-            if let Some(buffer) = workspace.buffer(path) {
+    pub(super) fn publish(&mut self, edited: &BTreeSet<PathBuf>) {
+        let new = self.gather();
+        let (old, new, buffers) =
+            (std::mem::replace(&mut self.published.0, new), &self.published.0, self.files.buffers());
+        let edited =
+            BTreeSet::from_iter(buffers.iter().filter(|it| edited.contains(&it.real)).map(|it| &it.uri));
+        let uris = BTreeSet::from_iter(old.keys().chain(new.keys()).chain(edited.iter().copied()));
+        for uri in uris.into_iter().filter(|uri| edited.contains(uri) || old.get(*uri) != new.get(*uri)) {
+            let mut params =
+                json!({ "uri": uri, "diagnostics": new.get(uri).map_or(&[][..], Vec::as_slice) });
+            if let Some(buffer) = buffers.iter().find(|buffer| buffer.uri == *uri) {
                 params["version"] = buffer.version.into();
             }
-            client.notify("textDocument/publishDiagnostics", params);
+            self.client.notify("textDocument/publishDiagnostics", params);
         }
     }
-}
 
-fn gather(workspace: &Workspace, client: &Client) -> BTreeMap<PathBuf, Vec<Json>> {
-    let mut files: BTreeMap<PathBuf, Vec<Json>> = BTreeMap::new();
-    for project in workspace.roots() {
-        let snapshot = project.snapshot();
-        for diagnostic in snapshot.diagnostics() {
-            let converted = convert(&diagnostic, workspace, client);
-            if let Some(location) = diagnostic.location() {
-                files.entry(location.path().to_owned()).or_default().push(converted);
+    fn gather(&self) -> HashMap<Uri, Vec<Json>> {
+        let (files, mut all, mut seen) = (&self.files, HashMap::<_, Vec<_>>::new(), HashSet::new());
+        let mut add = |uri: Uri, converted: Json| {
+            if seen.insert((uri.clone(), converted.to_string())) {
+                all.entry(uri).or_default().push(converted);
+            }
+        };
+        let mut placed = Vec::from_iter(self.suites.diagnostics().cloned());
+        for snapshot in self.roots.snapshots() {
+            for diagnostic in snapshot.diagnostics() {
+                // One that concerns no file goes to the top of every open file that it affects.
+                let affected = files.buffers().iter().filter(|it| {
+                    diagnostic.location().is_none() && matches!(snapshot.document(&it.real), Ok(Some(_)))
+                });
+                affected.for_each(|buffer| add(buffer.uri.clone(), json!(convert(&diagnostic, files))));
+                placed.push(diagnostic);
+            }
+        }
+        let inputs = files.buffers().iter().filter_map(|it| self.roots.reader(&it.real)?.input(&it.real));
+        for diagnostic in placed.into_iter().chain(inputs.flat_map(|input| input.diagnostics())) {
+            let Some(real) = diagnostic.location().map(|location| real_path(location.path())) else {
                 continue;
-            }
-            // One that concerns no file goes to the top of every open file that it affects.
-            for (path, _) in
-                workspace.buffers().filter(|(path, _)| matches!(snapshot.document(path), Ok(Some(_))))
-            {
-                files.entry(path.clone()).or_default().push(converted.clone());
+            };
+            let names =
+                files.buffers().iter().filter(|buffer| buffer.real == real).map(|buffer| buffer.uri.clone());
+            names.chain([files.uri(&real)]).for_each(|uri| add(uri, json!(convert(&diagnostic, files))));
+        }
+        for buffer in files.buffers() {
+            for lint in self.lints(&buffer.real) {
+                let (severity, tags) =
+                    (Some(DiagnosticSeverity::Hint), Some(vec![DiagnosticTag::Unnecessary]));
+                add(buffer.uri.clone(), json!(lsp::Diagnostic { severity, tags, ..convert(&lint, files) }));
             }
         }
+        all
     }
-    if workspace.roots().len() > 1 {
-        for diagnostics in files.values_mut() {
-            let mut seen = HashSet::new();
-            diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
-        }
+
+    /// Those on which all roots agree. A linked file may be read by a root that is not loaded.
+    fn lints(&self, real: &std::path::Path) -> Vec<Diagnostic> {
+        let each =
+            self.roots.documents(real).into_iter().map(|(_, document)| document.lints().unwrap_or_default());
+        let mut agreed = each
+            .reduce(|mut all, own| {
+                all.retain(|lint| own.iter().any(|it| it.summary() == lint.summary()));
+                all
+            })
+            .unwrap_or_default();
+        agreed.retain(|lint| {
+            self.roots.others(real).is_empty() || lint.location().is_some_and(|it| it.path() == real)
+        });
+        agreed
     }
-    files
 }
 
-fn convert(diagnostic: &Diagnostic, workspace: &Workspace, client: &Client) -> Json {
-    let start = json!({ "line": 0, "character": 0 });
-    let range =
-        diagnostic.location().map(|location| workspace.location(location, client.encoding)["range"].take());
-    let mut converted = json!({
-        "range": range.unwrap_or_else(|| json!({ "start": start, "end": start })),
-        "severity": match diagnostic.severity() {
-            Severity::Error => 1,
-            Severity::Warning => 2,
-            _ => 3,
-        },
-        "code": diagnostic.code(),
-        "source": "tflive",
-        "message": format!("{}\n{}", diagnostic.summary(), diagnostic.detail()).trim_end(),
-    });
-    if diagnostic.related().len() > 0 {
-        let step = |(location, note)| json!({ "location": workspace.location(location, client.encoding), "message": note });
-        converted["relatedInformation"] = diagnostic.related().map(step).collect();
+fn convert(diagnostic: &Diagnostic, files: &Files) -> lsp::Diagnostic {
+    let step = |(location, note): (_, &str)| DiagnosticRelatedInformation {
+        location: files.location(location),
+        message: note.to_owned(),
+    };
+    lsp::Diagnostic {
+        range: diagnostic.location().map(|location| files.location(location).range).unwrap_or_default(),
+        severity: Some(match diagnostic.severity() {
+            Severity::Error => DiagnosticSeverity::Error,
+            Severity::Warning => DiagnosticSeverity::Warning,
+            _ => DiagnosticSeverity::Information,
+        }),
+        code: Some(diagnostic.code().to_owned().into()),
+        source: Some("tflive".to_owned()),
+        message: format!("{}\n{}", diagnostic.summary(), diagnostic.detail()).trim_end().to_owned().into(),
+        related_information: (diagnostic.related().len() > 0)
+            .then(|| diagnostic.related().map(step).collect()),
+        code_description: None,
+        tags: None,
+        data: None,
     }
-    converted
 }

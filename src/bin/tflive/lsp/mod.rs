@@ -1,35 +1,46 @@
 //! The language server.
 //!
-//! One thread reads messages into a queue, and one answers them in order. Edits pile up until a request
-//! needs values or the queue is empty, so a burst of keystrokes is evaluated once.
+//! One thread reads messages into a queue, and one takes them in order. Edits pile up until a request needs
+//! values or the queue is empty, so a burst of keystrokes is evaluated once. A request is then answered from
+//! snapshots on a thread of its own, and the next edit cancels it.
 //!
 //! Invariant: nothing here reveals a sensitive value, whatever the settings or the command line say.
 
-mod callers;
 mod client;
 mod diagnostics;
+mod edits;
+mod failure;
+mod files;
 mod markdown;
 mod names;
 mod picks;
-mod protocol;
+mod requests;
+mod roots;
 mod settings;
+mod sight;
+mod suites;
 mod text;
-mod uri;
 mod values;
-mod workspace;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
 
+use gen_lsp_types as lsp;
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
-use serde_json::{Value as Json, json};
-use tflive::Options;
+use serde_json::{Value as Json, from_value as read, json};
+use tflive::Edit;
+use tflive::editor::{is_configuration, is_input, real_path};
 
 use self::client::{Client, Inbox};
 use self::diagnostics::Published;
+use self::failure::{Answer, Failure, guarded};
+use self::files::{Files, path_of};
 use self::picks::Picks;
-use self::protocol::{Answer, Changed, Failure, FoldersChanged, InDocument, Initialize, Opened, Watched};
-pub use self::uri::ESCAPED_IN_URI;
-use self::workspace::Workspace;
+use self::requests::Running;
+use self::roots::Roots;
+use self::settings::Settings;
+use self::suites::Suites;
 use crate::arguments::Common;
 use crate::{Outcome, Verdict};
 
@@ -51,20 +62,44 @@ enum Stage {
 #[derive(Default)]
 struct Server {
     stage: Stage,
-    client: Client,
+    client: Arc<Client>,
     /// Those of the command line, which the client's settings lie over.
-    base_options: Options,
+    base_settings: Settings,
     settings_request: Option<RequestId>,
-    workspace: Workspace,
+    files: Files,
+    roots: Roots,
+    suites: Suites,
     picks: Picks,
+    running: Running,
     published: Published,
+    /// What the roots have not been told yet.
+    unsettled: Unsettled,
+    /// What the client has not been told yet.
+    news: Option<News>,
+}
+
+#[derive(Default)]
+struct Unsettled {
+    paths: BTreeSet<PathBuf>,
+    has_options: bool,
+}
+
+#[derive(Default)]
+struct News {
+    edited: BTreeSet<PathBuf>,
+    /// Something other than the text of a buffer has changed.
+    goes_beyond_edited: bool,
 }
 
 pub fn run(common: &Common, _: &Arguments) -> Outcome {
-    let (base_options, mut inbox) = (common.options()?, Inbox::of_standard_input());
-    let workspace = Workspace::new(base_options.clone());
+    let (base_settings, mut inbox) = (
+        Settings { options: common.options()?, environment: common.env.clone() },
+        Inbox::of_standard_input(),
+    );
     // The process ends with it, which frees memory faster than dropping it would.
-    let server = Box::leak(Box::new(Server { base_options, workspace, ..Server::default() }));
+    let server = Box::leak(Box::<Server>::default());
+    server.roots.configure(base_settings.clone());
+    server.base_settings = base_settings;
     loop {
         if server.stage == Stage::Serving && inbox.is_empty() {
             server.attempt("evaluation", Server::catch_up);
@@ -72,12 +107,14 @@ pub fn run(common: &Common, _: &Arguments) -> Outcome {
         match inbox.next() {
             None => break,
             Some(Message::Notification(notification)) if notification.method == "exit" => break,
+            Some(Message::Request(request)) if inbox.has_cancelled(&request.id) => {
+                server.client.respond(request.id, Err(cancellation()))
+            }
             Some(Message::Request(Request { id, method, params })) => {
-                let answer = match inbox.has_cancelled(&id) {
-                    true => Err(Failure::new(ErrorCode::RequestCanceled, "the request was cancelled")),
-                    false => server.guarded(|server| server.answer(&method, params)),
-                };
-                server.client.respond(id, answer);
+                if let Some(answer) = server.guarded(|server| server.answer(&id, &method, params)).transpose()
+                {
+                    server.client.respond(id, answer);
+                }
             }
             Some(Message::Notification(Notification { method, params }))
                 if server.stage == Stage::Serving =>
@@ -93,13 +130,18 @@ pub fn run(common: &Common, _: &Arguments) -> Outcome {
     Ok(Verdict::fail_if(server.stage != Stage::ShutDown))
 }
 
+fn cancellation() -> Failure {
+    Failure::new(ErrorCode::RequestCanceled, "the request was cancelled")
+}
+
 impl Server {
-    /// Turns a panic into a failure. It may have left a project half updated, so all are loaded again.
+    /// A panic may have left a project half updated, so all are loaded again.
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Failure>) -> Result<T, Failure> {
-        catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|_| {
-            self.workspace.unload();
-            let message = "tflive met a bug of its own; its log has the details";
-            Err(Failure::new(ErrorCode::InternalError, message))
+        guarded(|| work(self)).inspect_err(|failure| {
+            if matches!(failure.code, ErrorCode::InternalError) {
+                self.roots.unload();
+                self.suites = Suites::default();
+            }
         })
     }
 
@@ -110,60 +152,83 @@ impl Server {
         }
     }
 
-    fn answer(&mut self, method: &str, params: Json) -> Answer {
-        use serde_json::from_value as read;
+    /// `None` if another thread will answer.
+    fn answer(&mut self, id: &RequestId, method: &str, params: Json) -> Result<Option<Json>, Failure> {
         match (self.stage, method) {
-            (Stage::Starting, "initialize") => return self.initialize(read(params)?),
+            (Stage::Starting, "initialize") => self.initialize(params).map(Some),
             (Stage::Starting, _) => {
-                return Err(Failure::new(ErrorCode::ServerNotInitialized, "the server is not initialized"));
+                Err(Failure::new(ErrorCode::ServerNotInitialized, "the server is not initialized"))
             }
             (Stage::ShutDown, _) | (_, "initialize") => {
-                let message = format!("it is too late for `{method}`");
-                return Err(Failure::new(ErrorCode::InvalidRequest, message));
+                Err(Failure::new(ErrorCode::InvalidRequest, format!("it is too late for `{method}`")))
             }
             (_, "shutdown") => {
                 self.stage = Stage::ShutDown;
-                return Ok(Json::Null);
+                Ok(Some(Json::Null))
             }
-            _ => self.workspace.settle(&self.client)?,
-        }
-        match method {
-            "textDocument/hover" => self.hover(read(params)?),
-            "textDocument/inlayHint" => self.hints(read(params)?),
-            "textDocument/codeLens" => self.lenses(read(params)?),
-            "textDocument/definition" => self.definition(read(params)?),
-            "textDocument/references" => self.references(read(params)?),
-            "textDocument/prepareRename" => self.prepare_rename(read(params)?),
-            "textDocument/rename" => self.rename(read(params)?),
-            "textDocument/documentSymbol" => self.document_symbols(read(params)?),
-            "textDocument/signatureHelp" => self.signature(read(params)?),
-            "textDocument/completion" => self.completions(read(params)?),
-            "workspace/symbol" => self.workspace_symbols(read(params)?),
-            "workspace/executeCommand" => self.execute(read(params)?),
-            _ => Err(Failure::new(ErrorCode::MethodNotFound, format!("there is no method `{method}`"))),
+            (_, "workspace/executeCommand") => self.execute(read(params)?).map(Some),
+            _ => {
+                let job = self.job(method, params)?;
+                self.running.start(id.clone(), job, &self.client);
+                Ok(None)
+            }
         }
     }
 
     fn notice(&mut self, method: &str, mut params: Json) -> Result<(), Failure> {
-        use serde_json::from_value as read;
         match method {
             "initialized" => {
-                self.client.watch_files();
+                self.client.watch_workspace();
                 self.settings_request = self.client.ask_for_settings();
             }
-            "textDocument/didOpen" => {
-                self.workspace.open(read::<Opened>(params)?.text_document, self.client.encoding)
+            "$/cancelRequest" => {
+                self.running.finish(read(params["id"].clone())?, Err(cancellation()), &self.client)
             }
-            "textDocument/didChange" => self.workspace.change(read::<Changed>(params)?),
-            "textDocument/didClose" => self.workspace.close(&read::<InDocument>(params)?.text_document.uri),
+            "textDocument/didOpen" => {
+                let item = read::<lsp::DidOpenTextDocumentParams>(params)?.text_document;
+                self.files.open(item).into_iter().for_each(|real| self.note_edit(real));
+                self.roots.reconsider();
+            }
+            "textDocument/didChange" => {
+                self.running.outdate_searches(&self.client);
+                self.files.change(read(params)?).into_iter().for_each(|real| self.note_edit(real));
+            }
+            "textDocument/didClose" => {
+                let uri = read::<lsp::DidCloseTextDocumentParams>(params)?.text_document.uri;
+                self.files.close(&uri).into_iter().for_each(|real| self.note_change(real));
+                path_of(&uri)
+                    .filter(|path| path.is_file())
+                    .into_iter()
+                    .for_each(|named| self.roots.remember(named));
+                self.roots.reconsider();
+            }
             "workspace/didChangeWatchedFiles" => {
-                for path in read::<Watched>(params)?.changes.iter().filter_map(|it| uri::to_path(&it.uri)) {
-                    self.workspace.touch(path);
+                let changes = read::<lsp::DidChangeWatchedFilesParams>(params)?.changes;
+                for path in changes
+                    .iter()
+                    .filter_map(|it| path_of(&it.uri))
+                    .filter(|it| !it.iter().any(|part| part == ".git"))
+                {
+                    if self.files.buffer(&real_path(&path)).is_none() || path.is_symlink() {
+                        if is_configuration(&path) || is_input(&path) {
+                            self.running.outdate_searches(&self.client);
+                        }
+                        // A link may have been pointed elsewhere, so its own name counts.
+                        self.note_change(
+                            real_path(path.parent().unwrap_or(&path))
+                                .join(path.file_name().unwrap_or_default()),
+                        );
+                    }
                 }
             }
             "workspace/didChangeWorkspaceFolders" => {
-                let event = read::<FoldersChanged>(params)?.event;
-                self.workspace.change_folders(&event.added, &event.removed);
+                let event = read::<lsp::DidChangeWorkspaceFoldersParams>(params)?.event;
+                self.files.change_folders(
+                    event.added.iter().map(|it| &it.uri),
+                    event.removed.iter().map(|it| &it.uri),
+                );
+                self.roots.reconsider();
+                self.news.get_or_insert_default().goes_beyond_edited = true;
             }
             "workspace/didChangeConfiguration" => match params.get_mut("settings").map(Json::take) {
                 None | Some(Json::Null) => self.settings_request = self.client.ask_for_settings(),
@@ -172,6 +237,17 @@ impl Server {
             _ => {}
         }
         Ok(())
+    }
+
+    fn note_edit(&mut self, real: PathBuf) {
+        self.news.get_or_insert_default().edited.insert(real.clone());
+        self.unsettled.paths.insert(real);
+    }
+
+    /// Takes note of a change on disk.
+    fn note_change(&mut self, path: PathBuf) {
+        self.news.get_or_insert_default().goes_beyond_edited = true;
+        self.unsettled.paths.insert(path);
     }
 
     fn take_reply(&mut self, response: Response) -> Result<(), Failure> {
@@ -183,12 +259,18 @@ impl Server {
         Ok(())
     }
 
-    fn initialize(&mut self, params: Initialize) -> Answer {
-        self.client.learn(params.capabilities);
-        let root = params.root_uri.map(|uri| protocol::Identifier { uri });
-        self.workspace.change_folders(&params.workspace_folders.unwrap_or_else(|| Vec::from_iter(root)), &[]);
-        self.configure(params.initialization_options);
-        self.stage = Stage::Serving;
+    fn initialize(&mut self, mut params: Json) -> Answer {
+        let mut take = |name: &str| params.get_mut(name).map(Json::take).unwrap_or_default();
+        let mut client = Client::default();
+        client.learn(take("capabilities"));
+        let folders = match read::<Option<Vec<lsp::WorkspaceFolder>>>(take("workspaceFolders"))? {
+            Some(folders) => folders.into_iter().map(|folder| folder.uri).collect(),
+            None => Vec::from_iter(read::<Option<lsp::Uri>>(take("rootUri"))?),
+        };
+        (self.files.encoding, self.client, self.stage) = (client.encoding, Arc::new(client), Stage::Serving);
+        self.files.change_folders(&folders, []);
+        self.configure(take("initializationOptions"));
+        self.news = None;
         Ok(json!({
             "serverInfo": { "name": "tflive", "version": env!("CARGO_PKG_VERSION") },
             "capabilities": {
@@ -197,6 +279,7 @@ impl Server {
                 "hoverProvider": true,
                 "inlayHintProvider": true,
                 "codeLensProvider": {},
+                "codeActionProvider": { "resolveProvider": true },
                 "definitionProvider": true,
                 "referencesProvider": true,
                 "renameProvider": match self.client.supports("/textDocument/rename/prepareSupport") {
@@ -207,27 +290,53 @@ impl Server {
                 "workspaceSymbolProvider": true,
                 "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
                 "completionProvider": { "triggerCharacters": [".", "[", "\""] },
-                "executeCommandProvider": { "commands": [picks::PICK, picks::CHOICES] },
+                "executeCommandProvider": { "commands": [picks::PICK, picks::CHOICES, picks::ENVIRONMENT] },
                 "workspace": { "workspaceFolders": { "supported": true, "changeNotifications": true } },
             },
         }))
     }
 
-    /// Settings that cannot be read leave the earlier ones in force.
+    /// Settings that are empty or cannot be read leave the earlier ones in force.
     fn configure(&mut self, settings: Json) {
-        match settings::read(settings, &self.base_options) {
-            Ok(options) => options.into_iter().for_each(|options| self.workspace.set_options(options)),
+        match settings::read(settings, &self.base_settings) {
+            Ok(Some(settings)) if settings != self.roots.settings => {
+                self.unsettled.has_options |= settings.options != self.roots.settings.options;
+                self.roots.configure(settings);
+                self.news.get_or_insert_default().goes_beyond_edited = true;
+            }
+            Ok(_) => {}
             Err(mistake) => self.client.show_error(&mistake),
         }
     }
 
+    /// Evaluates what has changed, and sees that every open file has its roots.
+    fn settle(&mut self) -> Result<(), Failure> {
+        let Unsettled { paths, has_options } = std::mem::take(&mut self.unsettled);
+        if has_options || !paths.is_empty() {
+            let edit = paths.into_iter().fold(Edit::new(), |edit, path| {
+                match self.files.buffer(&real_path(&path)) {
+                    Some(buffer) => edit.write(path, buffer.text.as_str()),
+                    None => edit.revert(path),
+                }
+            });
+            let edit = if has_options { edit.options(self.roots.settings.options.clone()) } else { edit };
+            self.roots.apply(&edit)?;
+            self.suites.apply(&edit)?;
+        }
+        if self.roots.settle(&self.files, &self.client)? {
+            self.news.get_or_insert_default();
+        }
+        Ok(self.suites.settle(&self.files, &self.roots)?)
+    }
+
     /// Tells the client what the edits so far have changed.
     fn catch_up(&mut self) -> Result<(), Failure> {
-        self.workspace.settle(&self.client)?;
-        if let Some(news) = self.workspace.take_news() {
-            self.published.update(&self.workspace, &news, &self.client);
+        self.settle()?;
+        if let Some(news) = self.news.take() {
+            self.publish(&news.edited);
+            self.roots.watch(&self.files, &self.client);
             // A client asks again by itself about the document that it has just changed.
-            if news.goes_beyond_edited || self.workspace.buffers().count() > 1 {
+            if news.goes_beyond_edited || self.files.buffers().len() > 1 {
                 self.client.refresh();
             }
         }
@@ -242,10 +351,9 @@ mod tests {
     #[test]
     fn a_panic_fails_one_request_only() {
         let mut server = Server { stage: Stage::Serving, ..Server::default() };
-
         let failed: Answer = server.guarded(|_| panic!("a bug"));
         assert_eq!(failed.err().map(|failure| failure.code as i32), Some(ErrorCode::InternalError as i32));
-        let later = server.guarded(|server| server.answer("workspace/symbol", json!({ "query": "" })));
-        assert_eq!(later.ok(), Some(json!([])));
+        let later = server.guarded(|server| server.answer(&1.into(), "shutdown", Json::Null));
+        assert_eq!(later.ok(), Some(Some(Json::Null)));
     }
 }

@@ -1,25 +1,25 @@
-//! Which root, caller and instances a module's files show, and the commands that change that.
+//! Which environment, root, caller and instances a module's files show, and the commands that change that.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
+use gen_lsp_types::{ExecuteCommandParams, Uri};
 use lsp_server::{ErrorCode, RequestId, Response};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use tflive::editor::{Document, is_configuration};
+use tflive::editor::Document;
 
-use super::protocol::{Answer, Command, Failure};
-use super::text::Text;
-use super::workspace::ROOTS_PER_FILE;
-use super::{Server, uri};
+use super::Server;
+use super::failure::{Answer, Failure};
+use super::sight::{NO_ENVIRONMENT, Sight};
+use super::suites::Suites;
 
 pub const PICK: &str = "tflive.pick";
 pub const CHOICES: &str = "tflive.choices";
-
+/// Gives the environment that a file shows, for a status bar.
+pub const ENVIRONMENT: &str = "tflive.environment";
 /// The most choices of one root module that are listed.
 pub const MAX_CHOICES: usize = 10_000;
-
 /// The most that are offered in a message, where a client may make a button of each.
 const MAX_ACTIONS: usize = 100;
 
@@ -36,99 +36,99 @@ struct Pick {
     by_block: HashMap<String, String>,
 }
 
-/// The argument of both commands.
+/// The argument of each command. With no `block` and no `environment`, the choice is among callers.
 #[derive(Deserialize)]
 struct Subject {
-    uri: String,
-    /// Absent when the choice is among callers.
+    uri: Uri,
     block: Option<String>,
+    #[serde(default)]
+    environment: bool,
     choice: Option<String>,
 }
 
-pub struct Choice {
-    pub label: String,
-    root: PathBuf,
-    address: String,
+pub enum Choice {
+    Instance(String),
+    /// A root, and the address of a module instance if that root is loaded.
+    Caller(PathBuf, String),
+    Environment(PathBuf, Option<String>),
+    Run(String),
 }
 
-/// The file that a request is about.
-pub struct Target {
-    pub path: PathBuf,
-    pub text: Rc<Text>,
-    /// By root module, the one that is shown first. Never empty.
-    pub documents: Vec<(PathBuf, Document)>,
+impl Picks {
+    pub fn show(&self, folder: &Path, documents: &mut [(PathBuf, Document)]) {
+        let Some(pick) = self.by_folder.get(folder) else { return };
+        for (root, document) in documents {
+            let caller = pick.caller.iter().filter(|(picked, _)| picked == root).map(|(_, address)| address);
+            let in_caller = caller.fold(document.clone(), Document::with_caller);
+            *document = pick.by_block.values().fold(in_caller, Document::with_instance);
+        }
+    }
 }
 
-impl Target {
-    pub fn shown(&self) -> &Document {
-        &self.documents[0].1
+impl Sight {
+    /// Those in the loaded roots, each with its label. The one that is shown comes first.
+    pub fn callers(&self) -> Result<Vec<(String, Choice)>, Failure> {
+        let mut callers = Vec::new();
+        for (root, document) in &self.documents {
+            let mut addresses = document.callers(MAX_CHOICES)?;
+            // Roots that link the file have it without a call.
+            addresses.extend((addresses.is_empty() && self.documents.len() > 1).then(String::new));
+            callers.extend(
+                addresses
+                    .into_iter()
+                    .map(|address| (self.label(root, &address), Choice::Caller(root.clone(), address))),
+            );
+        }
+        Ok(callers)
     }
 }
 
 impl Server {
-    /// `None` unless it is a configuration file.
-    pub(super) fn target(&mut self, uri: &str) -> Result<Option<Target>, Failure> {
-        let Some(path) = uri::to_path(uri).filter(|path| is_configuration(path)) else { return Ok(None) };
-        let on_disk = || {
-            let contents = path.is_file().then(|| std::fs::read_to_string(&path).ok())??;
-            Some(Rc::new(Text::new(contents, self.client.encoding)))
-        };
-        let Some(text) = self.workspace.buffer(&path).map(|buffer| buffer.text.clone()).or_else(on_disk)
-        else {
-            return Ok(None);
-        };
-        let mut documents = self.workspace.documents(&path);
-        if documents.is_empty() {
-            self.workspace.load_for(&path, ROOTS_PER_FILE, &self.client)?;
-            documents = self.workspace.documents(&path);
-        }
-        if let Some(pick) = path.parent().and_then(|folder| self.picks.by_folder.get(folder)) {
-            documents.sort_by_key(|(root, _)| pick.caller.as_ref().is_none_or(|(picked, _)| picked != root));
-            for (root, document) in &mut documents {
-                let caller =
-                    pick.caller.iter().filter(|(picked, _)| picked == root).map(|(_, address)| address);
-                let in_caller = caller.fold(document.clone(), Document::with_caller);
-                *document = pick.by_block.values().fold(in_caller, Document::with_instance);
-            }
-        }
-        Ok((!documents.is_empty()).then_some(Target { path, text, documents }))
+    fn choices(&self, sight: &Sight, subject: &Subject) -> Result<Vec<(String, Choice)>, Failure> {
+        let Some((root, document)) = sight.documents.first() else { return Ok(Vec::new()) };
+        Ok(if let Some(block) = &subject.block {
+            document
+                .instances(block, MAX_CHOICES)?
+                .into_iter()
+                .map(|it| (it.clone(), Choice::Instance(it)))
+                .collect()
+        } else if subject.environment {
+            let names = self.environments_of(root).into_iter().map(Some).chain([None]);
+            let names = names.map(|name| {
+                (name.clone().unwrap_or(NO_ENVIRONMENT.to_owned()), Choice::Environment(root.clone(), name))
+            });
+            names
+                .chain(
+                    Suites::choices(&self.roots, &sight.folder)?
+                        .into_iter()
+                        .map(|it| (it.clone(), Choice::Run(it))),
+                )
+                .collect()
+        } else {
+            let others = sight
+                .other_roots
+                .iter()
+                .map(|root| (sight.label(root, ""), Choice::Caller(root.clone(), String::new())));
+            sight.callers()?.into_iter().chain(others).collect()
+        })
     }
 
-    /// An address, with its root module in front where there are several.
-    pub(super) fn label(&self, target: &Target, root: &Path, address: &str) -> String {
-        match target.documents.len() {
-            1 => address.to_owned(),
-            _ => format!("{}: {address}", self.workspace.name_of(root)),
-        }
-    }
-
-    /// The instances of a block, or else the callers, the one that is shown first.
-    pub(super) fn choices(&self, target: &Target, block: Option<&str>) -> Result<Vec<Choice>, Failure> {
-        let mut choices = Vec::new();
-        for (root, document) in target.documents.iter().take(if block.is_some() { 1 } else { usize::MAX }) {
-            let addresses = match block {
-                Some(block) => document.instances(block, MAX_CHOICES)?,
-                None => document.callers(MAX_CHOICES)?,
-            };
-            choices.extend(addresses.into_iter().map(|address| Choice {
-                label: if block.is_some() { address.clone() } else { self.label(target, root, &address) },
-                root: root.clone(),
-                address,
-            }));
-        }
-        Ok(choices)
-    }
-
-    pub(super) fn execute(&mut self, Command { command, arguments }: Command) -> Answer {
-        if command != PICK && command != CHOICES {
+    pub(super) fn execute(
+        &mut self,
+        ExecuteCommandParams { command, arguments, .. }: ExecuteCommandParams,
+    ) -> Answer {
+        if ![PICK, CHOICES, ENVIRONMENT].contains(&command.as_str()) {
             return Err(Failure::new(ErrorCode::InvalidParams, format!("there is no command `{command}`")));
         }
-        let (subject,): (Subject,) = serde_json::from_value(arguments)?;
+        let (subject,): (Subject,) = serde_json::from_value(json!(arguments))?;
         if command == PICK && subject.choice.is_some() {
             return self.pick(subject).map(|()| Json::Null);
         }
-        let Some(target) = self.target(&subject.uri)? else { return Ok(Json::Null) };
-        let labels = self.choices(&target, subject.block.as_deref())?.into_iter().map(|choice| choice.label);
+        let Some(sight) = self.sight(&subject.uri)? else { return Ok(Json::Null) };
+        if command == ENVIRONMENT {
+            return Ok(sight.environment.into());
+        }
+        let labels = self.choices(&sight, &subject)?.into_iter().map(|(label, _)| label);
         if command == CHOICES {
             return Ok(labels.collect());
         }
@@ -144,21 +144,27 @@ impl Server {
         };
         let action = response.response_result.unwrap_or_default();
         let Some(title) = action["title"].as_str() else { return Ok(()) };
-        self.workspace.settle(&self.client)?;
         self.pick(Subject { choice: Some(title.to_owned()), ..subject })
     }
 
-    fn pick(&mut self, Subject { uri, block, choice }: Subject) -> Result<(), Failure> {
-        let missing = || Failure::new(ErrorCode::RequestFailed, "there is no such instance");
-        let target = self.target(&uri)?.ok_or_else(missing)?;
-        let mut choices = self.choices(&target, block.as_deref())?.into_iter();
-        let Choice { root, address, .. } =
-            choices.find(|known| Some(&known.label) == choice.as_ref()).ok_or_else(missing)?;
-        let pick =
-            self.picks.by_folder.entry(target.path.parent().ok_or_else(missing)?.to_owned()).or_default();
-        match block {
-            Some(block) => _ = pick.by_block.insert(block, address),
-            None => pick.caller = Some((root, address)),
+    fn pick(&mut self, subject: Subject) -> Result<(), Failure> {
+        let missing = || Failure::new(ErrorCode::RequestFailed, "there is no such choice");
+        let sight = self.sight(&subject.uri)?.ok_or_else(missing)?;
+        let mut choices = self.choices(&sight, &subject)?.into_iter();
+        let (_, choice) =
+            choices.find(|(label, _)| Some(label) == subject.choice.as_ref()).ok_or_else(missing)?;
+        let pick = self.picks.by_folder.entry(sight.folder.clone()).or_default();
+        match choice {
+            Choice::Instance(address) => pick.by_block.extend(subject.block.map(|block| (block, address))),
+            Choice::Caller(root, address) => {
+                pick.caller = Some((root.clone(), address));
+                self.roots.pick_caller(sight.folder, root);
+            }
+            Choice::Environment(root, name) => {
+                self.suites.pick(&sight.folder, None);
+                self.roots.pick_environment(root, name);
+            }
+            Choice::Run(label) => self.suites.pick(&sight.folder, Some(label)),
         }
         self.client.refresh();
         Ok(())

@@ -7,18 +7,33 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 use tflive::{Dialect, Options};
 
+const NAMES: [&str; 9] =
+    ["dialect", "environment", "mocks", "schemas", "state", "strict", "varFiles", "variables", "workspace"];
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Settings {
+    pub options: Options,
+    /// The one to show of each root that has it.
+    pub environment: Option<String>,
+}
+
 /// `None` if they say nothing of tflive. They may stand alone or in a section named `tflive`.
-pub fn read(mut settings: Json, base: &Options) -> Result<Option<Options>, String> {
-    let Json::Object(section) = settings.get_mut("tflive").map(Json::take).unwrap_or(settings) else {
+pub fn read(mut settings: Json, base: &Settings) -> Result<Option<Settings>, String> {
+    let own = settings.get_mut("tflive").map(Json::take).unwrap_or(settings);
+    let Some(section) = own.as_object().filter(|all| all.keys().any(|name| NAMES.contains(&name.as_str())))
+    else {
         return Ok(None);
     };
-    let mut options = base.clone();
+    let Settings { mut options, mut environment } = base.clone();
     for (name, value) in section.iter().filter(|(_, value)| !value.is_null() && **value != "") {
         // What serde would say may quote a secret.
-        options = with(options, name, value)
-            .map_err(|expected| format!("the setting `{name}` must be {expected}"))?;
+        let mistake = |expected| format!("the setting `{name}` must be {expected}");
+        match name.as_str() {
+            "environment" => environment = Some(value.as_str().ok_or_else(|| mistake("a name"))?.to_owned()),
+            _ => options = with(options, name, value).map_err(mistake)?,
+        }
     }
-    Ok(Some(options))
+    Ok(Some(Settings { options, environment }))
 }
 
 fn with(options: Options, name: &str, value: &Json) -> Result<Options, &'static str> {

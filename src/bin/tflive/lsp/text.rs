@@ -1,9 +1,8 @@
 //! Byte offsets, as the client's lines and characters.
 
+use gen_lsp_types::{Position, Range, TextDocumentContentChangeEvent as Change};
 use line_index::{LineCol, LineIndex, WideEncoding, WideLineCol};
 use tflive::Location;
-
-use super::protocol::{Change, Position, Range};
 
 /// What a character of a position counts.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -50,10 +49,13 @@ impl Text {
     }
 
     pub fn changed(&self, change: Change) -> Self {
-        let Some(range) = change.range.map(|range| self.offsets(range)) else {
-            return Self::new(change.text, self.encoding);
+        let contents = match change {
+            Change::TextDocumentContentChangeWholeDocument(whole) => whole.text,
+            Change::TextDocumentContentChangePartial(part) => {
+                let range = self.offsets(part.range);
+                [&self.contents[..range.start], &part.text, &self.contents[range.end..]].concat()
+            }
         };
-        let contents = [&self.contents[..range.start], &change.text, &self.contents[range.end..]].concat();
         Self::new(contents, self.encoding)
     }
 

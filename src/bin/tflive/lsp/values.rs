@@ -1,12 +1,15 @@
 //! The requests that show values: hover, inlay hints and code lenses.
 
+use gen_lsp_types::{Position, Range};
 use serde_json::{Value as Json, json};
 use tflive::Value;
 use tflive::editor::{Hint, Hover, Lens};
+use tflive::testing::{RunReport, Status};
 
+use super::failure::Answer;
+use super::markdown;
 use super::picks::{MAX_CHOICES, PICK};
-use super::protocol::{Answer, AtPosition, InDocument, InRange};
-use super::{Server, markdown};
+use super::sight::Sight;
 use crate::render::counted;
 
 const HINT_WIDTH: usize = 60;
@@ -17,13 +20,18 @@ const MAX_ROWS: usize = 16;
 const MAX_VALUE_WIDTH: usize = 2_000;
 const MAX_VALUE_LINES: usize = 60;
 
-impl Server {
-    pub(super) fn hover(&mut self, params: AtPosition) -> Answer {
-        let Some(target) = self.target(&params.text_document.uri)? else { return Ok(Json::Null) };
-        let mut merged: Option<Hover> = None;
-        for (root, document) in &target.documents {
-            let Some(mut hover) = document.hover(target.text.offset(params.position))? else { continue };
-            hover.rows.iter_mut().for_each(|row| row.instance = self.label(&target, root, &row.instance));
+impl Sight {
+    pub fn hover(&self, position: Position) -> Answer {
+        let offset = self.text.offset(position);
+        let mut asserted =
+            self.runs.iter().flat_map(RunReport::values).filter(|(at, _)| at.range().contains(&offset));
+        if let Some((location, value)) = asserted.next() {
+            return Ok(self.hover_of(Some(value.clone()), &[], &location.range()));
+        }
+        let mut merged = self.input.as_ref().and_then(|input| input.hover(offset));
+        for (root, document) in &self.documents {
+            let Some(mut hover) = document.hover(offset)? else { continue };
+            hover.rows.iter_mut().for_each(|row| row.instance = self.label(root, &row.instance));
             let Some(all) = &mut merged else {
                 merged = Some(hover);
                 continue;
@@ -39,49 +47,83 @@ impl Server {
         let Some(hover) = merged else { return Ok(Json::Null) };
         let types =
             Some(format!("Type: `{}`", hover.types.join("` or `"))).filter(|_| !hover.types.is_empty());
-        let notes = types.iter().chain(&hover.causes).chain(&hover.description);
-        let (kind, paragraphs): (_, Vec<_>) =
-            match self.client.lists("/textDocument/hover/contentFormat", "markdown") {
-                true => {
-                    let code = table(&hover).map(|table| markdown::code_block(&table));
-                    ("markdown", code.into_iter().chain(notes.map(|note| markdown::sentence(note))).collect())
-                }
-                false => ("plaintext", table(&hover).into_iter().chain(notes.cloned()).collect()),
-            };
-        let contents = json!({ "kind": kind, "value": paragraphs.join("\n\n") });
-        Ok(json!({ "contents": contents, "range": target.text.range(&hover.range) }))
+        let notes = Vec::from_iter(types.iter().chain(&hover.causes).chain(&hover.description).cloned());
+        Ok(self.hover_of(table(&hover), &notes, &hover.range))
     }
 
-    pub(super) fn hints(&mut self, params: InRange) -> Answer {
-        let Some(target) = self.target(&params.text_document.uri)? else { return Ok(Json::Null) };
+    fn hover_of(&self, code: Option<String>, notes: &[String], range: &std::ops::Range<usize>) -> Json {
+        let (kind, paragraphs): (_, Vec<_>) =
+            match self.client.lists("/textDocument/hover/contentFormat", "markdown") {
+                true => (
+                    "markdown",
+                    code.iter()
+                        .map(|it| markdown::code_block(it))
+                        .chain(notes.iter().map(|it| markdown::sentence(it)))
+                        .collect(),
+                ),
+                false => ("plaintext", code.iter().chain(notes).cloned().collect()),
+            };
+        json!({ "contents": { "kind": kind, "value": paragraphs.join("\n\n") }, "range": self.text.range(range) })
+    }
+
+    pub fn hints(&self, range: Range) -> Answer {
         let hint = |hint: &Hint| {
             let width = HINT_WIDTH / hint.values.len();
             let values = hint.values.iter().map(|value| value.abridged(width));
             let values: Vec<_> = values.chain(hint.is_abridged.then(|| "…".to_owned())).collect();
             let label = format!("= {}", values.join(" | "));
-            json!({ "position": target.text.position(hint.offset), "label": label, "paddingLeft": true })
+            json!({ "position": self.text.position(hint.offset), "label": label, "paddingLeft": true })
         };
-        Ok(target.shown().hints(target.text.offsets(params.range))?.iter().map(hint).collect())
+        let hints = match (self.shown(), &self.input) {
+            (Some(document), _) => document.hints(self.text.offsets(range))?,
+            (_, Some(input)) => input.hints(self.text.offsets(range)),
+            _ => Vec::new(),
+        };
+        Ok(hints.iter().map(hint).collect())
     }
 
-    pub(super) fn lenses(&mut self, params: InDocument) -> Answer {
-        let uri = &params.text_document.uri;
-        let Some(target) = self.target(uri)? else { return Ok(Json::Null) };
-        let lens = |range, title: String, subject: Json| {
+    pub fn lenses(&self) -> Answer {
+        let lens = |range: &std::ops::Range<usize>, title: String, subject: Json| {
             let command = json!({ "title": title, "command": PICK, "arguments": [subject] });
-            json!({ "range": target.text.range(range), "command": command })
+            json!({ "range": self.text.range(range), "command": command })
         };
-        let callers = self.choices(&target, None)?;
-        let of_file = callers.first().map(|shown| {
+        let (uri, callers) = (&self.uri, self.callers()?);
+        let of_environment = self.environment.as_ref().map(|name| {
+            lens(
+                &(0..0),
+                format!("environment: {}", name.replace(char::is_control, " ")),
+                json!({ "uri": uri, "environment": true }),
+            )
+        });
+        let of_callers = callers.first().map(|(shown, _)| {
             let at_least = if callers.len() >= MAX_CHOICES { "at least " } else { "" };
-            let title = format!("{at_least}{}, showing {}", counted(callers.len(), "caller"), shown.label);
+            let others = (!self.other_roots.is_empty())
+                .then(|| format!(" and {}", counted(self.other_roots.len(), "more root")));
+            let title = format!(
+                "{at_least}{}{}, showing {shown}",
+                counted(callers.len(), "caller"),
+                others.unwrap_or_default()
+            );
             lens(&(0..0), title, json!({ "uri": uri }))
         });
-        let blocks = target.shown().lenses()?;
+        let blocks = self.shown().map(|document| document.lenses()).transpose()?.unwrap_or_default();
         let of_blocks = blocks
             .iter()
             .map(|block| lens(&block.range, title(block), json!({ "uri": uri, "block": block.block })));
-        Ok(of_file.into_iter().chain(of_blocks).collect())
+        let of_runs = self.runs.iter().map(|run| {
+json!({ "range": self.text.range(&run.location().range()), "command": { "title": verdict(run.status()), "command": "" } })
+});
+        Ok(of_environment.into_iter().chain(of_callers).chain(of_blocks).chain(of_runs).collect())
+    }
+}
+
+fn verdict(status: Status) -> &'static str {
+    match status {
+        Status::Pass => "passes",
+        Status::Fail => "fails",
+        Status::Error => "ends in an error",
+        Status::Undecided => "undecided",
+        _ => "skipped",
     }
 }
 

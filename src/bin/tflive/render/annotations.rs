@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use percent_encoding::utf8_percent_encode;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value as Json, json};
 use tflive::{Diagnostic, Position, Severity};
 
 use super::inert;
+
+const ESCAPED_IN_URI: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// A diagnostic without its project.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -60,7 +63,7 @@ impl Annotation {
     fn sarif_result(&self) -> Json {
         let location = |(file, start, end): &(String, Position, Position)| {
             let region = json!({ "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column });
-            let uri = utf8_percent_encode(file, crate::lsp::ESCAPED_IN_URI).to_string();
+            let uri = utf8_percent_encode(file, ESCAPED_IN_URI).to_string();
             json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region } })
         };
         // SARIF reads brackets as the start of a link.

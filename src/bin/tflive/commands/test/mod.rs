@@ -113,8 +113,9 @@ fn run_all(common: &Common, arguments: &Arguments) -> Outcome {
         .modules()
         .into_iter()
         .filter(|it| common.env.iter().all(|name| it.environments().contains(name)));
-    let targets =
-        modules.map(|it| if common.env.is_some() { it.target(common.env.as_deref()) } else { it.plain() });
+    let targets = modules.map(|it| {
+        if common.env.is_some() { workspace.target(&it, common.env.as_deref()) } else { it.plain() }
+    });
     let targets = Vec::from_iter(targets.filter(|target| tests(target).is_ok_and(|tests| tests.exist())));
     let suites = all::each(&targets, |target| arguments.suite(&mut tests(target)?, Some(target.clone())))?;
     arguments.print(common, &suites.into_iter().collect::<Result<Vec<_>, _>>()?, false)

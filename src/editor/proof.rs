@@ -1,0 +1,199 @@
+//! Shows that a refactoring changes nothing, by evaluating every root that it reaches with and without it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::Value as Json;
+use tflive_config::files::FileSystem;
+use tflive_config::test_file::is_test_file;
+use tflive_config::{Symbol, is_configuration};
+
+use super::typing::is_name_letter;
+use super::{CodeAction, Document, Replacement, WorkspaceSnapshot, real_path};
+use crate::testing::{FileReport, TestReport};
+use crate::{Action, Change, Diagnostic, Edit, Error, ErrorKind, Severity, Snapshot, Target, Value};
+
+/// The difference that a refactoring is meant to make.
+pub(super) enum Allowance<'a> {
+    Renamed {
+        old: &'a str,
+        new: &'a str,
+        symbol: Option<&'a Symbol>,
+    },
+    /// A local of this name comes or goes.
+    Local(&'a str),
+}
+
+impl WorkspaceSnapshot {
+    /// Accepts a refactoring of a document if it changes no value, brings no diagnostic and changes the verdict of no
+    /// test, in any root or environment. A fix is meant to change something, and is accepted as it is.
+    ///
+    /// # Errors
+    /// With the first difference and its place, or if this snapshot is cancelled.
+    pub fn prove(&self, document: &Document, action: &CodeAction) -> Result<(), Error> {
+        action
+            .local
+            .as_ref()
+            .map_or(Ok(()), |name| self.compare(document, &action.replacements, &Allowance::Local(name)))
+    }
+
+    pub(super) fn compare(
+        &self,
+        document: &Document,
+        replacements: &[Replacement],
+        allowance: &Allowance,
+    ) -> Result<(), Error> {
+        let files = BTreeSet::from_iter(replacements.iter().map(|it| real_path(it.location.path())));
+        let own = &document.snapshot.setting.seat.folder;
+        let home = self.workspaces.iter().position(|it| own.starts_with(it.folder())).unwrap_or(0);
+        for (position, before) in self.workspaces.iter().enumerate() {
+            let mut targets = BTreeSet::from_iter(
+                (position == home).then(|| before.root_at(own).targets()).into_iter().flatten(),
+            );
+            for file in files.iter().filter(|file| !is_test_file(file)) {
+                match is_configuration(file) {
+                    true => targets.extend(before.roots_with(file).iter().flat_map(|root| root.targets())),
+                    false => targets.extend(before.targets_reading(file)),
+                }
+            }
+            let mut tested = BTreeSet::from_iter(targets.iter().map(Target::path).map(Path::to_owned));
+            tested.extend(
+                files
+                    .iter()
+                    .filter_map(|file| file.parent())
+                    .filter(|it| it.starts_with(before.folder()))
+                    .map(Path::to_owned),
+            );
+            if let Allowance::Renamed { symbol: Some(Symbol::Output(_)), .. } = allowance
+                && files.iter().any(|file| {
+                    before
+                        .roots_with(file)
+                        .iter()
+                        .any(|root| root.is_unit() || file.parent() == Some(root.path()))
+                })
+            {
+                targets.extend(before.output_readers().flat_map(|root| root.targets()));
+            }
+            let mut after = before.fork();
+            after.apply(Replacement::edit(replacements))?;
+            for target in &targets {
+                let old = self.evaluate(before, target)?;
+                after.apply(allowance.installed_again(&old)?)?;
+                refuse(target, allowance.difference(&old, &self.evaluate(&after, target)?))?;
+            }
+            for target in tested.iter().map(|folder| before.root_at(folder).plain()) {
+                let mut tests = before.tests(&target)?;
+                if tests.exist() {
+                    refuse(&target, changed_verdict(&tests.run()?, &after.tests(&target)?.run()?))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn refuse(target: &Target, difference: Option<String>) -> Result<(), Error> {
+    difference.map_or(Ok(()), |difference| {
+        Err(Error::new(ErrorKind::Failed, format!("in `{target}`, {difference}")))
+    })
+}
+
+fn changed_verdict(old: &TestReport, new: &TestReport) -> Option<String> {
+    let verdicts =
+        |file: &FileReport| (file.status(), Vec::from_iter(file.runs().iter().map(|run| run.status())));
+    let changed = old
+        .files()
+        .iter()
+        .enumerate()
+        .find(|(at, file)| new.files().get(*at).map(verdicts) != Some(verdicts(file)));
+    changed.map(|(_, file)| format!("the tests in `{}` would get other verdicts", file.name()))
+}
+
+impl Allowance<'_> {
+    /// The first thing that differs and should not. It quotes no value.
+    fn difference(&self, old: &Snapshot, new: &Snapshot) -> Option<String> {
+        let changes = new.changes_since(old);
+        // One that only names the new name stands for one that has gone.
+        let is_new = |it: &&Diagnostic| {
+            let count = |all: &[Diagnostic]| all.iter().filter(|other| other.code() == it.code()).count();
+            it.severity() != Severity::Info && count(changes.appeared()) > count(changes.resolved())
+        };
+        if let Some(diagnostic) = changes.appeared().iter().find(is_new) {
+            let place = diagnostic
+                .location()
+                .map_or("it".to_owned(), |at| format!("{}:{}", at.filename(), at.start().line));
+            return Some(format!("{place} would then be wrong: {}", diagnostic.summary_without_values()));
+        }
+        let change = changes.values().iter().find(|change| !self.allows(change, changes.values()))?;
+        Some(format!("`{}` would change", change.address()))
+    }
+
+    fn allows(&self, change: &Change, all: &[Change]) -> bool {
+        let is_renamed = |gone: &Change, come: &Change| {
+            (gone.action(), come.action()) == (Action::Delete, Action::Create)
+                && self.spelt_alike(gone.address(), come.address())
+                && self.is_same(gone.before(), come.after())
+                && gone.destruction().is_none()
+        };
+        match (self, change.action()) {
+            (Self::Local(name), Action::Create | Action::Delete) => {
+                change.address().ends_with(&format!("local.{name}"))
+            }
+            (Self::Local(_), _) => false,
+            (_, Action::Move) => true,
+            (_, Action::Update) => {
+                self.is_same(change.before(), change.after())
+                    && change.before().is_some_and(|it| !it.is_wholly_known())
+            }
+            _ => all.iter().any(|other| is_renamed(change, other) || is_renamed(other, change)),
+        }
+    }
+
+    /// An unknown that stood for the old name stands for the new one.
+    fn is_same(&self, old: Option<&Value>, new: Option<&Value>) -> bool {
+        let Some((old, new)) = old.zip(new) else { return old.is_none() && new.is_none() };
+        let (old, new) = (old.reveal(), new.reveal());
+        if let Some((own, others)) = old.entries().zip(new.entries()) {
+            return own.len() == others.len()
+                && own.zip(others).all(|(a, b)| a.0 == b.0 && self.is_same(Some(&a.1), Some(&b.1)));
+        }
+        if let Some((own, others)) = old.items().zip(new.items()) {
+            return own.len() == others.len()
+                && own.zip(others).all(|(a, b)| self.is_same(Some(&a), Some(&b)));
+        }
+        if old.is_known() || new.is_known() {
+            return old == new;
+        }
+        // The text of a long unknown is cut short, at a place that depends on the length of the name.
+        let [old, new] = [old, new].map(|it| it.to_string());
+        self.spelt_alike(&old, &new) || old.contains('…') || new.contains('…')
+    }
+
+    fn spelt_alike(&self, earlier: &str, later: &str) -> bool {
+        let Self::Renamed { old, new, .. } = *self else { return earlier == later };
+        let [earlier, later] =
+            [earlier, later].map(|text| Vec::from_iter(text.split(|letter| !is_name_letter(letter))));
+        earlier.len() == later.len()
+            && earlier.iter().zip(later).all(|(&a, b)| a == b || (a, b) == (old, new))
+    }
+
+    /// A renamed call is installed under its new name too, as the next `init` will do.
+    fn installed_again(&self, snapshot: &Snapshot) -> Result<Edit, Error> {
+        let Self::Renamed { old, new, symbol: Some(Symbol::Module(_)) } = *self else {
+            return Ok(Edit::new());
+        };
+        let edit = snapshot.read(|view| {
+            let path = view.supplied.data_folder.join("modules").join("modules.json");
+            let mut manifest: Json = serde_json::from_slice(&view.files.read(&path).ok()?).ok()?;
+            let modules = manifest.get_mut("Modules")?.as_array_mut()?;
+            for mut module in modules.clone() {
+                let steps =
+                    module["Key"].as_str()?.split('.').map(|step| if step == old { new } else { step });
+                module["Key"] = Vec::from_iter(steps).join(".").into();
+                modules.extend(modules.iter().all(|known| known["Key"] != module["Key"]).then_some(module));
+            }
+            Some(Edit::new().write(path, manifest.to_string()))
+        });
+        Ok(edit?.unwrap_or_default())
+    }
+}

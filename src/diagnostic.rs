@@ -60,6 +60,17 @@ impl Diagnostic {
         }
     }
 
+    /// The same with other locations, unless `moved` has none for one of them.
+    pub(crate) fn relocated(&self, mut moved: impl FnMut(&Location) -> Option<Location>) -> Option<Self> {
+        let related = self
+            .related
+            .iter()
+            .map(|(location, note)| Some((moved(location)?, note.clone())))
+            .collect::<Option<_>>()?;
+        let location = self.location.as_ref().map_or(Some(None), |location| moved(location).map(Some))?;
+        Some(Self { location, related, ..self.clone() })
+    }
+
     /// How much it matters.
     pub fn severity(&self) -> Severity {
         self.severity

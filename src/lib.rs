@@ -37,7 +37,6 @@ mod options;
 mod plan;
 mod preferences;
 mod project;
-mod repository;
 mod schema_cache;
 mod snapshot;
 pub mod testing;

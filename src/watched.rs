@@ -6,7 +6,7 @@ use tflive_config::is_configuration;
 use tflive_config::supplied::is_variables_file;
 use tflive_config::terragrunt::UNIT_FILE;
 
-use crate::repository::Footprint;
+use crate::project::repository::Footprint;
 use crate::{Error, Snapshot};
 
 impl Snapshot {

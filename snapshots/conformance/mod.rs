@@ -3,8 +3,10 @@
 pub mod changes;
 pub mod configurations;
 pub mod expressions;
+mod native_tests;
 pub mod plan;
 mod providers;
+mod units;
 
 use std::path::{Path, PathBuf};
 

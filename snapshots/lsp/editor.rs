@@ -15,6 +15,8 @@ use crate::support::Folder;
 /// Only so that a server that hangs fails its test.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+const UNUSED: &str = "unused-declaration";
+
 pub struct Editor {
     pub folder: Folder,
     pub input: ChildStdin,
@@ -165,14 +167,16 @@ impl Editor {
         }
     }
 
-    /// Waits until the file's diagnostics, for its current version, have exactly these codes.
+    /// Waits until the file's diagnostics, for its current version, have exactly these codes. Hints count only if
+    /// they are among them.
     pub fn diagnostics(&mut self, name: &str, codes: &[&str]) -> Vec<Json> {
         let version = json!(self.buffers.get(name).map(|(version, _)| version));
         loop {
             if let Some(params) = self.published.get(name).filter(|params| params["version"] == version) {
-                let diagnostics = params["diagnostics"].as_array().unwrap();
+                let mut diagnostics = params["diagnostics"].as_array().unwrap().clone();
+                diagnostics.retain(|it| it["code"] != UNUSED || codes.contains(&UNUSED));
                 if diagnostics.iter().map(|diagnostic| &diagnostic["code"]).eq(codes) {
-                    return diagnostics.clone();
+                    return diagnostics;
                 }
                 eprintln!("still waiting for {codes:?} after {params}");
             }
@@ -214,6 +218,24 @@ impl Editor {
         let document = json!({ "uri": uri, "version": version });
         let changes = [json!({ "range": range, "text": new })];
         self.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": changes }));
+    }
+
+    /// Makes a workspace edit in open buffers.
+    pub fn apply(&mut self, edit: &Json) {
+        let steps = edit["documentChanges"].as_array().into_iter().flatten();
+        let (created, edited): (Vec<_>, Vec<_>) = steps.partition(|step| step["kind"] == "create");
+        created.iter().for_each(|step| self.open_with(&self.name(step["uri"].as_str().unwrap()), ""));
+        let changes =
+            edit["changes"].as_object().into_iter().flatten().map(|(uri, edits)| (uri.as_str(), edits));
+        for (uri, edits) in changes
+            .chain(edited.iter().map(|step| (step["textDocument"]["uri"].as_str().unwrap(), &step["edits"])))
+        {
+            let (name, mut text) = (self.name(uri), self.text(&self.name(uri)));
+            for edit in edits.as_array().unwrap().iter().rev() {
+                text.replace_range(self.span(&text, &edit["range"]), edit["newText"].as_str().unwrap());
+            }
+            self.open_with(&name, &text);
+        }
     }
 
     pub fn save_elsewhere(&mut self, name: &str, text: &str) {

@@ -2,9 +2,11 @@
 
 mod completion;
 mod editor;
+mod inputs;
 mod names;
 mod neovim;
 mod protocol;
+mod refactoring;
 mod secrets;
 mod values;
 mod workspace;

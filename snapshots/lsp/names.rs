@@ -88,13 +88,7 @@ pub fn rename(editor: &mut Editor, name: &str, around: &str, new_name: &str) -> 
     let mut params = editor.at(name, around);
     params["newName"] = new_name.into();
     let edit = editor.request("textDocument/rename", params).map_err(|error| error.message)?;
-    for (uri, edits) in edit["changes"].as_object().unwrap() {
-        let (name, mut text) = (editor.name(uri), editor.text(&editor.name(uri)));
-        for edit in edits.as_array().unwrap().iter().rev() {
-            text.replace_range(editor.span(&text, &edit["range"]), edit["newText"].as_str().unwrap());
-        }
-        editor.open_with(&name, &text);
-    }
+    editor.apply(&edit);
     Ok(())
 }
 

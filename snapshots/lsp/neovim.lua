@@ -39,6 +39,11 @@ local function floating_window()
   return window and vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, false) or {}
 end
 
+---@return string[]
+local function text()
+  return vim.api.nvim_buf_get_lines(0, 0, -1, false)
+end
+
 ---@param pattern string where to put the cursor
 ---@param wanted string
 local function hover(pattern, wanted)
@@ -61,6 +66,14 @@ local succeeded, failure = pcall(function()
 
   vim.cmd([[silent 3s/local.size/local.sise/]])
   show("diagnostics", diagnostics, "local.sise")
+
+  vim.fn.search("sise")
+  vim.lsp.buf.code_action({ apply = true, context = { only = { "quickfix" } } })
+  show("after a code action", text, "pool-${local.size")
+
+  vim.fn.search([["\zsnode" ]])
+  vim.lsp.buf.rename("worker")
+  show("after a rename", text, "terraform_data.worker")
 end)
 if not succeeded then
   io.stderr:write(tostring(failure), "\n")

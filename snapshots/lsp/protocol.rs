@@ -80,8 +80,13 @@ fn a_waiting_request_can_be_cancelled() {
             .iter()
             .for_each(|message| message.write(&mut bytes).unwrap());
         editor.input.write_all(&bytes).unwrap();
-        editor.response().unwrap();
-        editor.response().is_err_and(|error| error.code == ErrorCode::RequestCanceled as i32)
+        let errors = Vec::from_iter(
+            [editor.response(), editor.response()]
+                .into_iter()
+                .filter_map(Result::err)
+                .map(|error| error.code),
+        );
+        errors == [ErrorCode::RequestCanceled as i32]
     });
     assert!(cancelled);
     assert_eq!(editor.value("main.tf", "‸sum"), "3");

@@ -127,7 +127,7 @@ variable "size" {
 output "o" {
   value = "${terraform.workspace} ${var.size[0]} ${try(file("note.txt"), "-")}"
 }
-# file: big.tfvars
+# file: .big.tfvars
 size = [9]
 # file: .tflive.hcl
 workspace = "stored"
@@ -149,12 +149,12 @@ fn settings_come_from_the_file_and_the_client_and_reload() {
     };
     configure(
         &mut editor,
-        json!({ "workspace": "client", "varFiles": ["big.tfvars"], "state": "", "strict": null }),
+        json!({ "workspace": "client", "varFiles": [".big.tfvars"], "state": "", "strict": null }),
     );
     assert_eq!(editor.value("main.tf", "‸value"), "\"client 9 -\"");
 
-    editor.open("big.tfvars");
-    editor.replace("big.tfvars", "9", "8");
+    editor.open(".big.tfvars");
+    editor.replace(".big.tfvars", "9", "8");
     assert_eq!(editor.value("main.tf", "‸value"), "\"client 8 -\"");
 
     configure(&mut editor, json!({ "varFiles": 3 }));

@@ -59,8 +59,8 @@ pub use self::replacement::{CodeAction, CodeActionKind, Replacement};
 pub use self::search::WorkspaceSnapshot;
 pub use self::signature::Signature;
 pub use self::symbols::{Symbol, SymbolKind};
-use crate::repository::Footprint;
-use crate::{Diagnostic, Error, Snapshot};
+use crate::project::repository::Footprint;
+use crate::{Diagnostic, Error, Snapshot, Target, Workspace};
 
 /// The one name that a file on disk has, however it is reached. It need not exist.
 pub fn real_path(path: &Path) -> PathBuf {
@@ -114,6 +114,20 @@ impl Snapshot {
         Ok(place.map(|it| {
             (Document { snapshot: self.clone(), path: it.path, choice: Choice::default() }, it.range.start)
         }))
+    }
+}
+
+impl Workspace {
+    /// A configuration file as each project that is kept sees it, under each of its names.
+    pub fn documents(&self, file: &Path) -> Vec<(&Target, Document)> {
+        let real = self.real_path(file);
+        let of_target = |(target, snapshot): (_, Snapshot)| {
+            snapshot
+                .documents(&real, self.footprint(target))
+                .into_iter()
+                .map(move |document| (target, document))
+        };
+        self.loaded().flat_map(of_target).collect()
     }
 }
 

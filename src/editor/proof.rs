@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value as Json;
+use tflive_config::address::without_keys;
 use tflive_config::files::FileSystem;
 use tflive_config::test_file::is_test_file;
 use tflive_config::{Symbol, is_configuration};
@@ -94,7 +95,7 @@ impl WorkspaceSnapshot {
 
 fn refuse(target: &Target, difference: Option<String>) -> Result<(), Error> {
     difference.map_or(Ok(()), |difference| {
-        Err(Error::new(ErrorKind::Failed, format!("in `{target}`, {difference}")))
+        Err(Error::new(ErrorKind::Failed, format!("{difference}, in the root `{target}`")))
     })
 }
 
@@ -124,28 +125,33 @@ impl Allowance<'_> {
                 .map_or("it".to_owned(), |at| format!("{}:{}", at.filename(), at.start().line));
             return Some(format!("{place} would then be wrong: {}", diagnostic.summary_without_values()));
         }
-        let change = changes.values().iter().find(|change| !self.allows(change, changes.values()))?;
+        let change = changes.values().iter().find(|change| !self.allows(change))?;
         Some(format!("`{}` would change", change.address()))
     }
 
-    fn allows(&self, change: &Change, all: &[Change]) -> bool {
-        let is_renamed = |gone: &Change, come: &Change| {
-            (gone.action(), come.action()) == (Action::Delete, Action::Create)
-                && self.spelt_alike(gone.address(), come.address())
-                && self.is_same(gone.before(), come.after())
-                && gone.destruction().is_none()
-        };
+    /// The renamed thing itself goes and comes, but no key of the same name does. An instance that exists must be moved.
+    fn allows(&self, change: &Change) -> bool {
+        let (owner, path) = change.address().split_at(change.owner().len());
         match (self, change.action()) {
             (Self::Local(name), Action::Create | Action::Delete) => {
                 change.address().ends_with(&format!("local.{name}"))
             }
             (Self::Local(_), _) => false,
             (_, Action::Move) => true,
+            (Self::Renamed { symbol: None, .. }, _) if path.starts_with(".lifecycle.ignore_changes") => true,
             (_, Action::Update) => {
                 self.is_same(change.before(), change.after())
-                    && change.before().is_some_and(|it| !it.is_wholly_known())
+                    && change.before().is_some_and(|it| !it.reveal().is_wholly_known())
             }
-            _ => all.iter().any(|other| is_renamed(change, other) || is_renamed(other, change)),
+            (Self::Renamed { symbol: Some(symbol), old, new }, _) => {
+                let (owner, start) = (without_keys(owner), symbol.to_string());
+                let is_own = |name| owner.ends_with(&format!("{}{name}", &start[..start.len() - old.len()]));
+                path.is_empty() && change.destruction().is_none() && (is_own(old) || is_own(new))
+            }
+            (Self::Renamed { old, new, .. }, _) => path
+                .trim_start_matches(".local")
+                .strip_prefix('.')
+                .is_some_and(|name| name == *old || name == *new),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The handle that owns an evaluation and edits it.
 
+pub(crate) mod repository;
 mod seat;
 
 use std::path::{Path, PathBuf};
@@ -11,8 +12,8 @@ use tflive_config::supplied::Settings;
 use tflive_lower::{judge_generated_files, orphan_warnings};
 use tflive_queries::{Purpose, Session, View, Work};
 
+use self::repository::{StateReaders, Visit};
 pub(crate) use self::seat::{Seat, Setting};
-use crate::repository::{StateReaders, Visit};
 use crate::{Edit, Error, ErrorKind, Options, Snapshot};
 
 /// Where the files of an in-memory project seem to be.

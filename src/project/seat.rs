@@ -11,7 +11,7 @@ use tflive_engine::Value;
 use tflive_queries::Purpose;
 
 use crate::Options;
-use crate::repository::{Key, Outputs, Repository, Visit};
+use crate::project::repository::{Key, Outputs, Repository, Visit};
 
 #[derive(Clone)]
 pub(crate) struct Seat {

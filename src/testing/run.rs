@@ -19,7 +19,8 @@ use super::file::{FileRunner, Outputs};
 use super::outcome::Outcome;
 use super::variables::Lack;
 use super::{Status, Tests, assertions};
-use crate::{Diagnostic, Entry, Error};
+use crate::location::Locator;
+use crate::{Diagnostic, Entry, Error, Location};
 
 type State = Arc<BTreeMap<ObjectPath, Value>>;
 
@@ -52,6 +53,28 @@ pub(super) struct Remembered {
     has_invented: bool,
     /// What its module was last evaluated with.
     pub evaluated: Settings,
+}
+
+impl Remembered {
+    /// Its diagnostics follow the run through an edit of its file. `None` if one points elsewhere in that file.
+    fn moved_to(mut self, place: Place, tests: &Tests) -> Option<Self> {
+        let (old, snapshot) =
+            (std::mem::replace(&mut self.place, place.clone()), tests.snapshot(&Name::default()));
+        let mut moved = |location: &Location| {
+            let (own, shifted) = (location.range(), |at: usize| at - old.range.start + place.range.start);
+            match location.place.path == old.path && old != place {
+                true => old.range.contains(&own.start).then(|| {
+                    Locator::new(&snapshot)
+                        .locate(&Place { range: shifted(own.start)..shifted(own.end), ..place.clone() })
+                        .seen_from(tests.root())
+                }),
+                false => Some(location.clone()),
+            }
+        };
+        self.verdict.diagnostics =
+            self.verdict.diagnostics.iter().map(|it| it.relocated(&mut moved)).collect::<Option<_>>()?;
+        Some(self)
+    }
 }
 
 impl Verdict {
@@ -131,9 +154,13 @@ impl FileRunner<'_> {
             (&known.inputs.text, &known.inputs.variables, &known.inputs.runs, &known.inputs.trial)
                 == (&inputs.text, &inputs.variables, &inputs.runs, &trial)
                 && file.source.path.extension().is_none_or(|it| it != "json")
-                && (known.verdict.diagnostics.is_empty() || known.place == place)
         };
-        let kept = self.tests.remembered.remove(&slot).filter(is_current);
+        let kept = self
+            .tests
+            .remembered
+            .remove(&slot)
+            .filter(is_current)
+            .and_then(|known| known.moved_to(place.clone(), self.tests));
         let is_evaluated = kept.is_none();
         let result = kept.map_or_else(|| self.evaluate_run(run, inputs, assigned), Ok)?;
         self.trial.has_invented.fetch_or(result.has_invented, Ordering::Relaxed);

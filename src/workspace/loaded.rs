@@ -9,8 +9,7 @@ use tflive_config::files::{FileKind, FileSystem, real_path};
 use tflive_queries::Purpose;
 
 use super::{Target, Workspace};
-use crate::editor::Document;
-use crate::repository::Footprint;
+use crate::project::repository::Footprint;
 use crate::{Edit, Error, Project, Snapshot};
 
 pub(super) struct Loaded {
@@ -59,14 +58,9 @@ impl Workspace {
         self.loaded.projects.iter().map(|(target, project)| (target, project.lock().snapshot()))
     }
 
-    /// A configuration file as each project that is kept sees it, under each of its names.
-    pub fn documents(&self, file: &Path) -> Vec<(&Target, Document)> {
-        let real = self.real_path(file);
-        let of_target = |(target, snapshot): (_, Snapshot)| {
-            let documents = snapshot.documents(&real, &self.loaded.footprints[target]);
-            documents.into_iter().map(move |document| (target, document))
-        };
-        self.loaded().flat_map(of_target).collect()
+    /// What a target that has been loaded has looked at.
+    pub(crate) fn footprint(&self, target: &Target) -> &Footprint {
+        &self.loaded.footprints[target]
     }
 
     /// A number that grows with each edit that may change the roots, their environments or the modules that they call.

@@ -15,8 +15,8 @@ use tflive_queries::Purpose;
 use tflive_syntax::Code;
 
 use self::loaded::Loaded;
+use crate::project::repository::Repository;
 use crate::project::{Seat, absolute};
-use crate::repository::Repository;
 use crate::{Diagnostic, Error, ErrorKind, Options, Project, Snapshot};
 
 /// The roots under a folder. They share files, parses, schemas and threads, and read each other's outputs.

@@ -6,7 +6,7 @@ use tflive_config::supplied::{Assignment, SettingsFile, Supplied};
 use tflive_queries::Purpose;
 
 use super::{Root, Target, Workspace};
-use crate::repository::Footprint;
+use crate::project::repository::Footprint;
 
 impl Workspace {
     /// The roots that have a file among those of their modules, under any of its names.

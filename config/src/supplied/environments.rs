@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::UNIT_FILE;
 use super::reader::{InputReader, has_suffix};
 use crate::files::FileKind;
 use crate::is_configuration;
-use crate::terragrunt::UNIT_FILE;
 
 const SUFFIXES: &[&str] = &[".tfvars", ".tfvars.json"];
 /// How many folders deep they are looked for, which also ends a loop of links.

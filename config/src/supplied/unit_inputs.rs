@@ -8,6 +8,9 @@ use tflive_syntax::Name;
 use super::Assignment;
 use crate::finding::Place;
 
+/// The file that makes a folder a Terragrunt unit.
+pub const UNIT_FILE: &str = "terragrunt.hcl";
+
 /// The sources of variables that a unit adds, lowest first.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct UnitInputs {

@@ -25,10 +25,8 @@ pub use self::folder::WorkingFolder;
 pub use self::source::named_files;
 use crate::files::{FileKind, FileSystem, Overlay};
 use crate::finding::{Finding, Level, Place};
+pub use crate::supplied::UNIT_FILE;
 use crate::supplied::UnitInputs;
-
-/// The file that makes a folder a unit.
-pub const UNIT_FILE: &str = "terragrunt.hcl";
 
 /// What the state of another unit would hold, were it applied as it is written.
 pub enum Applied {

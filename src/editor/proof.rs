@@ -14,6 +14,10 @@ use super::{CodeAction, Document, Replacement, WorkspaceSnapshot, real_path};
 use crate::testing::{FileReport, TestReport};
 use crate::{Action, Change, Diagnostic, Edit, Error, ErrorKind, Severity, Snapshot, Target, Value};
 
+/// A name in one of these that a rename has missed is an error, so their text need not be compared.
+const LISTS_OF_NAMES: [&str; 3] =
+    [".depends_on", ".lifecycle.ignore_changes", ".lifecycle.replace_triggered_by"];
+
 /// The difference that a refactoring is meant to make.
 pub(super) enum Allowance<'a> {
     Renamed {
@@ -138,7 +142,7 @@ impl Allowance<'_> {
             }
             (Self::Local(_), _) => false,
             (_, Action::Move) => true,
-            (Self::Renamed { symbol: None, .. }, _) if path.starts_with(".lifecycle.ignore_changes") => true,
+            _ if LISTS_OF_NAMES.iter().any(|setting| path.starts_with(setting)) => true,
             (_, Action::Update) => {
                 self.is_same(change.before(), change.after())
                     && change.before().is_some_and(|it| !it.reveal().is_wholly_known())

@@ -88,6 +88,7 @@ fn a_planted_secret_is_in_no_output_of_a_test() {
 variable "token" { sensitive = true }
 variable "plain" {}
 resource "acme_db" "a" { password = var.plain }
+output "open" { value = "hunter${3}" }
 output "token" {
   value     = { key = var.token }
   sensitive = true
@@ -111,13 +112,13 @@ run "first" {
 }
 run "second" {
   command = plan
-  variables { token = "hunter3" }
+  variables { token = run.first.open }
   assert {
     condition     = tonumber(var.plain) > 0
     error_message = "No."
   }
   assert {
-    condition     = run.first.token.key == var.token
+    condition     = run.first.token.key == run.first.open
     error_message = "No."
   }
 }

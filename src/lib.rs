@@ -21,6 +21,7 @@
 mod changes;
 mod commit;
 mod console;
+mod copies;
 mod debug;
 mod diagnostic;
 mod edit;

@@ -5,10 +5,11 @@ use std::path::Path;
 use tflive_config::address::ModuleAddress;
 use tflive_config::terragrunt::Binding;
 use tflive_config::{PartName, Symbol};
-use tflive_engine::Marks;
+
 use tflive_queries::Cover;
 use tflive_syntax::Name;
 
+use crate::copies::without_copies;
 use crate::{Snapshot, Value};
 
 impl Snapshot {
@@ -64,12 +65,10 @@ impl Snapshot {
         } else {
             Cover::by_name().member(&name)
         };
-        let mut secrets = Vec::new();
-        self.inputs()
-            .into_iter()
-            .flatten()
-            .for_each(|(_, value)| gather_hidden(&value.0, false, &mut secrets));
-        Value(without(&cover.hide(&binding.value), &secrets))
+        Value(without_copies(
+            &cover.hide(&binding.value),
+            self.inputs().into_iter().flatten().map(|(_, value)| value.0),
+        ))
     }
 
     /// An input is as secret as its variable, and as its name says.
@@ -77,33 +76,5 @@ impl Snapshot {
         let of_variable =
             self.secrets.cover(&ModuleAddress::default(), &Symbol::Variable(name.clone()), &PartName::Value);
         of_variable.or(&Cover::by_name().member(name))
-    }
-}
-
-fn gather_hidden(value: &tflive_engine::Value, is_hidden: bool, found: &mut Vec<Name>) {
-    let is_hidden = is_hidden || !value.marks().is_empty();
-    let text = value.as_name().cloned().or_else(|| value.as_number().map(|it| it.to_string().into()));
-    found.extend(text.filter(|text| is_hidden && !text.is_empty()));
-    let members = value
-        .items()
-        .unwrap_or_default()
-        .iter()
-        .chain(value.entries().unwrap_or_default().iter().map(|(_, it)| it));
-    members.for_each(|member| gather_hidden(member, is_hidden, found));
-}
-
-/// A string that holds a secret, or is a part of one, is hidden. So is what an unknown stands for.
-fn without(value: &tflive_engine::Value, secrets: &[Name]) -> tflive_engine::Value {
-    const SHORTEST_PART: usize = 4;
-    let tells = |text: &str| {
-        secrets.iter().any(|secret| {
-            text.contains(secret.as_str()) || text.len() >= SHORTEST_PART && secret.contains(text)
-        })
-    };
-    match value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string)) {
-        _ if secrets.is_empty() => value.clone(),
-        Some(text) if tells(&text) => value.clone().with_marks(Marks::SENSITIVE),
-        _ if !value.is_known() => value.with_hidden_terms(),
-        _ => value.map_members(|member| without(member, secrets)),
     }
 }

@@ -70,8 +70,10 @@ fn a_rename_that_would_change_a_value_is_refused_with_its_place() {
         )
     };
     for (value, refusal) in [
-        ("[for net in module.net : net.cidr]", "main.tf:5 would then be wrong"),
-        ("[for net in module.net : try(net.cidr, 2)]", "`output.all[0]` would change"),
+        ("[for net in module.net : net.cidr]", "main.tf:5:1 may read it through a loop"),
+        ("false ? one(module.net).cidr : 0", "may read it through a loop"),
+        ("module.net[0][lower(\"CIDR\")]", "main.tf:5 would then be wrong"),
+        ("[for net in module.net : lookup(net, \"cidr\", 2)]", "`output.all[0]` would change"),
         ("module.net", "would change"),
     ] {
         let found = rename(&mut Editor::new(&fixture(value)), "net/main.tf", "‸cidr", "range").unwrap_err();
@@ -191,6 +193,34 @@ fn extracting_and_inlining_are_offered_only_where_they_keep_every_value() {
     act(&mut editor, "main.tf", "«upper(\"x\")»", "Extract into `local.input`").unwrap();
     act(&mut editor, "main.tf", "local.«»sum", "Inline `local.sum`").unwrap();
     assert_snapshot!(editor.text("main.tf"));
+}
+
+#[test]
+fn nothing_leaves_its_guard_and_no_call_of_chance_is_copied() {
+    let mut editor = Editor::new(
+        r#"
+variable "c" { default = { n = 1 } }
+locals { id = uuid() }
+resource "terraform_data" "a" { count = 1 }
+resource "terraform_data" "b" {
+  count = 1
+  input = terraform_data.a[0].id
+}
+output "all" { value = [var.c != null ? var.c.n : 0, try(var.c.n, 0), local.id, local.id] }
+"#,
+    );
+    for selected in ["«terraform_data.a[0].id»", "? «var.c.n»", "try(«var.c.n»", "local.«»id"] {
+        assert_eq!(act(&mut editor, "main.tf", selected, ""), Err(String::new()), "{selected}");
+    }
+}
+
+#[test]
+fn a_variable_is_not_renamed_away_from_its_value() {
+    let fixture =
+        "variable \"a\" {}\n# file: terragrunt.hcl\nlocals { all = { a = 1 } }\ninputs = merge(local.all)\n";
+    assert!(
+        rename(&mut Editor::new(fixture), "main.tf", "\"‸a", "b").unwrap_err().contains("lose its value")
+    );
 }
 
 #[test]

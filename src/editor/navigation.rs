@@ -8,7 +8,8 @@ use std::sync::Arc;
 use tflive_config::finding::Place;
 
 use tflive_config::{
-    Configuration, Declaration, Definition, FolderId, Formula, ModuleSource, PartName, Symbol, declared_in,
+    Configuration, Declaration, Definition, FolderId, Formula, ModuleSource, PartName, Reference, Symbol,
+    Target, declared_in,
 };
 use tflive_queries::View;
 use tflive_syntax::{Expr, Name, Span, is_identifier};
@@ -17,7 +18,7 @@ use super::Document;
 use super::assignments::assignments;
 use super::names::{Item, Naming, Role, namings};
 use super::page::Page;
-use super::test_names::in_test_files;
+use super::test_names::{addresses, in_test_files};
 use crate::location::Locator;
 use crate::{Error, ErrorKind, Location, Snapshot};
 
@@ -105,6 +106,13 @@ impl Document {
             let found = Search::run(view, &item, Some(&renamed));
             if renamed != item && (found.clashes || definition(&view.config, &renamed).is_some()) {
                 return Err(format!("the name `{shown}` is already in use"));
+            }
+            if let Some(place) = &found.indirect_use {
+                let at = Locator::new(&self.snapshot).locate(place);
+                return Err(format!(
+                    "cannot rename `{}`: {at} may read it through a loop or a function",
+                    item.name()
+                ));
             }
             if found.is_incomplete {
                 return Err(format!("cannot rename `{}`: it is written with escapes somewhere", item.name()));
@@ -197,6 +205,8 @@ struct Search {
     /// A block that names the item also names another local of the new name.
     clashes: bool,
     is_incomplete: bool,
+    /// A declaration that reads a whole module call, and seems to pick the output from what it makes of that.
+    indirect_use: Option<Place>,
 }
 
 impl Search {
@@ -246,6 +256,25 @@ impl Search {
         if let Some(renamed) = renamed.filter(|renamed| is_local(renamed) && !own.is_empty()) {
             self.clashes |=
                 others.iter().any(|other| is_local(&other.item) && other.item.name() == renamed.name());
+        }
+        if let Item::Declared(child, Symbol::Output(name)) = item
+            && let Some(place) = config.place(folder, declaration.span)
+        {
+            let is_whole_call = |reference: &Reference| match &reference.target {
+                Target::Symbol(symbol @ Symbol::Module(call))
+                    if config.called_folder(folder, call) == Some(*child) =>
+                {
+                    config.declaration(folder, symbol).is_some_and(|owner| reference.member(owner).is_none())
+                }
+                _ => false,
+            };
+            let picks = addresses(&place.text[place.range.clone()])
+                .iter()
+                .filter(|(words, _)| words[1..].contains(&name.as_str()))
+                .count();
+            if picks > own.len() && declaration.references().iter().any(is_whole_call) {
+                self.indirect_use = Some(place);
+            }
         }
         for naming in own {
             match config.place(folder, naming.span).and_then(|place| narrowed(&naming, &place)) {

@@ -129,6 +129,14 @@ impl Allowance<'_> {
                 .map_or("it".to_owned(), |at| format!("{}:{}", at.filename(), at.start().line));
             return Some(format!("{place} would then be wrong: {}", diagnostic.summary_without_values()));
         }
+        if let Self::Renamed { old: earlier, new: later, symbol: Some(Symbol::Variable(_)) } = self
+            && let [Ok(before), Ok(after)] =
+                [(old, earlier), (new, later)].map(|(side, name)| side.value_at(&format!("var.{name}")))
+            && old.value_at(&format!("var.{later}")).is_err()
+            && !self.is_same(Some(&before), Some(&after))
+        {
+            return Some(format!("`var.{earlier}` would lose its value"));
+        }
         let change = changes.values().iter().find(|change| !self.allows(change))?;
         Some(format!("`{}` would change", change.address()))
     }

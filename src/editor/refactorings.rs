@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use tflive_config::finding::Place;
 use tflive_config::{Declaration, Definition, Nested, Part, PartName, Symbol, Target};
-use tflive_syntax::{Expr, ExprId, parse_native};
+use tflive_syntax::{BinaryOperator, Expr, ExprId, parse_native};
 
 use super::names::Item;
 use super::page::Page;
 use super::replacement::is_json;
-use super::subject::Surroundings;
+use super::subject::{Surroundings, any_below};
 use super::{CodeAction, CodeActionKind, Document};
 use crate::Error;
 
@@ -58,6 +58,9 @@ impl Document {
             let (config, local) = (&page.view.config, page.view.config.declaration(folder, &symbol)?);
             let part = local.part(&PartName::Value)?;
             let Definition::Formula(formula) = &*part.definition else { return None };
+            if formula.expression.nodes().any(|(_, node)| differs_by_call(node)) {
+                return None;
+            }
             let value = config.place(folder, part.span(formula.site, formula.expression.root()))?;
             let (text, mut edits) = (&value.text[value.range.clone()], Vec::new());
             let is_compound = matches!(
@@ -94,21 +97,41 @@ impl Document {
     }
 }
 
+/// A local is always evaluated, so nothing leaves the condition or the `count` that may keep it from failing.
 fn stands_alone(declaration: &Declaration, nested: &Nested, id: ExprId) -> bool {
     let (expression, span) = (&nested.formula.expression, nested.part.span(nested.formula.site, id));
-    let is_piece = expression.ancestors(id).next().is_some_and(|(parent, _)| match &expression[parent] {
-        Expr::Template(_) => expression[id].as_str().is_some(),
+    let is_bound = expression.ancestors(id).any(|(parent, child)| match &expression[parent] {
+        Expr::Template(_) => child == id && expression[id].as_str().is_some(),
         Expr::Object(object) => object.items.iter().any(|item| item.key == id),
+        Expr::Conditional { then, otherwise, .. } => [*then, *otherwise].contains(&child),
+        Expr::Binary { operator, right, .. } => {
+            *right == child && matches!(operator, BinaryOperator::And | BinaryOperator::Or)
+        }
+        Expr::Call(call) => matches!(call.name.as_str(), "try" | "can"),
         _ => false,
     });
-    let is_portable = declaration
-        .references()
+    let (references, may_be_absent) =
+        (declaration.references(), declaration.is_repeated() || !nested.dynamics.is_empty());
+    let mut own = references
         .iter()
-        .filter(|it| it.span.chunk == span.chunk && it.span.start < span.end && span.start < it.span.end)
-        .all(|it| {
-            matches!(it.target, Target::Symbol(_) | Target::Path | Target::Tool(_)) && it.span.end <= span.end
-        });
-    !is_piece && is_portable && Surroundings::of(expression, id).start == id
+        .filter(|it| it.span.chunk == span.chunk && it.span.start < span.end && span.start < it.span.end);
+    let is_portable = own.all(|it| {
+        let may_fail = matches!(it.target, Target::Symbol(Symbol::Variable(_) | Symbol::Local(_)))
+            && !it.steps.is_empty();
+        matches!(it.target, Target::Symbol(_) | Target::Path | Target::Tool(_))
+            && it.span.end <= span.end
+            && !(may_be_absent && may_fail)
+    });
+    let is_fixed = |node: &Expr| differs_by_call(node) || may_be_absent && matches!(node, Expr::Index { .. });
+    !is_bound
+        && is_portable
+        && !any_below(expression, id, &is_fixed)
+        && Surroundings::of(expression, id).start == id
+}
+
+/// Two calls give two values, which are both unknown, so no comparison can tell.
+fn differs_by_call(node: &Expr) -> bool {
+    matches!(node, Expr::Call(call) if matches!(call.name.trim_start_matches("core::"), "uuid" | "timestamp" | "bcrypt"))
 }
 
 /// The start of a line, or of the comments right above it.

@@ -86,9 +86,14 @@ pub(super) fn addresses(text: &str) -> Vec<(Vec<&str>, Vec<Range<usize>>)> {
     for token in tokens(text) {
         match (token.kind, token.text) {
             (TokenKind::Word, word) => {
-                if !follows_dot {
+                if !follows_dot || current.is_none() {
                     current = Some(found.len());
-                    found.push(Default::default());
+                    // What follows the dot after a call belongs to a chain with no first name.
+                    found.push(if follows_dot {
+                        (vec![""], Vec::from([token.range.clone()]))
+                    } else {
+                        Default::default()
+                    });
                 }
                 if let Some((words, ranges)) = current.map(|at| &mut found[at]) {
                     words.push(word);

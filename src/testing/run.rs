@@ -19,6 +19,7 @@ use super::file::{FileRunner, Outputs};
 use super::outcome::Outcome;
 use super::variables::Lack;
 use super::{Status, Tests, assertions};
+use crate::copies::without_copies;
 use crate::location::Locator;
 use crate::{Diagnostic, Entry, Error, Location};
 
@@ -271,7 +272,10 @@ impl FileRunner<'_> {
                 ("var".into(), Value::object(inputs.variables.iter().cloned())),
             ])
         };
-        let names = [names(|it| &it.values), names(|it| &it.shown)];
+        let variables =
+            inputs.variables.iter().filter_map(|(name, _)| snapshot.value_at(&format!("var.{name}")).ok());
+        let names =
+            [names(|it| &it.values), without_copies(&names(|it| &it.shown), variables.map(|it| it.0))];
         let mut values = Vec::new();
         if outcome.errors.is_empty() && outcome.doubt.is_none() {
             values = snapshot.read(|view| assertions::judge(view, run, source, &names, &mut outcome))?;

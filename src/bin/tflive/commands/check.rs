@@ -182,17 +182,24 @@ fn run_all(common: &Common, arguments: &Arguments, format: Format) -> Outcome {
     Ok(Verdict::fail_if(distinct.iter().any(|((it, _), _)| it.severity == Severity::Error)))
 }
 
-/// Notices are only counted, and a warning is shown at the first of its places. Warnings come first, so that the errors stay in view.
+/// Notices are only counted. A warning is shown at the first of its places, and so is an error that the same roots meet in
+/// many. Warnings come first, so that the errors stay in view.
 fn print_folded(distinct: &[(&(Annotation, String), Vec<&Target>)]) -> io::Result<()> {
+    const FEW_PLACES: usize = 3;
     let (mut out, mut places) = (io::BufWriter::new(anstream::stderr().lock()), HashMap::<_, usize>::new());
-    distinct.iter().for_each(|((it, _), _)| *places.entry((&it.code, &it.summary)).or_default() += 1);
+    let keys = Vec::from_iter(distinct.iter().map(|((it, _), targets)| {
+        (&it.code, &it.summary, (it.severity == Severity::Error).then_some(targets))
+    }));
+    keys.iter().for_each(|key| *places.entry(key).or_default() += 1);
     for severity in [Severity::Warning, Severity::Error] {
-        for ((annotation, text), targets) in distinct.iter().filter(|((it, _), _)| it.severity == severity) {
-            let others = match severity {
-                Severity::Error => Some(0),
-                _ => places.remove(&(&annotation.code, &annotation.summary)).map(|count| count - 1),
+        for (((_, text), targets), key) in
+            distinct.iter().zip(&keys).filter(|(((it, _), _), _)| it.severity == severity)
+        {
+            let others = match places.get(key) {
+                Some(..=FEW_PLACES) if severity == Severity::Error => 0,
+                Some(_) => places.remove(key).map_or(0, |count| count - 1),
+                None => continue,
             };
-            let Some(others) = others else { continue };
             let others = (others > 0).then(|| format!("; the same at {}", counted(others, "other place")));
             writeln!(out, "{text}\n  = in {}{}\n", all::listed(targets), others.unwrap_or_default())?;
         }

@@ -174,6 +174,7 @@ impl Comparison<'_> {
             (_, Operation::Same | Operation::Annotated | Operation::Revealed) => {
                 self.meaning(&operands[0], lens)
             }
+            (_, Operation::Earlier) => self.meaning(&operands[0], Lens { side: Side::Old, ..lens }),
             (_, Operation::Alias) => self.meaning(&operands[1], lens),
             (_, symbol @ Operation::Symbol { .. }) => Meaning::of(symbol, []),
             (_, each @ Operation::For { .. }) => Meaning::of(each, all(&operands[..4])),

@@ -214,7 +214,7 @@ impl<'a> Comparison<'a> {
     ) -> Option<(Name, Value)> {
         let part = PartName::Argument(name.into());
         let [before, after] = [old, new].map(|it| it.summary.part(it.instance(), &part).flatten());
-        let (before, after) = (before?, after.cloned().unwrap_or(Value::null()));
+        let (before, after) = (&before?.as_earlier(), after.cloned().unwrap_or(Value::null()));
         let kept = ignored
             .iter()
             .fold(after.clone(), |value, path| with_member(&value, path, member_at(before, path)));

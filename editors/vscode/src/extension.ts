@@ -62,7 +62,7 @@ async function start(): Promise<void> {
       middleware: {
         executeCommand: pickFromList,
         // Lenses are asked for whenever the environment may have changed.
-        provideCodeLenses: (document, token, next) => {
+        provideCodeLenses: (document, token, next): vscode.ProviderResult<vscode.CodeLens[]> => {
           void showEnvironment();
           return next(document, token);
         },

@@ -183,7 +183,9 @@ impl Writer {
                 self.text += " of ";
                 self.operand(term, 1, false, depth);
             }
-            Operation::Same | Operation::Alias | Operation::Revealed => self.operand(term, 0, false, depth),
+            Operation::Same | Operation::Earlier | Operation::Alias | Operation::Revealed => {
+                self.operand(term, 0, false, depth)
+            }
         }
     }
 

@@ -65,6 +65,8 @@ pub enum Operation {
     Annotated,
     /// A value of which the user has asked to see everything.
     Revealed,
+    /// A value of an earlier revision, which names the objects as they were then.
+    Earlier,
 }
 
 /// Runs a step of a walk through terms. A chain of them is as long as the configuration makes it.
@@ -285,6 +287,18 @@ impl Value {
     /// Says that an unknown changes when another value does, without showing that value.
     pub fn following(self, other: &Value) -> Value {
         self.with_term(Some(Term::new(Operation::Alias, [Value::dynamic(), other.clone()])))
+    }
+
+    /// Says that each unknown in it comes from an earlier revision.
+    pub fn as_earlier(&self) -> Value {
+        match self.term() {
+            _ if !self.has_unknown() => self.clone(),
+            _ if self.is_known() => self.map_members(Value::as_earlier),
+            Some(term) if !term.is_nameless() => {
+                self.clone().with_term(Some(Term::new(Operation::Earlier, [self.clone()])))
+            }
+            _ => self.clone(),
+        }
     }
 
     /// Keeps the terms within it from being shown, unless they only name something. They are still compared.

@@ -77,12 +77,10 @@ pub(crate) fn kind_of(symbol: &Symbol) -> Option<EntryKind> {
 }
 
 /// What any of the secrets hide of a part.
-pub(crate) fn cover(
-    secrets: &[Secrets],
-    BlockSummary { module, symbol, .. }: &BlockSummary,
-    part: &PartName,
-) -> Cover {
-    secrets.iter().fold(Cover::default(), |all, secrets| all.or(&secrets.cover(module, symbol, part)))
+pub(crate) fn cover(secrets: &[Secrets], block: &BlockSummary, part: &PartName) -> Cover {
+    secrets
+        .iter()
+        .fold(Cover::default(), |all, secrets| all.or(&secrets.cover(&block.module, &block.symbol, part)))
 }
 
 /// As [`Entry::members`], with nothing hidden.

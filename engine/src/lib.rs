@@ -26,7 +26,7 @@ pub use functions::{
 pub use host::{FileError, FileKind, Host, Step, StepKind};
 pub use json::{JsonError, from_json, json_cause};
 pub use limits::Limit;
-pub use memo::Memo;
+pub use memo::{LARGE, Memo};
 pub use number::{Decimal, IBig, Number, NumberError};
 pub use render::{Style, render};
 pub use text::quote;

@@ -11,7 +11,7 @@ mod session;
 mod summaries;
 mod view;
 
-pub use db::Purpose;
+pub use db::{Heading, Purpose};
 pub use eval::{MAX_INSTANCES, UnknownCause};
 pub use inspect::{Flaw, InstanceView, Judged, Need, NoAnswer, Traced, explain, without_quotations};
 pub use secrets::{Cover, Secrets};

@@ -85,11 +85,7 @@ impl View {
         let mut pending: Vec<_> = blocks.into_iter().map(|block| block.unit).collect();
         let (mut seen, mut found) = (FxHashSet::from_iter(pending.iter().copied()), Vec::new());
         while let Some(unit) = pending.pop() {
-            let children = self.results.get(unit).into_iter().flat_map(|summary| &summary.children);
-            let sources = children
-                .copied()
-                .map(Dependency::Arguments)
-                .chain([Dependency::Unit(unit), Dependency::Keys(unit)]);
+            let sources = Dependency::all_on(unit, &self.results);
             let readers =
                 sources.filter_map(|source| self.readers.get(&source)).flat_map(|readers| readers.iter());
             for reader in

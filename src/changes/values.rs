@@ -2,7 +2,7 @@
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use tflive_config::address::Key;
-use tflive_engine::Value;
+use tflive_engine::{LARGE, Value};
 
 use super::comparison::{Comparison, Side};
 use super::meaning::entries;
@@ -121,7 +121,6 @@ impl<'a, 'b> Differences<'a, 'b> {
 
 /// Leaves out what two large maps or objects have in common, so that an edit of one member costs little more.
 pub(super) fn without_equal_members(old: &Value, new: &Value) -> [Value; 2] {
-    const LARGE: usize = 32;
     let ((Value::Object(before), Value::Object(_)) | (Value::Map(before), Value::Map(_))) = (old, new) else {
         return [old.clone(), new.clone()];
     };

@@ -1,71 +1,8 @@
-//! Expressions, as an arena for each attribute.
-//!
-//! Invariant: an `Expression` holds no offset, so a moved or reformatted attribute lowers to an equal value.
-
-use std::ops::Index;
-use std::sync::Arc;
+//! The kinds of node in an expression.
 
 use smol_str::SmolStr;
 
-use crate::Name;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ExprId(pub(crate) u32);
-
-impl ExprId {
-    /// The first node of any expression. It has no children.
-    pub const FIRST: Self = Self(0);
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// A tree of nodes, children before their parents.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Expression(pub(crate) Arc<[Expr]>);
-
-impl Expression {
-    pub fn root(&self) -> ExprId {
-        ExprId(self.0.len() as u32 - 1)
-    }
-
-    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = (ExprId, &Expr)> {
-        self.0.iter().enumerate().map(|(index, node)| (ExprId(index as u32), node))
-    }
-
-    /// Whether it holds text that did not parse, which is reported with its file.
-    pub fn is_broken(&self) -> bool {
-        self.0.iter().any(|node| matches!(node, Expr::Invalid))
-    }
-
-    /// The nodes above one, innermost first, each with its child on the way.
-    pub fn ancestors(&self, id: ExprId) -> impl Iterator<Item = (ExprId, ExprId)> {
-        let mut child = id;
-        self.nodes().skip(id.index() + 1).filter_map(move |(parent, node)| {
-            let below = node.children().find(|known| *known == child)?;
-            child = parent;
-            Some((parent, below))
-        })
-    }
-
-    /// Looks through parentheses and `"${...}"` wrappers.
-    pub fn unwrapped(&self, mut id: ExprId) -> ExprId {
-        while let Expr::Parenthesized(inner) | Expr::Interpolation(inner) = self[id] {
-            id = inner;
-        }
-        id
-    }
-}
-
-impl Index<ExprId> for Expression {
-    type Output = Expr;
-
-    #[inline]
-    fn index(&self, id: ExprId) -> &Expr {
-        &self.0[id.index()]
-    }
-}
+use crate::{ExprId, Expression, Name};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
@@ -173,6 +110,19 @@ pub struct Object {
 }
 
 impl Object {
+    /// `key` gives the text of a node that is a `String`.
+    pub(crate) fn new<'a>(items: Vec<ObjectItem>, key: impl Fn(ExprId) -> Option<&'a str>) -> Self {
+        let key = |position: &u32| key(items[*position as usize].key);
+        let positions = 0..items.len() as u32;
+        let computed: Vec<u32> = positions.clone().filter(|position| key(position).is_none()).collect();
+        let mut constant = Vec::with_capacity(items.len() - computed.len());
+        // Last to first, so that the stable sort leaves the last of equal keys in front.
+        constant.extend(positions.rev().filter(|position| key(position).is_some()));
+        constant.sort_by_key(key);
+        constant.dedup_by_key(|position| key(position));
+        Self { items: items.into(), constant: constant.into(), computed: computed.into() }
+    }
+
     /// The last item whose key is written as `key`. A computed key may still override it.
     pub fn constant_item(&self, expression: &Expression, key: &str) -> Option<ObjectItem> {
         let item = |position: u32| self.items[position as usize];

@@ -1,7 +1,7 @@
 //! Turns Terraform text into blocks of position-free expressions, with source maps beside them.
 //!
 //! `scan` splits a file into top-level items, and `body` walks one item, going on after errors.
-//! A new file with no errors needs no scan (`fast_path`).
+//! A new file with no errors needs no scan (`fast_path`), and nor does an edit within a large object (`reparse`).
 //! Each expression is masked (`mask`), parsed by hcl-edit and lowered (`lower`). What hcl-edit reads
 //! wrongly or slowly is kept from it: literals, templates, and the items of tuples and objects.
 //!
@@ -13,6 +13,7 @@ mod code;
 mod collection;
 mod diagnostic;
 mod expr;
+mod expression;
 mod fast_path;
 mod json;
 mod language;
@@ -21,6 +22,7 @@ mod lower;
 mod mask;
 mod native;
 mod parser;
+mod reparse;
 mod scan;
 mod span;
 mod template;
@@ -30,6 +32,7 @@ mod tree;
 pub use code::Code;
 pub use diagnostic::{Diagnostic, Level, closest};
 pub use expr::*;
+pub use expression::{ExprId, Expression};
 pub use json::{JsonKind, parse_json};
 pub use language::{BodyKind, Dialect, Release};
 pub use lexer::{Token, TokenKind, tokens};

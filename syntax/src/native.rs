@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::body::{Buffers, parse_chunk};
 use crate::fast_path::parse_blocks;
 use crate::parser::{Newlines, Parser};
+use crate::reparse::reparse;
 use crate::scan::split;
 use crate::token::bom_length;
 use crate::tree::{duplicate_argument, repeated};
@@ -23,6 +24,9 @@ pub fn parse_native(text: Arc<str>, previous: Option<&File>) -> File {
         && let Some(chunks) = parse_blocks(&text)
     {
         return File::new(text, chunks, Vec::new());
+    }
+    if let Some(file) = previous.and_then(|previous| reparse(&text, previous)) {
+        return file;
     }
     let ranges = split(&text);
     let reused = match previous {

@@ -23,6 +23,8 @@ pub(crate) struct Parser<'a> {
     pub at: usize,
     pub chunk: ChunkId,
     pub nesting: usize,
+    /// How many templates the cursor is in.
+    pub templates: usize,
     pub arena: Arena,
     pub mask: Mask,
     /// Then no piece of the text needs normalizing.
@@ -40,7 +42,16 @@ impl<'a> Parser<'a> {
 
     /// `is_ascii` may be false for a text that is.
     pub fn knowing(text: &'a str, chunk: ChunkId, is_ascii: bool) -> Self {
-        Self { text, at: 0, chunk, nesting: 0, arena: Arena::default(), mask: Mask::default(), is_ascii }
+        Self {
+            text,
+            at: 0,
+            chunk,
+            nesting: 0,
+            templates: 0,
+            arena: Arena::default(),
+            mask: Mask::default(),
+            is_ascii,
+        }
     }
 
     pub fn rest(&self) -> &'a [u8] {

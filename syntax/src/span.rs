@@ -1,5 +1,6 @@
 //! Positions that survive edits elsewhere in the file.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -29,6 +30,28 @@ pub struct Span {
 pub struct SourceMap {
     pub(crate) chunk: ChunkId,
     pub(crate) ranges: Arc<[(u32, u32)]>,
+    /// Present if the expression is in pages.
+    pub(crate) layout: Option<Arc<Layout>>,
+}
+
+/// The parts of an expression that can be parsed again without the rest.
+#[derive(Debug)]
+pub(crate) struct Layout {
+    /// None lies within another.
+    pub runs: Vec<Run>,
+    /// No run has more levels above it than this.
+    pub depth: usize,
+}
+
+/// Some neighbouring members of a large object.
+#[derive(Clone, Debug)]
+pub(crate) struct Run {
+    pub object: ExprId,
+    /// From the start of its first member to that of the next, or to the closing brace.
+    pub text: Range<usize>,
+    /// The ids that its nodes may have, which end with a page.
+    pub ids: Range<usize>,
+    pub nesting: usize,
 }
 
 impl SourceMap {

@@ -95,7 +95,7 @@ impl<'a> Parser<'a> {
         if let Some((_, range)) = parts.next() {
             return Err(self.error("this directive has no `if` or `for` to belong to", range));
         }
-        self.arena.ranges[node.index()] = (start as u32, end as u32);
+        self.arena.set_range(node, start..end);
         Ok(node)
     }
 
@@ -131,10 +131,13 @@ impl<'a> Parser<'a> {
                             keep(text, 0..text.trim_end().len());
                         }
                     }
+                    self.templates += 1;
                     let part = self.nested(|parser| match sigil {
                         b'$' => parser.expression(Newlines::Ignored).map(Part::Interpolation),
                         _ => parser.directive(),
-                    })?;
+                    });
+                    self.templates -= 1;
+                    let part = part?;
                     strips_next = self.eat(Newlines::Ignored, "~}");
                     if !strips_next && !self.eat(Newlines::Ignored, "}") {
                         return Err(self.expected_within(from + 1, "`}`"));

@@ -80,7 +80,10 @@ impl Constraint {
             return Ok(known.value.clone());
         }
         let before = *work;
-        let value = match self.apply_to_attributes(value, memo, work) {
+        let value = match self
+            .apply_to_attributes(value, memo, work)
+            .or_else(|| self.apply_to_elements(value, memo, work))
+        {
             Some(object) => object,
             None => {
                 *work += conversion_work(value, &self.ty);
@@ -111,6 +114,28 @@ impl Constraint {
             Some((name.clone(), member))
         });
         entries.collect::<Option<Vec<_>>>().map(Value::object)
+    }
+
+    /// So is a small map, and a large one may extend a shared base.
+    fn apply_to_elements(&self, value: &Value, memo: &Memo, work: &mut usize) -> Option<Value> {
+        let (Value::Map(entries) | Value::Object(entries), Type::Map(element)) = (value, &self.ty) else {
+            return None;
+        };
+        if element.has_dynamic() || value.has_marks() || value.has_type(&self.ty) && !self.has_defaults {
+            return None;
+        }
+        let (base, own) = match value.layers() {
+            Some((base, added)) => (Some(self.apply_sharing(&base, memo, work).ok()?), added.to_vec()),
+            None => (None, (entries.len() < LARGE).then(|| entries.to_vec())?),
+        };
+        let converted = own.into_iter().map(|(key, member)| {
+            Some((key, self.parts[0].constraint.apply_sharing(&member, memo, work).ok()?))
+        });
+        let converted = converted.collect::<Option<Vec<_>>>()?;
+        match base {
+            Some(base) => base.extended(converted),
+            None => Some(Value::map(Type::clone(element), converted)),
+        }
     }
 
     fn convert(&self, value: &Value) -> Result<Value, ConvertError> {

@@ -210,7 +210,8 @@ fn to_collection(value: &Value, target: Target, wanted: &Type) -> Converted {
     let keeps_marks = matches!((value, target.ty), (_, Type::Map(_)) | (Value::Tuple(_), Type::List(_)));
     let mut converted = Vec::with_capacity(max);
     for (index, member) in members().enumerate() {
-        let place = || entries.get(index).map_or(Place::Position(index), |(key, _)| Place::Key(key.clone()));
+        let place =
+            || entries.iter().nth(index).map_or(Place::Position(index), |(key, _)| Place::Key(key.clone()));
         let member = convert_to(member, element).map_err(|error| error.at(place()))?;
         converted.push(if keeps_marks { member } else { unmarked_if_null(member) });
     }

@@ -3,6 +3,7 @@
 use tflive_syntax::{Code, Expr, ExprId, Name, Object};
 
 use super::{Evaluated, Evaluator, Scale, within_limits};
+use crate::memo::LARGE;
 use crate::{Error, Marks, Operation, Type, Value};
 
 impl Evaluator<'_> {
@@ -23,6 +24,14 @@ impl Evaluator<'_> {
         let (mut undecided, mut marks, mut scale) = (Vec::new(), Marks::NONE, Scale::default());
         // Where every key is a different constant, taking them in sorted order saves the sort.
         let sorted = object.constant.len() == object.items.len();
+        if sorted
+            && object.items.len() >= LARGE
+            && self.expression.is_paged()
+            && self.can_share()
+            && let Some(owner) = self.host.memo_owner()
+        {
+            return self.resumed_object(owner, id, object);
+        }
         for position in 0..object.items.len() {
             let item = object.items[if sorted { object.constant[position] as usize } else { position }];
             let key = match &self.expression[item.key] {

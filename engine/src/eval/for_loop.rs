@@ -85,11 +85,9 @@ impl<'a> Evaluator<'a> {
         }
         match self.host.memo_owner().filter(|_| self.scope.is_empty()) {
             Some(owner) => self.resumed_loop(owner, id, &collection),
-            None => {
-                let operands =
-                    Vec::from_iter(self.scope.iter().map(|(_, value)| value).chain([&collection]).cloned());
-                self.shared(id, operands, |inner| inner.loop_over(id, &collection, None))
-            }
+            None => self
+                .extended_loop(id, each, &collection)?
+                .map_or_else(|| self.shared_loop(id, each, &collection), Ok),
         }
     }
 

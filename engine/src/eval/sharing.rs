@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
-use tflive_syntax::{ExprId, For};
+use tflive_syntax::{Expr, ExprId, Expression, For, Name, Object};
 
 use super::for_loop::Harvest;
-use super::{Evaluated, Evaluator};
+use super::{Evaluated, Evaluator, Scale, within_limits};
 use crate::Value;
 use crate::limits::REFERENCE_STEPS;
 use crate::memo::{Circumstances, Exchange, Loop, Outcome, Recorder, Task, Trace, Turn};
@@ -26,6 +26,13 @@ pub(super) struct Turns<'a> {
 
 fn label(symbols: &[Value; 2]) -> &Value {
     &symbols[usize::from(symbols[0].is_null())]
+}
+
+fn names(expression: &Expression, id: ExprId, symbol: &Name) -> bool {
+    match &expression[id] {
+        Expr::Symbol(name) => name == symbol,
+        node => node.children().any(|child| names(expression, child, symbol)),
+    }
 }
 
 impl<'a> Evaluator<'a> {
@@ -65,9 +72,48 @@ impl<'a> Evaluator<'a> {
         else {
             return Ok(value);
         };
-        let built = value.weight().min(value.length_range().0 + self.budget.work - spent);
+        let own = value.layers().map_or(value.length_range().0, |(_, added)| added.len());
+        let built = value.weight().min(own + self.budget.work - spent);
         let _place = (Some(self.expression.clone()), None);
         Ok(memo.keep(task, Outcome { value, exchanges, lacks_schema: self.lacks_schema, _place }, built))
+    }
+
+    /// Runs a loop once for all who pass the same collection, and the same for the outer symbols that its turns name.
+    pub(super) fn shared_loop(&mut self, id: ExprId, each: &For, collection: &Value) -> Evaluated {
+        let is_named = |symbol| {
+            each.key
+                .into_iter()
+                .chain([each.value])
+                .chain(each.condition)
+                .any(|id| names(self.expression, id, symbol))
+        };
+        let outer = self.scope.iter().filter(|(symbol, _)| is_named(symbol)).map(|(_, value)| value);
+        let operands = Vec::from_iter(outer.chain([collection]).cloned());
+        self.shared(id, operands, |inner| inner.loop_over(id, collection, None))
+    }
+
+    /// Takes the turns of an extended map's base from others who extend it. `None` where the order of turns may matter.
+    pub(super) fn extended_loop(
+        &mut self,
+        id: ExprId,
+        each: &For,
+        collection: &Value,
+    ) -> Evaluated<Option<Value>> {
+        let Some((base, added)) = collection.layers().filter(|_| each.key.is_some() && !each.groups) else {
+            return Ok(None);
+        };
+        let (errors, lacks_schema) = (self.errors.len(), self.lacks_schema);
+        let shared = self.shared_loop(id, each, &base)?;
+        let own = self.loop_over(id, &Value::object(added.iter().cloned()), None)?;
+        let whole = match own {
+            Value::Object(own) if (errors, lacks_schema) == (self.errors.len(), self.lacks_schema) => {
+                shared.extended(own.to_vec())
+            }
+            _ => None,
+        };
+        self.errors.truncate(errors);
+        self.lacks_schema = lacks_schema;
+        whole.map(|whole| within_limits(id, whole)).transpose()
     }
 
     fn recording<T>(&mut self, trace: &RefCell<Trace>, work: impl FnOnce(&mut Evaluator) -> T) -> T {
@@ -77,6 +123,39 @@ impl<'a> Evaluator<'a> {
         let result = work(&mut inner);
         (self.errors, self.failed, self.lacks_schema) = (inner.errors, inner.failed, inner.lacks_schema);
         result
+    }
+
+    /// Builds a large object whose keys are different constants, taking over the data that an edit has not reached.
+    pub(super) fn resumed_object(&mut self, owner: u64, id: ExprId, object: &Object) -> Evaluated {
+        let earlier = self.host.memo().and_then(|memo| memo.take_object(owner, id));
+        let (is_unchanged, earlier) = match &earlier {
+            Some((expression, value)) => {
+                (self.expression.unchanged_data(expression, object), value.entries())
+            }
+            None => (Vec::new(), None),
+        };
+        let mut earlier = earlier.unwrap_or_default().iter().peekable();
+        let (errors, mut entries, mut scale) =
+            (self.errors.len(), Vec::with_capacity(object.items.len()), Scale::default());
+        for position in object.constant.iter().map(|position| *position as usize) {
+            let item = object.items[position];
+            let Expr::String(key) = &self.expression[item.key] else { unreachable!("the key is a constant") };
+            while earlier.next_if(|(known, _)| known != key && known < key).is_some() {}
+            let value = match earlier.next_if(|(known, _)| known == key) {
+                Some((_, value)) if is_unchanged[position] => {
+                    self.budget.work += value.weight();
+                    value.clone()
+                }
+                _ => self.value(item.value)?,
+            };
+            scale.add(id, &value)?;
+            entries.push((key.clone(), value));
+        }
+        let value = within_limits(id, Value::object(entries))?;
+        if let Some(memo) = self.host.memo().filter(|_| self.errors.len() == errors) {
+            memo.keep_object(owner, id, self.expression.clone(), value.clone());
+        }
+        Ok(value)
     }
 
     /// Runs a loop of a value that the host has evaluated before, taking over the turns that an edit has not reached.

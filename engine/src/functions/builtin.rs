@@ -88,7 +88,10 @@ impl Builtin {
             (None, true) => 0,
             (None, false) => value.length_range().0,
         };
-        1 + args.iter().chain([result]).map(size).sum::<usize>() / CHEAP_STEPS
+        match result.layers().filter(|_| self.name == "merge") {
+            Some((_, added)) => 1 + added.len() / CHEAP_STEPS,
+            None => 1 + args.iter().chain([result]).map(size).sum::<usize>() / CHEAP_STEPS,
+        }
     }
 
     /// Whether the call walks a large collection, or decodes a long text.

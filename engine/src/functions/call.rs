@@ -5,7 +5,9 @@ use tflive_syntax::{Expression, Name};
 use super::{Builtin, Returns};
 use crate::convert::conversion_work;
 use crate::limits::{Budget, CHEAP_STEPS, MAX_TEMPLATE_DEPTH};
-use crate::{ConvertError, Dialect, Error, Host, Limit, Marks, Number, NumberError, Type, Value, convert};
+use crate::{
+    ConvertError, Dialect, Entries, Error, Host, Limit, Marks, Number, NumberError, Type, Value, convert,
+};
 
 pub(crate) type Outcome<T = Value> = Result<T, CallError>;
 
@@ -90,7 +92,7 @@ impl<'a> Call<'a> {
         self.expect(index, "a list, set or tuple", Value::items)
     }
 
-    pub fn entries(&self, index: usize) -> Outcome<&'a [(Name, Value)]> {
+    pub fn entries(&self, index: usize) -> Outcome<&'a Entries> {
         self.expect(index, "a map or object", Value::entries)
     }
 

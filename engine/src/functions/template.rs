@@ -126,7 +126,7 @@ fn render(call: &mut Call, text: &str) -> Outcome {
     }
     // Even when it is parsed already, since that depends on the thread.
     call.spend(text.len() / crate::limits::BYTES_PER_WEIGHT + 10 * text.matches('{').count())?;
-    let (template, variables) = (parse(call, text)?, call.entries(1)?);
+    let (template, variables) = (parse(call, text)?, &call.entries(1)?.to_vec());
     let place = |call: &Call, id| place(call, text, template.parsed.map.span(id));
     if let Some((name, _)) = variables.iter().find(|(name, _)| !is_identifier(name)) {
         let message = format!("the key {} cannot be the name of a variable", crate::quote(name));

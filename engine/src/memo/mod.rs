@@ -15,7 +15,7 @@ pub(crate) use self::trace::{Exchange, Recorder, Trace};
 use crate::{Constraint, Value};
 
 /// Work on a collection with fewer members is not worth remembering.
-pub(crate) const LARGE: usize = 32;
+pub const LARGE: usize = 32;
 /// Once the results hold this many members, all are dropped.
 const CAPACITY: usize = 2_000_000;
 
@@ -25,6 +25,8 @@ pub struct Memo {
     results: Mutex<Results>,
     /// By the host's name for a value, and the loop within it.
     loops: Mutex<FxHashMap<(u64, ExprId), Loop>>,
+    /// The same for large objects that are written out, each with the expression that it came from.
+    objects: Mutex<FxHashMap<(u64, ExprId), (Expression, Value)>>,
 }
 
 #[derive(Default)]
@@ -125,7 +127,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Memo {
-    /// Lets go of the values of one revision. The turns of loops stay, since they serve the next.
+    /// Lets go of the values of one revision. The turns of loops and the objects stay, since they serve the next.
     pub fn forget_results(&mut self) {
         self.results = Mutex::default();
     }
@@ -145,6 +147,34 @@ impl Memo {
         let kept = results.by_task.entry(task).or_insert_with(|| Arc::new(outcome)).value.clone();
         drop(results);
         if kept == value { kept } else { value }
+    }
+
+    /// For an operation that asks nothing of a host. `place` lives for as long as the program does.
+    pub(crate) fn once<T>(
+        &self,
+        place: &'static T,
+        operands: impl IntoIterator<Item = Value>,
+        work: impl FnOnce() -> Value,
+    ) -> Value {
+        let task = Task::new(place, Circumstances::default(), operands);
+        if let Some(known) = self.recall(&task) {
+            return known.value.clone();
+        }
+        let value = work();
+        let built = value.length_range().0;
+        self.keep(
+            task,
+            Outcome { value, exchanges: Vec::new(), lacks_schema: false, _place: (None, None) },
+            built,
+        )
+    }
+
+    pub(crate) fn take_object(&self, owner: u64, id: ExprId) -> Option<(Expression, Value)> {
+        locked(&self.objects).remove(&(owner, id))
+    }
+
+    pub(crate) fn keep_object(&self, owner: u64, id: ExprId, expression: Expression, object: Value) {
+        locked(&self.objects).insert((owner, id), (expression, object));
     }
 
     pub(crate) fn take_loop(&self, owner: u64, id: ExprId) -> Option<Loop> {

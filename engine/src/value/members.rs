@@ -6,10 +6,9 @@ use std::ops::Deref;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use tflive_syntax::Name;
 use triomphe::ThinArc;
 
-use super::{Marks, Term, Value};
+use super::{Entries, Marks, Term, Value};
 use crate::Type;
 use crate::limits::BYTES_PER_WEIGHT;
 use crate::memo::LARGE;
@@ -19,17 +18,24 @@ use crate::memo::LARGE;
 pub struct Members<T>(ThinArc<Header, T>);
 
 pub type Items = Members<Value>;
-/// Sorted by key.
-pub type Entries = Members<(Name, Value)>;
 
-struct Header {
+pub(super) struct Header {
     /// Where it last differed from another. Each reader of an edited collection compares the same two.
     last_difference: AtomicU32,
-    facts: Facts,
-    element: Type,
-    is_extensible: bool,
+    pub facts: Facts,
+    pub element: Type,
+    pub is_extensible: bool,
     /// The block that an open or extensible object is an instance of. What it lacks is a member of that.
-    origin: Option<Term>,
+    pub origin: Option<Term>,
+    /// Further members of a map or object, which it shares with others. It has no base itself.
+    pub base: Option<Entries>,
+}
+
+impl Header {
+    pub fn new(facts: Facts, element: Option<Type>) -> Self {
+        let element = element.unwrap_or(Type::Dynamic);
+        Self { last_difference: 0.into(), facts, element, is_extensible: false, origin: None, base: None }
+    }
 }
 
 /// What holds for a value and everything in it.
@@ -67,22 +73,34 @@ impl Facts {
         Facts { weight: (1 + text.len() / BYTES_PER_WEIGHT).try_into().unwrap_or(u32::MAX), ..Facts::LEAF }
     }
 
-    fn around(element: Option<&Type>, members: impl Iterator<Item = Facts>) -> Facts {
-        let mut all = Facts::LEAF;
-        for member in members {
-            all.weight = all.weight.saturating_add(member.weight);
-            all.type_size = all.type_size.saturating_add(member.type_size);
-            all.depth = all.depth.max(member.depth);
-            all.flags.marks |= member.flags.marks;
-            all.flags.unknown |= member.flags.unknown;
-            all.flags.open |= member.flags.open;
-            all.flags.anonymous |= member.flags.anonymous;
-        }
-        if let Some(element) = element.map(Type::shape) {
-            all.type_size = element.size.saturating_add(1);
-            all.depth = all.depth.max(element.depth);
-        }
+    pub fn around(element: Option<&Type>, members: impl Iterator<Item = Facts>) -> Facts {
+        let all = members.fold(Facts::LEAF, Facts::beside).with_element(element);
         Facts { depth: all.depth.saturating_add(1), ..all }
+    }
+
+    /// Those of a collection with the members of two.
+    pub fn joined(self, other: Facts, element: Option<&Type>) -> Facts {
+        self.beside(Facts { weight: other.weight - 1, type_size: other.type_size - 1, ..other })
+            .with_element(element)
+    }
+
+    fn beside(mut self, other: Facts) -> Facts {
+        self.weight = self.weight.saturating_add(other.weight);
+        self.type_size = self.type_size.saturating_add(other.type_size);
+        self.depth = self.depth.max(other.depth);
+        self.flags.marks |= other.flags.marks;
+        self.flags.unknown |= other.flags.unknown;
+        self.flags.open |= other.flags.open;
+        self.flags.anonymous |= other.flags.anonymous;
+        self
+    }
+
+    fn with_element(self, element: Option<&Type>) -> Facts {
+        element.map(Type::shape).map_or(self, |element| Facts {
+            type_size: element.size.saturating_add(1),
+            depth: self.depth.max(element.depth),
+            ..self
+        })
     }
 }
 
@@ -100,124 +118,73 @@ impl<T> Members<T> {
         self.0.as_ptr() == other.0.as_ptr()
     }
 
-    /// Whether these are the attributes of an [extensible](Value::extensible) object.
-    pub(crate) fn is_extensible(&self) -> bool {
-        self.0.header.header.is_extensible
+    /// Equal for the copies of one collection, for as long as one of them lives.
+    pub(super) fn allocation(&self) -> usize {
+        self.0.as_ptr().addr()
     }
 
-    pub(super) fn origin(&self) -> Option<&Term> {
-        self.0.header.header.origin.as_ref()
+    pub(super) fn header(&self) -> &Header {
+        &self.0.header.header
     }
 
-    fn store(header: Header, members: impl ExactSizeIterator<Item = T>) -> Self {
-        Members(ThinArc::from_header_and_iter(header, members))
+    /// Without those of its base.
+    pub(super) fn stored(&self) -> &[T] {
+        &self.0.slice
+    }
+
+    pub(super) fn store(header: Header, members: Vec<T>) -> Self {
+        Members(ThinArc::from_header_and_iter(header, members.into_iter()))
+    }
+
+    /// Whether they may be equal, judging by all but their members.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        let (own, theirs) = (self.header(), other.header());
+        (own.facts, own.is_extensible, &own.element, &own.origin)
+            == (theirs.facts, theirs.is_extensible, &theirs.element, &theirs.origin)
+    }
+}
+
+impl<T: PartialEq> Members<T> {
+    pub(super) fn stores_the_same(&self, other: &Self) -> bool {
+        let (own, theirs, last_difference) = (self.stored(), other.stored(), &self.header().last_difference);
+        if own.len() < LARGE || own.len() != theirs.len() {
+            return own == theirs;
+        }
+        let start = last_difference.load(Relaxed) as usize;
+        let difference = (start..own.len()).chain(0..start).find(|at| own[*at] != theirs[*at]);
+        difference.inspect(|at| last_difference.store(*at as u32, Relaxed)).is_none()
     }
 }
 
 impl Items {
     pub(super) fn new(element: Option<Type>, items: Vec<Value>) -> Items {
         let facts = Facts::around(element.as_ref(), items.iter().map(Value::facts));
-        let element = element.unwrap_or(Type::Dynamic);
-        Members::store(
-            Header { facts, element, is_extensible: false, origin: None, last_difference: 0.into() },
-            items.into_iter(),
-        )
+        Members::store(Header::new(facts, element), items)
     }
 }
 
-impl Entries {
-    pub(super) fn new(element: Option<Type>, entries: Vec<(Name, Value)>) -> Entries {
-        Self::sorted(element, entries, false, None)
-    }
+impl Deref for Items {
+    type Target = [Value];
 
-    /// Other members for the same kind of object.
-    pub(super) fn refilled(&self, entries: Vec<(Name, Value)>, origin: Option<&Term>) -> Entries {
-        Self::sorted(None, entries, self.is_extensible(), origin.cloned())
-    }
-
-    pub(super) fn sorted(
-        element: Option<Type>,
-        mut entries: Vec<(Name, Value)>,
-        is_extensible: bool,
-        origin: Option<Term>,
-    ) -> Entries {
-        sort_entries(&mut entries);
-        let members = entries.iter().map(|(key, value)| {
-            let facts = value.facts();
-            Facts { weight: facts.weight.saturating_add(Facts::of_text(key).weight - 1), ..facts }
-        });
-        let facts = Facts::around(element.as_ref(), members);
-        let element = element.unwrap_or(Type::Dynamic);
-        Members::store(
-            Header { facts, element, is_extensible, origin, last_difference: 0.into() },
-            entries.into_iter(),
-        )
+    fn deref(&self) -> &[Value] {
+        self.stored()
     }
 }
 
-/// Sorts by key, keeping the last of equal keys.
-pub(crate) fn sort_entries<T>(entries: &mut Vec<(Name, T)>) {
-    if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
-        entries.dedup_by(|later, kept| {
-            let same = later.0 == kept.0;
-            if same {
-                std::mem::swap(later, kept);
-            }
-            same
-        });
-    }
-}
-
-/// The member of a list that is sorted by name.
-pub fn find<'a, T>(entries: &'a [(Name, T)], key: &str) -> Option<&'a T> {
-    /// Among so few, lengths alone tell most names apart.
-    const FEW: usize = 8;
-    let position = match entries.len() <= FEW {
-        true => entries.iter().position(|(name, _)| name == key),
-        false => entries.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok(),
-    };
-    Some(&entries[position?].1)
-}
-
-impl<T> Deref for Members<T> {
-    type Target = [T];
-
-    fn deref(&self) -> &[T] {
-        &self.0.slice
-    }
-}
-
-impl<T: PartialEq> PartialEq for Members<T> {
+impl PartialEq for Items {
     fn eq(&self, other: &Self) -> bool {
-        let (own, theirs) = (&self.0.header.header, &other.0.header.header);
-        if self.is_shared_with(other) {
-            return true;
-        }
-        if (self.len(), own.facts, own.is_extensible) != (other.len(), theirs.facts, theirs.is_extensible)
-            || (&own.element, &own.origin) != (&theirs.element, &theirs.origin)
-        {
-            return false;
-        }
-        if self.len() < LARGE {
-            return **self == **other;
-        }
-        let start = own.last_difference.load(Relaxed) as usize;
-        let difference = (start..self.len()).chain(0..start).find(|at| self[*at] != other[*at]);
-        difference.inspect(|at| own.last_difference.store(*at as u32, Relaxed)).is_none()
+        self.is_shared_with(other) || self.is_like(other) && self.stores_the_same(other)
     }
 }
 
-impl<T: Eq> Eq for Members<T> {}
-
-impl<T: Hash> Hash for Members<T> {
+impl Hash for Items {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (&**self, self.origin()).hash(state);
+        self.stored().hash(state);
     }
 }
 
-impl<T: fmt::Debug> fmt::Debug for Members<T> {
+impl fmt::Debug for Items {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {:?}", self.element(), &**self)
+        write!(f, "{}: {:?}", self.element(), self.stored())
     }
 }

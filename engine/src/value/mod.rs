@@ -1,5 +1,6 @@
 //! Terraform's values.
 
+mod entries;
 mod equality;
 mod marks;
 mod members;
@@ -10,10 +11,12 @@ mod unknown;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+pub(crate) use entries::sort_entries;
+pub use entries::{Entries, find};
 pub(crate) use equality::Known;
 pub use marks::Marks;
-pub use members::{Entries, Items, Members, find};
-pub(crate) use members::{Facts, Flags, sort_entries};
+pub(crate) use members::{Facts, Flags};
+pub use members::{Items, Members};
 use smol_str::SmolStr;
 pub use term::{Operation, Term, with_stack};
 use tflive_syntax::Name;
@@ -275,7 +278,7 @@ impl Value {
     }
 
     /// The members of a map or object, or those written in an open object, sorted by key.
-    pub fn entries(&self) -> Option<&[(Name, Value)]> {
+    pub fn entries(&self) -> Option<&Entries> {
         match self.unmarked() {
             Value::Map(entries) | Value::Object(entries) | Value::Open(entries) => Some(entries),
             _ => None,
@@ -284,7 +287,7 @@ impl Value {
 
     /// One of [`entries`](Value::entries).
     pub fn get(&self, key: &str) -> Option<&Value> {
-        find(self.entries()?, key)
+        self.entries()?.get(key)
     }
 
     /// The size that it would have if nothing were shared: one for each value, and more for long text and fractions.
@@ -299,10 +302,8 @@ impl Value {
     /// Equal for the copies of one collection, for as long as one of them lives.
     pub(crate) fn allocation(&self) -> Option<usize> {
         match self.unmarked() {
-            Value::List(items) | Value::Set(items) | Value::Tuple(items) => Some(items.as_ptr().addr()),
-            Value::Map(entries) | Value::Object(entries) | Value::Open(entries) => {
-                Some(entries.as_ptr().addr())
-            }
+            Value::List(items) | Value::Set(items) | Value::Tuple(items) => Some(items.allocation()),
+            Value::Map(entries) | Value::Object(entries) | Value::Open(entries) => Some(entries.allocation()),
             _ => None,
         }
     }

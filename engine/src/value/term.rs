@@ -251,14 +251,14 @@ impl Value {
             let term = self.term().map(alias).unwrap_or(term);
             return self.with_term(Some(term));
         }
-        let (whole, entries, mut positions) = (Value::from(term), self.entries(), 0..);
+        let (whole, mut entries, mut positions) =
+            (Value::from(term), self.entries().unwrap_or_default().iter(), 0..);
         self.map_members(|member| {
-            let position = positions.next().unwrap_or_default();
+            let (entry, position) = (entries.next(), positions.next().unwrap_or(0_usize));
             if !member.has_anonymous() {
                 return member.clone();
             }
-            let key =
-                entries.map_or(Value::from(position), |entries| Value::String(entries[position].0.clone()));
+            let key = entry.map_or(Value::from(position), |(key, _)| Value::String(key.clone()));
             member.clone().standing_for(Term::member(&whole, key))
         })
     }

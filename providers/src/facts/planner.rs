@@ -214,7 +214,7 @@ fn holds(case: &Case, value: &Value, path: &[Name]) -> Option<bool> {
 
 fn is_empty(value: &Value) -> bool {
     value.items().is_some_and(<[_]>::is_empty)
-        || value.entries().is_some_and(<[_]>::is_empty) && matches!(value.unmarked(), Value::Map(_))
+        || value.entries().is_some_and(|it| it.is_empty()) && matches!(value.unmarked(), Value::Map(_))
         || value.as_str() == Some("")
         || value.as_bool() == Some(false)
         || value.as_i64() == Some(0)

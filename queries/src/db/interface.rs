@@ -5,16 +5,18 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tflive_config::{
-    Definition, GraphCycleId, ModuleId, ModuleSource, Outline, Package, PartName, Prerequisites, Symbol,
+    Definition, FolderId, GraphCycleId, ModuleId, ModuleSource, Outline, Package, PartName, Prerequisites,
+    Symbol,
 };
 use tflive_providers::{BlockSchema, Field, LazyType, ResourceType};
 use tflive_syntax::{Expr, Expression, Name};
 
-use super::Def;
+use super::{Db, Def, Slot};
 
 /// Editing an expression leaves it equal, so that edit reaches only the readers whose values change.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Interface {
+    pub heading: Arc<Heading>,
     pub outline: Arc<Outline>,
     /// Sorted by name.
     pub parts: Box<[PartInterface]>,
@@ -24,6 +26,28 @@ pub(crate) struct Interface {
     pub lazy_type: Option<LazyType>,
     /// What differs between the modules that share the folder. Most declarations have none.
     pub links: Option<Box<FxHashMap<ModuleId, ModuleFacts>>>,
+}
+
+/// What the summaries of a declaration have in common in all instances of its module.
+#[derive(Debug, PartialEq)]
+pub struct Heading {
+    pub folder: FolderId,
+    pub symbol: Symbol,
+    /// What each instance has a value for, sorted.
+    pub parts: Box<[PartName]>,
+    /// Its `count`, `for_each` or `enabled`.
+    pub repeats_by: Option<PartName>,
+}
+
+impl Heading {
+    pub(crate) fn new(folder: FolderId, symbol: &Symbol, parts: &[PartInterface]) -> Arc<Self> {
+        let repeats_by = parts.first().filter(|part| part.repeats()).map(|part| part.name.clone());
+        let written = parts[usize::from(repeats_by.is_some())..].iter().map(|part| part.name.clone());
+        let lacks_value =
+            matches!(symbol, Symbol::Variable(_)) && parts.iter().all(|part| part.name != PartName::Value);
+        let parts = lacks_value.then_some(PartName::Value).into_iter().chain(written).collect();
+        Arc::new(Self { folder, symbol: symbol.clone(), parts, repeats_by })
+    }
 }
 
 /// What others may know of one part.
@@ -52,6 +76,13 @@ pub(crate) struct ModuleFacts {
 }
 
 impl Interface {
+    /// For an expression that stands in no declaration.
+    pub fn empty(db: &dyn Db, slot: Slot) -> Self {
+        let (outline, parts, has_locals, is_supplied, lazy_type, links) = <_>::default();
+        let heading = Heading::new(slot.folder(db), slot.symbol(db), &[]);
+        Self { heading, outline, parts, has_locals, is_supplied, lazy_type, links }
+    }
+
     pub fn part(&self, name: &PartName) -> Option<&PartInterface> {
         self.parts.binary_search_by(|part| part.name.cmp(name)).ok().map(|index| &self.parts[index])
     }
@@ -157,7 +188,7 @@ fn splits(expression: &Expression) -> bool {
 }
 
 fn varies(expression: &Expression, has_locals: bool) -> bool {
-    expression.nodes().any(|(_, node)| match node {
+    expression.computed_nodes().any(|(_, node)| match node {
         Expr::Symbol(name) => {
             matches!(name.as_str(), "count" | "each" | "self") || has_locals && name == "local"
         }

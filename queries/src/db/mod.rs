@@ -29,6 +29,7 @@ use tflive_syntax::Name;
 pub(crate) use self::fallback::{Fallback, StepBudget};
 pub(crate) use self::file_inputs::{Aspect, FileFact, FileInput};
 pub(crate) use self::inputs::*;
+pub use self::interface::Heading;
 pub(crate) use self::interface::*;
 pub(crate) use self::keys::*;
 pub(crate) use self::meter::*;

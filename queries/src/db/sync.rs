@@ -14,7 +14,8 @@ use tflive_providers::written_file;
 
 use super::{
     Assigned, Database, Db, Def, Environment, EnvironmentInput, FileInput, FolderInterface,
-    FolderInterfaceInput, FolderTable, Interface, ModuleFacts, PartInterface, ResultInput, Slot, Slots,
+    FolderInterfaceInput, FolderTable, Heading, Interface, ModuleFacts, PartInterface, ResultInput, Slot,
+    Slots,
 };
 
 /// What the inputs are copied from.
@@ -111,14 +112,16 @@ impl Loaded<'_> {
     ) -> Interface {
         let has_locals = declaration.parts.iter().any(|part| matches!(part.name, PartName::Local(_)));
         let parts = declaration.parts.iter().zip(defs);
+        let parts: Box<[_]> = parts
+            .map(|(part, def)| PartInterface::new(part.name.clone(), def, &part.definition, has_locals))
+            .collect();
         Interface {
+            heading: Heading::new(folder, &declaration.symbol, &parts),
             outline: declaration.outline.clone(),
             has_locals,
             is_supplied: results.concern(&declaration.symbol)
                 || declaration.symbol.is_managed() && !self.supplied.settings().kept.is_empty(),
-            parts: parts
-                .map(|(part, def)| PartInterface::new(part.name.clone(), def, &part.definition, has_locals))
-                .collect(),
+            parts,
             lazy_type: self.config.resource_type(folder, declaration, &self.supplied.schemas),
             links: links.map(Box::new),
         }

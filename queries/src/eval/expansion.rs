@@ -3,7 +3,7 @@
 use tflive_config::address::{InstanceKey, Key};
 use tflive_config::finding::Level;
 use tflive_config::{Formula, PartName, Symbol};
-use tflive_engine::{Halt, Marks, Step, StepKind, Type, Value, convert};
+use tflive_engine::{Entries, Halt, Marks, Step, StepKind, Type, Value, convert};
 use tflive_syntax::{Code, Name};
 
 use super::evaluator::all;
@@ -25,7 +25,7 @@ pub(crate) fn keys_of(expansion: &Value) -> Vec<InstanceKey> {
 }
 
 pub(super) fn length_of(expansion: &Value) -> usize {
-    expansion.items().map(<[_]>::len).or(expansion.entries().map(<[_]>::len)).unwrap_or(1)
+    expansion.items().map(<[_]>::len).or(expansion.entries().map(Entries::len)).unwrap_or(1)
 }
 
 /// What the steps after the name of a block pick from its instances.

@@ -36,7 +36,7 @@ fn certain_part(written: &Value) -> Value {
         Value::Map(entries) => {
             let certain = entries.iter().map(|(key, member)| (key.clone(), certain_part(member)));
             let certain: Vec<_> = certain.collect();
-            return if certain == **entries {
+            return if certain.iter().eq(entries) {
                 written.clone()
             } else {
                 Value::object(certain).with_marks(written.marks())

@@ -127,7 +127,7 @@ impl View {
         instance: &Instance,
         run: impl FnOnce(&mut Evaluator) -> Result<Value, Halt>,
     ) -> Evaluated {
-        let (db, nothing): (&dyn Db, _) = (&self.db, Interface::default());
+        let (db, nothing): (&dyn Db, _) = (&self.db, Interface::empty(&self.db, instance.slot));
         let mut evaluator =
             Evaluator::new(db, instance, instance.slot.interface(db).as_ref().unwrap_or(&nothing));
         evaluator.self_is_created = true;

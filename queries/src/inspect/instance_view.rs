@@ -67,7 +67,7 @@ impl View {
         let call = Symbol::Module(name.clone());
         let summaries =
             self.scopes_of(caller).filter_map(move |scope| self.results.get(scope.unit(&self.db, &call)));
-        Box::new(summaries.flat_map(|summary| summary.children.iter().copied()))
+        Box::new(summaries.flat_map(|summary| summary.children().iter().copied()))
     }
 
     fn stand_in(&self, module: ModuleId) -> Option<Scope> {
@@ -168,7 +168,8 @@ impl<'v> InstanceView<'v> {
         start: ExprId,
         observed: ExprId,
     ) -> Traced<'v> {
-        let (db, nothing): (&dyn Db, _) = (&self.view.db, <_>::default());
+        let (db, nothing): (&dyn Db, _) =
+            (&self.view.db, crate::db::Interface::empty(&self.view.db, self.instance.slot));
         let interface = self.instance.slot.interface(db).as_ref().unwrap_or(&nothing);
         let mut evaluator = Evaluator::new(db, &self.instance, interface);
         let (seen, outcome): (_, Result<(), Halt>) = evaluator.trace(place, formula, start, observed);

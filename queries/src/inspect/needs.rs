@@ -34,7 +34,7 @@ impl View {
             self.missing().map(|need| (need, (0, usize::MAX))).collect();
         for summary in self.results.iter() {
             for need in
-                summary.unread.iter().filter_map(|node| need_behind(db, *node, &UnknownCause::UnreadData))
+                summary.unread().iter().filter_map(|node| need_behind(db, *node, &UnknownCause::UnreadData))
             {
                 usefulness.entry(need).or_default().1 += 1;
             }

@@ -66,7 +66,7 @@ impl View {
     /// The problems of all instances outside placeholders.
     pub fn flaws(&self) -> Vec<Flaw> {
         let (db, reporter): (&dyn Db, _) = (&self.db, Reporter { db: &self.db, sources: self.sources() });
-        let troubled = self.results.all().flat_map(|summary| &summary.troubled);
+        let troubled = self.results.all().flat_map(|summary| summary.troubled());
         let of_node = |&node: &Node| {
             let instance = &node.key(db).instance;
             let scope = instance.scope.key(db);

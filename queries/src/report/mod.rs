@@ -50,7 +50,7 @@ impl Reporter<'_> {
         let mut summaries: Vec<_> =
             store.troubled.iter().filter_map(|unit| store.results.get(*unit)).collect();
         summaries.sort_by(|a, b| (a.order(), self.folder_path(a)).cmp(&(b.order(), self.folder_path(b))));
-        let troubled = || summaries.iter().flat_map(|summary| summary.troubled.iter().copied());
+        let troubled = || summaries.iter().flat_map(|summary| summary.troubled().iter().copied());
         // A missing output is found without evaluating too, and better explained there.
         let end_of =
             |finding: &Finding| finding.place.as_ref().map(|place| (place.path.clone(), place.range.end));

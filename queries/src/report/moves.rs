@@ -48,7 +48,7 @@ impl Reporter<'_> {
         match rest {
             [] => !summary.outline.broken && (is_whole || !found.is_empty()),
             _ => summary
-                .children
+                .children()
                 .get(found)
                 .unwrap_or_default()
                 .iter()

@@ -220,11 +220,11 @@ impl Cover {
             Secrecy::Likely | Secrecy::Certain => value.clone().with_marks(Marks::SENSITIVE),
             Secrecy::None if !self.has_secret() && !has_secret_name(value) => value.clone(),
             Secrecy::None => {
-                let (entries, mut position) = (value.entries(), 0);
+                let (mut entries, mut position) = (value.entries().unwrap_or_default().iter(), 0);
                 let is_secret_setting = self.by_name && is_secret_setting(value);
                 value.map_members(|member| {
-                    let step = match (entries, value) {
-                        (Some(entries), _) => Step::named(&entries[position].0),
+                    let step = match (entries.next(), value) {
+                        (Some((key, _)), _) => Step::named(key),
                         (None, Value::Set(_)) => Step::Element,
                         (None, _) => Step::Index(position),
                     };

@@ -178,8 +178,11 @@ impl<'a> Tracer<'a> {
                 .zip(0..)
                 .flat_map(|(item, index)| nest(self.flows(*item), &Step::Index(index)))
                 .collect(),
-            Expr::Object(object) => {
+            Expr::Object(object) if self.is_encoding => {
                 object.items.iter().flat_map(|item| self.item(item.key, item.value)).collect()
+            }
+            Expr::Object(object) => {
+                expression.computed_items(object).flat_map(|item| self.item(item.key, item.value)).collect()
             }
             Expr::Conditional { condition, then, otherwise } => {
                 self.inspect([*condition]);

@@ -1,9 +1,9 @@
 //! Asks for nodes on behalf of one unit, and notes what they depend on outside it.
 
 use smallvec::SmallVec;
-use tflive_config::address::InstanceKey;
+use tflive_config::address::{InstanceKey, Key};
 use tflive_config::{Mode, PartName, Symbol};
-use tflive_engine::Value;
+use tflive_engine::{LARGE, Value};
 
 use super::Dependency;
 use crate::db::{Db, Instance, Kind, Node, NodeKey, Phase, Purpose, Unit};
@@ -95,6 +95,9 @@ impl DependencyCollector {
                 }
             }
             return self.depend_on(Dependency::Keys(owner));
+        } else if owner != self.unit && self.purpose == Purpose::Editing && is_in_large_map(db, key) {
+            self.depend_on(Dependency::Members(owner));
+            self.depend_on(Dependency::Member(node));
         } else if owner != self.unit {
             self.depend_on(self.narrowest_dependency(db, key));
         }
@@ -132,6 +135,13 @@ impl DependencyCollector {
         }
         None
     }
+}
+
+/// Whether a node is a member of a local or variable that has many.
+fn is_in_large_map(db: &dyn Db, key: &NodeKey) -> bool {
+    matches!(key.path(), [Key::Name(_), ..])
+        && matches!(key.instance.slot.symbol(db), Symbol::Local(_) | Symbol::Variable(_))
+        && value(db, key.member(db, &[])).value().and_then(Value::entries).is_some_and(|it| it.len() >= LARGE)
 }
 
 /// Whether the summary of a node's own unit changes whenever the node does.

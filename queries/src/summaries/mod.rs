@@ -5,6 +5,7 @@
 
 mod check;
 mod collector;
+mod readers;
 mod results;
 mod setback;
 pub(crate) mod small_set;
@@ -19,37 +20,17 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_config::{Configuration, FolderId, ModuleId, ModuleSource};
 
+pub(crate) use self::readers::{Dependency, Readers};
 pub use self::results::{BlockSummaries, BlockSummary, InstanceValues};
 use self::setback::{Journal, Setback};
 use self::summarize::{cost, summarize};
 use self::worklist::Worklist;
-use crate::db::{Database, Db, FileInput, Loaded, Phase, ResultInput, Scope, ScopeKey, Slot, Touched, Unit};
-use crate::summaries::small_set::SmallSet;
-
-/// Something that a unit depends on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Dependency {
-    /// Its values and its interface.
-    Unit(Unit),
-    /// Which instances it has, and its interface.
-    Keys(Unit),
-    /// The arguments that a module instance is called with, and the interface of the call.
-    Arguments(Scope),
-    Interface(Slot),
-    /// Its interface and its expressions, for a declaration that is evaluated where it has no summary.
-    Text(Slot),
-    FolderInterface(FolderId),
-    File(FileInput),
-    Result(ResultInput),
-}
+use crate::db::{Database, Db, Loaded, Phase, Scope, ScopeKey, Slot, Touched, Unit};
 
 /// Fewer units than this are asked on one thread.
 const PARALLEL_UNITS: usize = 8;
 const TASKS_PER_THREAD: usize = 24;
 const MAX_UNITS_PER_TASK: usize = 256;
-
-/// The reverse index. A view shares it until the next edit.
-pub(crate) type Readers = FxHashMap<Dependency, SmallSet<Unit, 2>>;
 
 /// The summary of every unit, with the reverse index that names its readers.
 #[derive(Default)]
@@ -98,13 +79,7 @@ impl SummaryStore {
             worklist.foresee(db);
         }
         for slot in &touched.with_new_interface {
-            let units = self.units_of(db, *slot).flat_map(|unit| {
-                let children = self.results.get(unit).into_iter().flat_map(|summary| &summary.children);
-                children
-                    .copied()
-                    .map(Dependency::Arguments)
-                    .chain([Dependency::Unit(unit), Dependency::Keys(unit)])
-            });
+            let units = self.units_of(db, *slot).flat_map(|unit| Dependency::all_on(unit, &self.results));
             worklist.extend(self.readers_of(Dependency::Interface(*slot)));
             worklist.extend(units.flat_map(|unit| self.readers_of(unit)));
         }
@@ -135,37 +110,6 @@ impl SummaryStore {
     pub fn is_wasteful(&self) -> bool {
         let (live, dormant) = self.setback.as_ref().map_or((0, 0), |setback| (setback.live, setback.dormant));
         self.dead.saturating_sub(dormant) > self.live.max(live) / 4 + 1000
-    }
-
-    fn readers_of(&self, source: Dependency) -> impl Iterator<Item = Unit> {
-        self.readers.get(&source).into_iter().flat_map(SmallSet::iter)
-    }
-
-    fn wake(&self, source: Dependency, worklist: &mut Worklist) {
-        for reader in self.readers_of(source) {
-            match self.key_sources.get(&reader).is_some_and(|sources| sources.contains(&source)) {
-                true => worklist.add_partial(reader),
-                false => worklist.add(reader),
-            }
-        }
-    }
-
-    fn wake_readers(&self, old: &BlockSummary, new: &BlockSummary, worklist: &mut Worklist) {
-        let is_opaque = old.is_opaque || new.is_opaque;
-        if !is_opaque && old.has_same_values(new) {
-            return;
-        }
-        self.wake(Dependency::Unit(new.unit), worklist);
-        if is_opaque || !old.has_same_keys(new) {
-            self.wake(Dependency::Keys(new.unit), worklist);
-        }
-        let mut earlier = old.instances.iter().peekable();
-        for (instance, child) in new.instances.iter().zip(&new.children) {
-            while earlier.next_if(|it| it.key < instance.key).is_some() {}
-            if is_opaque || earlier.peek() != Some(&instance) {
-                self.wake(Dependency::Arguments(*child), worklist);
-            }
-        }
     }
 
     fn units_of(&self, db: &dyn Db, slot: Slot) -> impl Iterator<Item = Unit> {
@@ -246,7 +190,7 @@ impl SummaryStore {
         self.reindex(unit, old, new);
         // If the unit was added or removed, an interface or a call has changed, which has queued its readers already.
         if let Some((old, new)) = old.zip(new) {
-            self.wake_readers(old, new, worklist);
+            self.wake_readers(db, old, new, worklist);
         }
         if let Some(journal) = &mut self.journal {
             journal.units.push(unit);
@@ -254,7 +198,7 @@ impl SummaryStore {
                 journal.note_failure(unit);
             }
         }
-        let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.children));
+        let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| summary.children()));
         self.replace_scopes(db, old, new, worklist);
     }
 
@@ -263,7 +207,7 @@ impl SummaryStore {
             [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.sources));
         if old_sources != new_sources {
             let index = Arc::get_mut(&mut self.readers).expect("no view outlives its revision");
-            for source in old_sources {
+            for source in old_sources.iter().filter(|source| source.is_indexed()) {
                 if let Entry::Occupied(mut readers) = index.entry(*source) {
                     readers.get_mut().remove(unit);
                     if readers.get().is_empty() {
@@ -271,21 +215,19 @@ impl SummaryStore {
                     }
                 }
             }
-            for source in new_sources {
+            for source in new_sources.iter().filter(|source| source.is_indexed()) {
                 index.entry(*source).or_default().insert(unit);
             }
         }
         match new.filter(|summary| summary.key_sources > 0) {
-            Some(new) => {
-                drop(self.key_sources.insert(
-                    unit,
-                    new_sources[new_sources.len() - new.key_sources..].iter().copied().collect(),
-                ))
-            }
+            Some(new) => drop(self.key_sources.insert(
+                unit,
+                new_sources[new_sources.len() - new.key_sources as usize..].iter().copied().collect(),
+            )),
             None if old.is_some_and(|old| old.key_sources > 0) => drop(self.key_sources.remove(&unit)),
             None => {}
         }
-        if new.is_some_and(|summary| !summary.troubled.is_empty()) {
+        if new.is_some_and(|summary| !summary.troubled().is_empty()) {
             self.troubled.insert(unit);
         } else if old.is_some() {
             self.troubled.remove(&unit);

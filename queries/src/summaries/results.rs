@@ -1,37 +1,35 @@
 //! The values of one revision. They hold nothing of the database, so they outlive it.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use im::ordmap::DiffItem;
 use rayon::prelude::*;
 use salsa::plumbing::AsId;
 use tflive_config::address::{InstanceKey, ModuleAddress};
-use tflive_config::{FolderId, Outline, Package, PartName, Symbol};
+use tflive_config::{Outline, Package, PartName, Symbol};
 use tflive_engine::Value;
 use tflive_providers::{ResourceType, UnknownTypes};
 use tflive_syntax::Name;
 
 use super::Dependency;
-use crate::db::{Node, Phase, Scope, Unit};
+use crate::db::{Heading, Node, Phase, Scope, Unit};
 use crate::eval::{Surroundings, visit_attributes};
 
 /// One declaration in one module instance, with the values of all its instances.
 #[derive(Debug)]
 pub struct BlockSummary {
     pub module: ModuleAddress,
-    pub folder: FolderId,
-    pub symbol: Symbol,
+    pub(crate) heading: Arc<Heading>,
     pub outline: Arc<Outline>,
     /// Absent too if there is no instance.
     pub resource_type: Option<Arc<dyn ResourceType>>,
-    /// What each instance has a value for, sorted. Empty if there is no instance.
-    pub parts: Box<[PartName]>,
+
     /// Sorted by key.
     pub instances: Box<[InstanceValues]>,
     /// Its `count`, `for_each` or `enabled`, unless that is absent or failed.
     pub repetition: Option<Value>,
-    /// Which of the three that is.
-    pub repeats_by: Option<PartName>,
+
     /// Of a module call.
     pub package: Option<Box<Package>>,
     /// It is a module call whose module has to be downloaded.
@@ -44,14 +42,32 @@ pub struct BlockSummary {
     pub(crate) phase: Phase,
     /// Its values do not tell all that others can read from it, so it always counts as changed.
     pub(crate) is_opaque: bool,
-    /// The nodes with problems or poison.
-    pub(crate) troubled: Box<[Node]>,
-    /// The results that it reads of data sources that nothing has supplied.
-    pub(crate) unread: Box<[Node]>,
     pub(crate) sources: Box<[Dependency]>,
     /// How many of the last sources only its `count` or `for_each` reads. Zero unless its instances can be asked apart.
-    pub(crate) key_sources: usize,
-    pub(crate) children: Box<[Scope]>,
+    pub(crate) key_sources: u32,
+    pub(super) leads: Option<Box<Leads>>,
+}
+
+/// Where a summary leads. Most lead nowhere, and there is one for each declaration in each module instance.
+#[derive(Debug)]
+pub(super) struct Leads {
+    pub troubled: Box<[Node]>,
+    pub unread: Box<[Node]>,
+    pub children: Box<[Scope]>,
+}
+
+impl Leads {
+    pub fn unless_empty(self) -> Option<Box<Self>> {
+        (self.troubled.len() + self.unread.len() + self.children.len() > 0).then(|| Box::new(self))
+    }
+}
+
+impl Deref for BlockSummary {
+    type Target = Heading;
+
+    fn deref(&self) -> &Heading {
+        &self.heading
+    }
 }
 
 /// The values of one instance in a summary.
@@ -67,6 +83,21 @@ pub struct InstanceValues {
 }
 
 impl BlockSummary {
+    /// The nodes with problems or poison.
+    pub(crate) fn troubled(&self) -> &[Node] {
+        self.leads.as_ref().map_or(&[], |leads| &leads.troubled)
+    }
+
+    /// The results that it reads of data sources that nothing has supplied.
+    pub(crate) fn unread(&self) -> &[Node] {
+        self.leads.as_ref().map_or(&[], |leads| &leads.unread)
+    }
+
+    /// The module instance of each instance of a call.
+    pub(crate) fn children(&self) -> &[Scope] {
+        self.leads.as_ref().map_or(&[], |leads| &leads.children)
+    }
+
     pub fn address(&self, instance: &InstanceValues) -> String {
         self.module.instance(&self.symbol, &instance.key)
     }
@@ -137,7 +168,7 @@ impl BlockSummary {
             |(part, value): (&PartName, Option<&Value>)| value.is_none() && *part != PartName::Conditions;
         self.expansion_failed
             || self.outline.broken
-            || is_call && !self.is_uninstalled && self.children.len() < self.instances.len()
+            || is_call && !self.is_uninstalled && self.children().len() < self.instances.len()
             || self.instances.iter().any(|instance| self.parts(instance).any(is_lost))
     }
 
@@ -149,8 +180,9 @@ impl BlockSummary {
     }
 
     pub fn has_same_values(&self, other: &Self) -> bool {
-        (&self.repetition, self.expansion_failed, &self.parts, &self.instances)
-            == (&other.repetition, other.expansion_failed, &other.parts, &other.instances)
+        (&self.repetition, self.expansion_failed, &self.instances)
+            == (&other.repetition, other.expansion_failed, &other.instances)
+            && (self.instances.is_empty() || self.parts == other.parts)
     }
 
     pub(super) fn has_same_keys(&self, other: &Self) -> bool {

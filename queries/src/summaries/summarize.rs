@@ -13,6 +13,7 @@ use tflive_engine::Value;
 use tflive_syntax::{Code, Name};
 
 use super::collector::DependencyCollector;
+use super::results::Leads;
 use super::{BlockSummary, Dependency, InstanceValues};
 use crate::db::{
     Database, Db, Instance, Interface, Kind, Node, PartInterface, Phase, Purpose, STEPS_PER_UNIT, Unit,
@@ -59,11 +60,7 @@ pub(super) fn summarize(
     let expansion_failed = keys.is_none();
     let keys = keys.unwrap_or_default();
     let parts = &interface.parts[usize::from(interface.repetition().is_some())..];
-    let unwritten_value =
-        (is_variable && interface.part(&PartName::Value).is_none()).then_some(PartName::Value);
-    let names = unwritten_value.into_iter().chain(parts.iter().map(|part| part.name.clone()));
-    let names: Box<[_]> = if keys.is_empty() { Box::default() } else { names.collect() };
-    db.tables().meter.charge(cost(keys.len(), names.len()));
+    db.tables().meter.charge(cost(keys.len(), interface.heading.parts.len()));
     let asks_apart = keys.len() >= INSTANCES_ASKED_APART
         && !interface.outline.provisions_peers
         && db.tables().purpose == Purpose::Editing;
@@ -73,7 +70,7 @@ pub(super) fn summarize(
     } else if let Some(earlier) = earlier.filter(|earlier| earlier.key_sources > 0 && !keys.is_empty()) {
         collector
             .sources
-            .extend(earlier.sources[..earlier.sources.len() - earlier.key_sources].iter().copied());
+            .extend(earlier.sources[..earlier.sources.len() - earlier.key_sources as usize].iter().copied());
         let kept = kept_instances(earlier, repetition.as_ref(), &keys);
         let changed: Vec<_> =
             keys.iter().zip(&kept).filter(|(_, kept)| kept.is_none()).map(|(key, _)| key.clone()).collect();
@@ -121,16 +118,19 @@ pub(super) fn summarize(
     // Nothing records which instance has brought a problem or unread data.
     let is_plain = !is_opaque && collector.troubled.is_empty() && collector.unread.is_empty();
     let calls = keys.into_iter().filter(|_| matches!(symbol, Symbol::Module(_)));
+    let leads = Leads {
+        troubled: collector.troubled.into(),
+        unread: collector.unread.iter().collect(),
+        children: calls.filter_map(|key| child_scope(db, unit.instance(key), interface)).collect(),
+    };
     Some(Arc::new(BlockSummary {
         module: module.clone(),
-        folder: scope.folder,
-        symbol: symbol.clone(),
+        heading: interface.heading.clone(),
         outline: interface.outline.clone(),
         resource_type,
-        parts: names,
         instances: instances.into(),
         repetition,
-        repeats_by: interface.repetition().map(|part| part.name.clone()),
+
         package: link.filter(|link| link.child.is_some()).map(|link| Box::new(link.package.clone())),
         is_uninstalled: link.is_some_and(|link| matches!(link.child, Some((_, ModuleSource::NotInstalled)))),
         is_import_target: link.is_some_and(|link| !link.imports.is_empty()),
@@ -138,11 +138,9 @@ pub(super) fn summarize(
         unit,
         phase: scope.phase,
         is_opaque,
-        troubled: collector.troubled.into(),
-        unread: collector.unread.iter().collect(),
-        key_sources: if is_plain { sources.len() - own_sources } else { 0 },
+        key_sources: if is_plain { (sources.len() - own_sources) as u32 } else { 0 },
         sources: sources.into(),
-        children: calls.filter_map(|key| child_scope(db, unit.instance(key), interface)).collect(),
+        leads: leads.unless_empty(),
     }))
 }
 
@@ -154,17 +152,16 @@ fn kept_instances<'a>(
 ) -> Vec<Option<&'a InstanceValues>> {
     let [old, new] =
         [earlier.repetition.as_ref(), repetition].map(|it| it.filter(|_| !earlier.symbol.is_import()));
-    let mut instances = earlier.instances.iter().enumerate().peekable();
-    let kept = |(position, key): (usize, &InstanceKey)| {
-        while instances.next_if(|(_, it)| it.key < *key).is_some() {}
-        let (before, instance) = instances.next_if(|(_, it)| it.key == *key)?;
-        let is_same = match (old?.entries(), new?.entries()) {
-            (Some(old), Some(new)) => old[before].1 == new[position].1,
-            (old, new) => old.is_none() && new.is_none(),
-        };
-        is_same.then_some(instance)
+    let [mut old_values, mut new_values] =
+        [old, new].map(|it| it.and_then(Value::entries).unwrap_or_default().iter().map(|(_, value)| value));
+    let mut instances = earlier.instances.iter().map(|instance| (instance, old_values.next())).peekable();
+    let kept = |key: &InstanceKey| {
+        let value = new_values.next();
+        while instances.next_if(|(it, _)| it.key < *key).is_some() {}
+        let (instance, earlier_value) = instances.next_if(|(it, _)| it.key == *key)?;
+        (old.is_some() && new.is_some() && earlier_value == value).then_some(instance)
     };
-    keys.iter().enumerate().map(kept).collect()
+    keys.iter().map(kept).collect()
 }
 
 /// The steps charged for a summary.

@@ -79,7 +79,7 @@ fn string(parser: &mut Parser, text: &Text, strings: Strings) -> Result<ExprId> 
         error
     })?;
     if strings == Strings::Template {
-        parser.arena.ranges[root.index()] = (text.range.start as u32, text.range.end as u32);
+        parser.arena.set_range(root, text.range.clone());
     }
     Ok(root)
 }

@@ -69,7 +69,7 @@ impl Checker<'_> {
     pub(super) fn provider_functions(&mut self, schemas: &Schemas) {
         let parts = self.declaration.parts.iter().filter(|_| schemas.has_files());
         for Nested { part, formula, .. } in parts.flat_map(Part::formulas) {
-            for (id, node) in formula.expression.nodes() {
+            for (id, node) in formula.expression.computed_nodes() {
                 let Expr::Call(call) = node else { continue };
                 let Some((provider, name)) =
                     call.name.strip_prefix("provider::").and_then(|it| it.split_once("::"))

@@ -111,6 +111,11 @@ impl<'a> Walker<'a, '_> {
                 }
                 self.bound.truncate(depth);
             }
+            Expr::Object(object) => {
+                text.expression
+                    .computed_items(object)
+                    .for_each(|item| each(&[item.key, item.value], guarded));
+            }
             Expr::Invalid | Expr::Null | Expr::Bool(_) | Expr::Int(_) | Expr::Number(_) => {}
             Expr::String(_) | Expr::SplatItem => {}
             other => other.children().for_each(|child| self.expression(text, child, guarded)),

@@ -58,8 +58,8 @@ fn not_a_map(args: &[Value]) -> Outcome {
     if args[0].may_be_block() { Ok(Value::unwritten()) } else { Err(expected(MAP_OR_OBJECT, args, 0)) }
 }
 
-fn names<T>(entries: &[(Name, T)]) -> impl Iterator<Item = Value> {
-    entries.iter().map(|(name, _)| Value::String(name.clone()))
+fn names<'a, T: 'a>(entries: impl IntoIterator<Item = &'a (Name, T)>) -> impl Iterator<Item = Value> {
+    entries.into_iter().map(|(name, _)| Value::String(name.clone()))
 }
 
 fn keys(call: &mut Call) -> Outcome {
@@ -68,7 +68,7 @@ fn keys(call: &mut Call) -> Outcome {
         Value::Object(entries) => Value::tuple(names(entries)),
         other => match other.ty() {
             Type::Map(_) => Value::unknown(STRINGS.ty()),
-            Type::Object(attributes) => Value::tuple(names(&attributes)),
+            Type::Object(attributes) => Value::tuple(names(&*attributes)),
             _ => not_a_map(call.args)?,
         },
     };
@@ -142,14 +142,14 @@ fn lookup_type(args: &[Value]) -> Outcome<Type> {
         }
         (Type::Object(attributes), Some(key)) => (ty.attribute(key).cloned())
             .or_else(|| default.map(Value::ty))
-            .ok_or_else(|| no_such_key(key, attributes)),
+            .ok_or_else(|| no_such_key(key, &**attributes)),
         (Type::Object(_), None) => Ok(Type::Dynamic),
         _ => not_a_map(args).map(|unknown| unknown.ty()),
     }
 }
 
-fn no_such_key<T>(key: &str, entries: &[(Name, T)]) -> CallError {
-    let near = closest(key, entries.iter().map(|(name, _)| name.as_str()));
+fn no_such_key<'a, T: 'a>(key: &str, entries: impl IntoIterator<Item = &'a (Name, T)>) -> CallError {
+    let near = closest(key, entries.into_iter().map(|(name, _)| name.as_str()));
     let hint = near.map(|near| format!(" (did you mean {}?)", quote(near))).unwrap_or_default();
     CallError::argument(1, format!("there is no key {}{hint}, and no default", quote(key)))
 }

@@ -3,7 +3,8 @@
 use tflive_syntax::Name;
 
 use super::{Builtin, Call, CallError, MAP_OR_OBJECT, Outcome, Param, Returns, check_weight, expected};
-use crate::{Marks, Type, Value};
+use crate::memo::LARGE;
+use crate::{Entries, Marks, Memo, Type, Value};
 
 pub(super) const ALL: &[Builtin] = &[Builtin::new(
     "merge",
@@ -91,8 +92,13 @@ fn merge(call: &mut Call) -> Outcome {
         return Ok(only.clone().with_marks(marks));
     }
 
-    let length = args.iter().filter_map(Value::entries).map(<[_]>::len).sum();
+    let length = args.iter().filter_map(Value::entries).map(Entries::len).sum();
     check_weight(length)?;
+    if length > LARGE
+        && let Some(extended) = call.host.memo().and_then(|memo| over_shared_base(args, element, memo))
+    {
+        return Ok(extended.with_marks(marks));
+    }
     let mut entries: Vec<(Name, Value)> = Vec::with_capacity(length);
     let mut hidden = None;
     for (index, argument) in given() {
@@ -100,7 +106,7 @@ fn merge(call: &mut Call) -> Outcome {
             hidden = Some(entries.len());
         }
         match argument.entries() {
-            Some(more) => entries.extend_from_slice(more),
+            Some(more) => entries.extend(more.iter().cloned()),
             None if argument.may_be_block() => return Ok(Value::unwritten().with_marks(marks)),
             None => entries
                 .extend(unchecked_entries(argument).ok_or_else(|| expected(MAP_OR_OBJECT, args, index))?),
@@ -118,6 +124,35 @@ fn merge(call: &mut Call) -> Outcome {
         (None, None) => Value::object(entries),
     };
     Ok(merged.with_marks(marks))
+}
+
+/// Joins the large arguments once for all who pass them, and adds the members of the small ones without a copy.
+fn over_shared_base(args: &[Value], element: Option<&Type>, memo: &Memo) -> Option<Value> {
+    static BASE: u8 = 0;
+    let (mut large, mut added) = (Vec::new(), Vec::new());
+    for argument in args.iter().map(Value::unmarked).filter(|argument| !argument.is_null()) {
+        let (Value::Map(entries) | Value::Object(entries)) = argument else { return None };
+        match argument.layers() {
+            Some((base, own)) if own.len() < LARGE => {
+                large.push(base);
+                added.extend_from_slice(own);
+            }
+            _ if entries.len() >= LARGE => large.push(argument.clone()),
+            _ => added.extend(entries.iter().cloned()),
+        }
+    }
+    let join = || {
+        let entries = large.iter().filter_map(Value::entries).flatten().cloned();
+        match element {
+            Some(element) => Value::map(element.clone(), entries),
+            None => Value::object(entries),
+        }
+    };
+    match (&large[..], element) {
+        ([], _) => None,
+        ([only @ Value::Map(_)], Some(_)) | ([only @ Value::Object(_)], None) => only.extended(added),
+        _ => memo.once(&BASE, large.iter().cloned().chain([element.is_some().into()]), join).extended(added),
+    }
 }
 
 /// What Terraform makes of a sequence that escaped the check: it passes if its keys are all strings.

@@ -44,7 +44,7 @@ impl Writer {
                 }
                 self.text("]", -1);
             }
-            (_, _, Some([])) => self.text("{}", 0),
+            (_, _, Some(entries)) if entries.is_empty() => self.text("{}", 0),
             (_, _, Some(entries)) => {
                 self.text("{", 1);
                 self.end_line();

@@ -51,7 +51,7 @@ impl Emitter {
             (Value::Number(number), ..) => self.ascii(&number.to_string()),
             (Value::Bool(flag), ..) => self.ascii(if *flag { "true" } else { "false" }),
             (_, Some([]), _) => self.ascii("[]"),
-            (_, _, Some([])) => self.ascii("{}"),
+            (_, _, Some(entries)) if entries.is_empty() => self.ascii("{}"),
             (_, Some(items), _) => {
                 for (index, item) in items.iter().enumerate() {
                     if index > 0 {
@@ -87,7 +87,8 @@ impl Emitter {
         self.ascii(":");
         let members_at = if value.items().is_some() { indent } else { inner };
         match (value.items(), value.entries()) {
-            (Some([_, ..]), _) | (_, Some([_, ..])) => self.line(members_at),
+            (Some([_, ..]), _) => self.line(members_at),
+            (_, Some(entries)) if !entries.is_empty() => self.line(members_at),
             _ => self.ascii(" "),
         }
         self.node(value, members_at, inner)

@@ -165,7 +165,7 @@ impl Reader<'_, '_> {
                 for mapping in mappings {
                     let merged = mapping.entries().ok_or_else(|| invalid(at, "`<<` takes one mapping"))?;
                     self.call.spend(4 * merged.len())?;
-                    entries.extend_from_slice(merged);
+                    entries.extend(merged.iter().cloned());
                 }
             } else {
                 entries.push((key, value));

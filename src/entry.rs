@@ -78,9 +78,9 @@ pub(crate) fn kind_of(symbol: &Symbol) -> Option<EntryKind> {
 
 /// What any of the secrets hide of a part.
 pub(crate) fn cover(secrets: &[Secrets], block: &BlockSummary, part: &PartName) -> Cover {
-    secrets
-        .iter()
-        .fold(Cover::default(), |all, secrets| all.or(&secrets.cover(&block.module, &block.symbol, part)))
+    let distinct = secrets.chunk_by(Secrets::is_shared_with).map(|same| &same[0]);
+    let covers = distinct.map(|secrets| secrets.cover(&block.module, &block.symbol, part));
+    covers.reduce(|all, cover| all.or(&cover)).unwrap_or_default()
 }
 
 /// As [`Entry::members`], with nothing hidden.
@@ -88,18 +88,27 @@ pub(crate) fn unhidden_members(
     summary: &BlockSummary,
     instance: &InstanceValues,
 ) -> Vec<(Name, Option<tflive_engine::Value>)> {
-    let locals = summary.parts(instance).filter_map(|(part, value)| match part {
-        PartName::Local(name) => Some((format!("local.{name}").into(), value.cloned())),
-        _ => None,
-    });
+    let parts = |is_wanted: fn(&PartName) -> bool| {
+        let wanted = summary.parts(instance).filter(move |(part, _)| is_wanted(part));
+        wanted.filter_map(|(part, value)| Some((member_name(part)?, value.cloned())))
+    };
     let attributes = summary.attributes(instance).into_iter().map(|(name, value)| {
         let has_failed = summary.part(instance, &PartName::Argument(name.clone())) == Some(None);
         (name, (!has_failed).then_some(value))
     });
-    let provisioning = [("connection", PartName::Connection), ("provisioner", PartName::Provisioners)]
-        .into_iter()
-        .filter_map(|(name, part)| Some((name.into(), summary.part(instance, &part)?.cloned())));
-    locals.chain(attributes).chain(provisioning).collect()
+    let provisioning = parts(|part| matches!(part, PartName::Connection | PartName::Provisioners));
+    parts(|part| matches!(part, PartName::Local(_))).chain(attributes).chain(provisioning).collect()
+}
+
+/// The name of a part among those members.
+pub(crate) fn member_name(part: &PartName) -> Option<Name> {
+    match part {
+        PartName::Argument(name) => Some(name.clone()),
+        PartName::Local(name) => Some(format!("local.{name}").into()),
+        PartName::Connection => Some("connection".into()),
+        PartName::Provisioners => Some("provisioner".into()),
+        _ => None,
+    }
 }
 
 /// What to hide of one such member, given what to hide of all attributes.

@@ -51,7 +51,10 @@ fn add_body<'a>(file: &File, body: &'a Body, facts: &mut Vec<Fact<'a>>) {
         match item {
             Item::Attribute(attribute) => {
                 facts.extend([Fact::Text(&attribute.name.text), range(file, attribute.name.span)]);
-                facts.push(Fact::Expression(&attribute.expression));
+                // The ids in a large object depend on earlier edits.
+                facts.extend(
+                    (!attribute.expression.is_paged()).then_some(Fact::Expression(&attribute.expression)),
+                );
                 facts.extend(attribute.expression.nodes().map(|(id, _)| range(file, attribute.map.span(id))));
             }
             Item::Block(block) => {

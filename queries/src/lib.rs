@@ -16,5 +16,5 @@ pub use eval::{MAX_INSTANCES, UnknownCause};
 pub use inspect::{Flaw, InstanceView, Judged, Need, NoAnswer, Traced, explain, without_quotations};
 pub use secrets::{Cover, Secrets};
 pub use session::{Cancelled, RevisionReader, Session, Work};
-pub use summaries::{BlockSummaries, BlockSummary, InstanceValues};
+pub use summaries::{BlockSummaries, BlockSummary, InstanceValues, Instances};
 pub use view::View;

@@ -79,25 +79,38 @@ impl View {
 
     /// The blocks that may mean something else once the results of these have changed, at any distance.
     pub fn downstream<'a>(
-        &self,
+        &'a self,
         blocks: impl IntoIterator<Item = &'a BlockSummary>,
-    ) -> Vec<&Arc<BlockSummary>> {
-        let mut pending: Vec<_> = blocks.into_iter().map(|block| block.unit).collect();
-        let (mut seen, mut found) = (FxHashSet::from_iter(pending.iter().copied()), Vec::new());
-        while let Some(unit) = pending.pop() {
-            let sources = Dependency::all_on(unit, &self.results);
+    ) -> Vec<&'a Arc<BlockSummary>> {
+        let mut pending = Vec::from_iter(blocks);
+        let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+        while let Some(block) = pending.pop() {
+            let sources = Dependency::all_on(block.unit, Some(block));
             let readers =
                 sources.filter_map(|source| self.readers.get(&source)).flat_map(|readers| readers.iter());
             for reader in
                 readers.filter(|reader| seen.insert(*reader)).filter_map(|unit| self.results.get(unit))
             {
                 if reader.phase != Phase::Check && reader.follows_results() {
-                    pending.push(reader.unit);
+                    pending.push(reader);
                     found.push(reader);
                 }
             }
         }
         found
+    }
+
+    pub fn is_read(&self, block: &BlockSummary) -> bool {
+        Dependency::all_on(block.unit, Some(block)).any(|source| self.readers.contains_key(&source))
+    }
+
+    /// The blocks that read one, and may have it among their `replace_triggered_by`.
+    pub fn triggered_by(&self, block: &BlockSummary) -> impl Iterator<Item = &Arc<BlockSummary>> {
+        let readers =
+            self.readers.get(&Dependency::Unit(block.unit)).into_iter().flat_map(|readers| readers.iter());
+        readers
+            .filter_map(|unit| self.results.get(unit))
+            .filter(|it| it.phase != Phase::Check && it.has_triggers())
     }
 
     /// Every file and folder that was looked at or for.

@@ -42,6 +42,36 @@ const ROWS: &[&str] = &[
     "locals {\n  edited = local.half\n  suffix = \"\"\n}\n",
 ];
 
+/// Readers of a map that is written out, and is long enough to be parsed, built and summarized in parts.
+const TABLE: [(&str, &str); 2] = [
+    ("table.tf", include_str!("table.tf")),
+    (
+        "entry/main.tf",
+        r#"variable "name" {}
+variable "table" { type = map(object({ note = string, tier = optional(string, "web") })) }
+variable "extended" { type = map(object({ note = string })) }
+output "own" { value = try(var.table[var.name], "none") }
+output "renamed" { value = [{ for key, row in var.extended : "<${key}>" => row.note }["<${var.name}>"]] }
+"#,
+    ),
+];
+const TABLE_LENGTH: usize = 270;
+
+const MEMBERS: &[&str] = &[
+    "KEY = { note = \"¤\" }\n",
+    "KEY = { note = \"¤\" }\n",
+    "KEY = { note = \"¤\" }\n",
+    "KEY = { note = \"¤\" }\n",
+    "KEY = { note = 1, tier = \"¤\" }\n",
+    "KEY = { note = \"¤\" }\nadded = { note = \"¤\" }\n",
+    "KEY = { note = local.s }\n",
+    "KEY = { note = terraform_data.one.id }\n",
+    "KEY = { note = sensitive(\"¤\") }\n",
+    "KEY = { note = [] }\n",
+    "KEY = { note = \n",
+    "\n",
+];
+
 const STATES: &[&str] = &[
     r#"{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "one", "instances": [{"attributes": {"id": "¤"}}]}]}"#,
     r#"{"version": 4, "resources": [{"mode": "managed", "type": "terraform_data", "name": "counted", "instances": [{"index_key": 0, "attributes": {"id": "¤"}}]},
@@ -88,6 +118,13 @@ impl Workspace {
                 .filter(|_| seed.is_multiple_of(3))
                 .map(|(name, text)| (*name, vec![(0, text.to_string())])),
         );
+        if seed % 6 == 1 {
+            files.extend(TABLE.map(|(name, text)| (name, vec![(0, text.to_owned())])));
+            let members = (0..TABLE_LENGTH).map(|number| format!("t{number} = {{ note = \"a\" }}\n"));
+            let lines =
+                ["locals {\ntable = {\n".to_owned()].into_iter().chain(members).chain(["}\n}\n".to_owned()]);
+            files.insert("members.tf", lines.enumerate().collect());
+        }
         let supplied = Options::new().mocks("data.tfmock.hcl").state("state.json");
         Self { generator, files, options: if seed.is_multiple_of(2) { Options::new() } else { supplied } }
     }
@@ -155,6 +192,7 @@ impl Workspace {
             (12..26, _) => return self.change_input(edit),
             (26..29, _) => return self.change_options(edit),
             (29..70, _) if self.files.contains_key("large.tf") => return self.change_row(edit),
+            (29..90, _) if self.files.contains_key("members.tf") => return self.change_member(edit),
             (_, Some(at)) => self.files.get_mut(file).unwrap()[at].1 = block,
             (_, None) => self.files.get_mut(file).unwrap().push((which, block)),
         }
@@ -215,6 +253,21 @@ impl Workspace {
         let text = self.generator.fill(forms, 0);
         self.files.insert(file, vec![(0, text)]);
         self.write(edit, file)
+    }
+
+    /// Most edits leave no other member odd, since a map with a mistake is not evaluated in parts.
+    fn change_member(&mut self, edit: Edit) -> Edit {
+        let lines = self.files.get_mut("members.tf").unwrap();
+        let (edited, mends) =
+            (self.generator.0.choice([0, 1, 150, 269]).unwrap(), self.generator.0.usize(..4) > 0);
+        for number in [0, 1, 150, 269] {
+            let line = &mut lines[number + 1].1;
+            if number == edited || mends && !line.ends_with("\" }\n") {
+                let forms = if number == edited { MEMBERS } else { &MEMBERS[..1] };
+                *line = self.generator.fill(forms, 0).replace("KEY", &format!("t{number}"));
+            }
+        }
+        self.write(edit, "members.tf")
     }
 
     fn change_options(&mut self, edit: Edit) -> Edit {

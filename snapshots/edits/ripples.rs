@@ -267,3 +267,69 @@ fn a_module_source_follows_the_workspace_in_opentofu() {
     live.replace("\"dev\"", "\"prod\"");
     assert_eq!(live.show("module.env.size"), "9");
 }
+
+#[test]
+fn one_member_of_a_large_map_reaches_one_instance_and_one_reader() {
+    let members: String = (0..600).map(|number| format!("k{number} = \"v{number}\"\n")).collect();
+    let mut live = Live::new(&format!(
+        r#"locals {{
+  m = {{
+{members}}}
+}}
+resource "terraform_data" "each" {{
+  for_each = local.m
+  input    = each.value
+}}
+module "reader" {{
+  source   = "./reader"
+  for_each = toset(["k1", "k2", "k3"])
+  name     = each.key
+  m        = local.m
+}}
+# file: reader/main.tf
+variable "name" {{}}
+variable "m" {{ type = map(string) }}
+output "own" {{ value = var.m[var.name] }}
+"#
+    ));
+    let before = live.project.snapshot();
+    let executed = live.replace("\"v2\"", "\"edited\"");
+    let reached: Vec<_> =
+        executed.iter().filter(|it| it.contains("each[") || it.contains("output")).collect();
+    assert_eq!(
+        reached,
+        [
+            "module.reader[\"k2\"].output.own",
+            "terraform_data.each[\"k2\"].each.value",
+            "terraform_data.each[\"k2\"].input"
+        ]
+    );
+    assert!(!executed.iter().any(|it| it.contains("k1") && it.contains("m.k1")), "{executed:?}");
+    let changes = live.project.snapshot().changes_since(&before);
+    let addresses: Vec<_> = changes.values().iter().map(|change| change.address()).collect();
+    assert_eq!(addresses, ["local.m.k2", "terraform_data.each[\"k2\"].input"]);
+}
+
+#[test]
+fn a_replacement_reaches_its_readers_among_thousands_of_changes() {
+    let mut live = Live::new(
+        r#"locals { tag = "old" }
+resource "terraform_data" "source" {
+  count            = 1500
+  input            = local.tag
+  triggers_replace = count.index == 1400 ? local.tag : "same"
+}
+resource "terraform_data" "reader" {
+  count = 1500
+  input = terraform_data.source[count.index].id
+}
+"#,
+    );
+    let before = live.project.snapshot();
+    live.replace("old", "new");
+    let changes = live.project.snapshot().changes_since(&before);
+    let of_readers: Vec<_> =
+        changes.values().iter().map(|it| it.address()).filter(|it| it.contains("reader")).collect();
+    assert_eq!(of_readers, ["terraform_data.reader[1400].input"]);
+    assert_eq!((changes.totals().change, changes.totals().replace), (1500, 1));
+}

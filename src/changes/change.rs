@@ -79,6 +79,22 @@ pub struct Totals {
     pub not_compared: usize,
 }
 
+impl Totals {
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            add: self.add + other.add,
+            change: self.change + other.change,
+            moves: self.moves + other.moves,
+            replace: self.replace + other.replace,
+            destroy: self.destroy + other.destroy,
+            import: self.import + other.import,
+            forget: self.forget + other.forget,
+            may_replace: self.may_replace + other.may_replace,
+            not_compared: self.not_compared + other.not_compared,
+        }
+    }
+}
+
 /// An instance that has another address, but no `moved` block to say so.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
@@ -92,7 +108,8 @@ pub struct Move {
 impl Change {
     /// With no values yet.
     pub(super) fn new(owner: &str, path: &[Key], action: Action) -> Self {
-        let mut address = owner.to_owned();
+        let mut address = String::with_capacity(owner.len() + 12 * path.len());
+        address.push_str(owner);
         path.iter().for_each(|key| _ = write!(address, "{key}"));
         Self {
             address,

@@ -1,17 +1,19 @@
 //! The state of one comparison: its matches, and what has been worked out about them so far.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
+use std::ops::Deref;
 use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use tflive_config::address::{InstanceKey, ModuleAddress, without_last_key};
 use tflive_config::{PartName, Symbol};
-use tflive_engine::Term;
+
 use tflive_queries::{BlockSummary, Cover};
 use tflive_syntax::Name;
 
 use super::matching::{Match, Object, matches};
-use super::meaning::{Lens, Meaning};
+use super::meaning::{Lens, Meaning, Meanings};
 use super::pairs::Pairs;
 use super::verdict::Verdict;
 use crate::Snapshot;
@@ -24,21 +26,36 @@ pub(super) enum Side {
     New,
 }
 
-pub(super) struct Comparison<'a> {
+/// What all threads of one comparison share.
+pub(super) struct Matching<'a> {
     pub snapshots: [&'a Snapshot; 2],
     pairs: &'a Pairs,
     pub matches: Vec<Match<'a>>,
-    /// For each match: whether work on its verdict has begun, and the verdict.
-    pub verdicts: Vec<(std::cell::Cell<bool>, OnceCell<Verdict>)>,
-    /// By the identity of a term, which is kept alive beside it.
-    pub meanings: RefCell<FxHashMap<(usize, Lens), (Term, Meaning)>>,
+    /// One for each match.
+    pub verdicts: Arc<[OnceLock<Verdict>]>,
+    by_address: OnceLock<FxHashMap<String, [Option<u32>; 2]>>,
+    by_block: OnceLock<FxHashMap<(&'a ModuleAddress, &'a Symbol), Vec<usize>>>,
+    directories: [OnceLock<Directory<'a>>; 2],
+}
+
+/// One thread's part in a comparison.
+pub(super) struct Comparison<'a> {
+    matching: &'a Matching<'a>,
+    /// The matches whose verdicts it is in the middle of.
+    pub judging: RefCell<FxHashSet<usize>>,
+    pub meanings: RefCell<Meanings>,
     /// Of the objects that are told by their arguments.
     pub contents: RefCell<FxHashMap<(String, Lens), Meaning>>,
     /// Those of the members of the block that was compared last.
     covers: RefCell<([usize; 2], Covers)>,
-    by_address: OnceCell<[FxHashMap<String, usize>; 2]>,
-    by_block: OnceCell<FxHashMap<(&'a ModuleAddress, &'a Symbol), Vec<usize>>>,
-    directories: [OnceCell<Directory<'a>>; 2],
+}
+
+impl<'a> Deref for Comparison<'a> {
+    type Target = Matching<'a>;
+
+    fn deref(&self) -> &Matching<'a> {
+        self.matching
+    }
 }
 
 type Covers = FxHashMap<Name, Rc<Cover>>;
@@ -57,61 +74,70 @@ pub(super) struct Directory<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(pairs: &'a Pairs, earlier: &'a Snapshot, later: &'a Snapshot) -> Self {
-        let matches = matches(pairs, earlier, later);
-        let (meanings, contents, covers, by_address, by_block, directories) = Default::default();
-        let verdicts = matches.iter().map(|_| Default::default()).collect();
-        Self {
-            snapshots: [earlier, later],
-            pairs,
-            matches,
-            verdicts,
-            meanings,
-            contents,
-            covers,
-            by_address,
-            by_block,
-            directories,
-        }
+    pub fn new(matching: &'a Matching<'a>) -> Self {
+        let (judging, meanings, contents, covers) = Default::default();
+        Self { matching, judging, meanings, contents, covers }
     }
 
     /// What either side hides of a member of an instance.
     pub fn cover(&self, old: Object, new: Object, name: &Name) -> Rc<Cover> {
         let (blocks, known) = &mut *self.covers.borrow_mut();
-        let wanted = [old, new].map(|it| std::sync::Arc::as_ptr(it.summary).addr());
+        let wanted = [old, new].map(|it| Arc::as_ptr(it.summary).addr());
         if std::mem::replace(blocks, wanted) != wanted {
             known.clear();
         }
         let of_both = || {
             let secrets = [old.secrets.clone(), new.secrets.clone()];
-            let [before, after] = [old, new].map(|it| {
+            let of = |it: Object| {
                 member_cover(&secrets, it.summary, &cover(&secrets, it.summary, &PartName::Value), name)
-            });
-            Rc::new(before.or(&after))
+            };
+            let is_alike = (&old.summary.module, &old.summary.symbol, &old.summary.parts)
+                == (&new.summary.module, &new.summary.symbol, &new.summary.parts);
+            Rc::new(if is_alike { of(new) } else { of(old).or(&of(new)) })
         };
         known.entry(name.clone()).or_insert_with(of_both).clone()
+    }
+}
+
+impl<'a> Matching<'a> {
+    pub fn new(pairs: &'a Pairs, earlier: &'a Snapshot, later: &'a Snapshot) -> Self {
+        let matches = matches(pairs, earlier, later);
+        let (by_address, by_block, directories) = Default::default();
+        let verdicts = matches.iter().map(|_| OnceLock::new()).collect();
+        Self { snapshots: [earlier, later], pairs, matches, verdicts, by_address, by_block, directories }
     }
 
     /// The match of a resource or module call. The address of a block finds one of its instances, if they are
     /// unknown or it is a module call.
     pub fn find(&self, side: Side, address: &str) -> Option<usize> {
         let index = self.by_address.get_or_init(|| {
-            let mut index: [FxHashMap<_, _>; 2] = Default::default();
+            let mut index = FxHashMap::with_capacity_and_hasher(self.matches.len(), FxBuildHasher);
+            let mut add = |object: Object, position: usize, sides: &[Side]| {
+                let is_call = matches!(object.summary.symbol, Symbol::Module(_));
+                let is_block = is_call || object.instance().key == InstanceKey::Placeholder;
+                let of_block = is_block.then(|| without_last_key(&object.address()).to_owned());
+                for address in of_block
+                    .into_iter()
+                    .chain((is_call || object.summary.symbol.is_managed()).then(|| object.address()))
+                {
+                    let positions: &mut [_; 2] = index.entry(address).or_default();
+                    sides.iter().for_each(|side| positions[*side as usize] = Some(position as u32));
+                }
+            };
             for (position, found) in self.matches.iter().enumerate() {
-                for (index, object) in index.iter_mut().zip([found.old, found.new]) {
-                    let Some(object) = object else { continue };
-                    let is_call = matches!(object.summary.symbol, Symbol::Module(_));
-                    if is_call || object.instance().key == InstanceKey::Placeholder {
-                        index.insert(without_last_key(&object.address()).to_owned(), position);
+                match (found.old, found.new) {
+                    (Some(_), Some(new)) if found.movement.is_none() && found.obstacle.is_none() => {
+                        add(new, position, &[Side::Old, Side::New])
                     }
-                    if is_call || object.summary.symbol.is_managed() {
-                        index.insert(object.address(), position);
+                    (old, new) => {
+                        old.into_iter().for_each(|old| add(old, position, &[Side::Old]));
+                        new.into_iter().for_each(|new| add(new, position, &[Side::New]));
                     }
                 }
             }
             index
         });
-        index[side as usize].get(address).copied()
+        Some(index.get(address)?[side as usize]? as usize)
     }
 
     /// The matches of a managed resource of the later revision.
@@ -161,7 +187,7 @@ impl<'a> Comparison<'a> {
 }
 
 impl<'a> Directory<'a> {
-    fn add(&mut self, summary: &'a std::sync::Arc<BlockSummary>, snapshot: &'a Snapshot) {
+    fn add(&mut self, summary: &'a Arc<BlockSummary>, snapshot: &'a Snapshot) {
         let objects = Object::all_of(summary, &snapshot.secrets);
         match &summary.symbol {
             Symbol::Module(_) | Symbol::Provider(_) => {

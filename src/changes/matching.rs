@@ -35,13 +35,13 @@ impl<'a> Object<'a> {
         ObjectPath::of(&self.summary.module, &self.summary.symbol, &self.instance().key)
     }
 
-    /// Whether the edit has not visited this instance, and nothing else can change what it means.
-    fn is_untouched(self, later: Self) -> bool {
+    /// Whether the edit has not visited this instance, and it reads no result.
+    fn is_untouched(self, later: Self, reads_new_result: bool) -> bool {
         let (own, other) = (self.instance(), later.instance());
         Arc::ptr_eq(&own.values, &other.values)
             && !later.is_placeholder()
-            && own.values.iter().flatten().all(|value| value.is_wholly_known())
-            && later.summary.outline.lifecycle.as_ref().is_none_or(|lifecycle| lifecycle.triggers.is_empty())
+            && !later.summary.has_triggers()
+            && (!reads_new_result || own.values.iter().flatten().all(|value| value.is_wholly_known()))
     }
 
     pub fn is_placeholder(self) -> bool {
@@ -93,18 +93,24 @@ type Objects<'a> = BTreeMap<ObjectPath, Object<'a>>;
 pub(super) fn matches<'a>(pairs: &'a Pairs, earlier: &'a Snapshot, later: &'a Snapshot) -> Vec<Match<'a>> {
     let (mut matches, mut gone, mut come) = (Vec::new(), Objects::new(), Objects::new());
     for pair in pairs.values() {
-        let [old, new] =
-            [(&pair.old, &pair.old_secrets), (&pair.new, &later.secrets)].map(|(summary, secrets)| {
-                let compared = summary.iter().filter(|summary| is_compared(summary));
-                compared
-                    .flat_map(|summary| Object::all_of(summary, secrets))
-                    .map(|it| (&it.instance().key, it))
+        let both = pair.old.as_ref().zip(pair.new.as_ref());
+        let is_same_call = both.is_some_and(|(old, new)| is_same_call(old, new));
+        let may_skip =
+            !pair.reads_new_result && both.is_some_and(|(_, new)| new.is_real() && !new.has_triggers());
+        let [old, new] = [(&pair.old, &pair.new, &pair.old_secrets), (&pair.new, &pair.old, &later.secrets)]
+            .map(|(summary, other, secrets)| {
+                summary.iter().filter(|summary| is_compared(summary)).flat_map(move |summary| {
+                    let shared = other.as_ref().filter(|_| may_skip).map(|other| &other.instances);
+                    let object =
+                        move |index| (&summary.instances[index].key, Object { summary, index, secrets });
+                    summary.instances.unshared(shared).map(object)
+                })
             });
         for (_, old, new) in aligned(old, new) {
             match (old, new) {
                 (Some(old), None) => drop(gone.insert(old.path(), old)),
                 (None, Some(new)) => drop(come.insert(new.path(), new)),
-                (Some(old), Some(new)) if old.is_untouched(new) => {}
+                (Some(old), Some(new)) if is_same_call || old.is_untouched(new, pair.reads_new_result) => {}
                 _ => matches.push(Match { old, new, movement: None, obstacle: None }),
             }
         }
@@ -127,6 +133,17 @@ pub(super) fn matches<'a>(pairs: &'a Pairs, earlier: &'a Snapshot, later: &'a Sn
         (&summary.module, &summary.symbol, &found.latest().instance().key)
     });
     matches
+}
+
+/// Whether two module calls differ at most in their arguments, which show inside the module.
+fn is_same_call(old: &BlockSummary, new: &BlockSummary) -> bool {
+    let is_plain = |call: &BlockSummary| {
+        call.package.is_some()
+            && !call.is_uninstalled
+            && call.is_real()
+            && !call.parts.contains(&PartName::Providers)
+    };
+    is_plain(old) && is_plain(new) && (&old.package, &old.outline) == (&new.package, &new.outline)
 }
 
 /// A child module's variables and outputs only pass values on. But nothing can read the outputs of a placeholder.

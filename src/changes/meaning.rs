@@ -1,10 +1,12 @@
 //! Compares values by what they mean, so that an unknown is told by its sources and not by its spelling.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use tflive_config::address::{InstanceKey, without_last_key};
 use tflive_config::{PartName, Symbol};
-use tflive_engine::{Operation, Step, StepKind, Term, Value, traverse, with_stack};
+use tflive_engine::{Entries, LARGE, Operation, Step, StepKind, Term, Value, traverse, with_stack};
 use tflive_providers::copied_arguments;
 use tflive_syntax::{ExprId, Name};
 
@@ -13,7 +15,7 @@ use super::comparison::{Comparison, Side};
 use super::matching::Object;
 use super::pairs::aligned;
 
-const MODULUS: u128 = (1 << 61) - 1;
+const MODULUS: u64 = (1 << 61) - 1;
 const BASE: u64 = 0x0f1e_2d3c_4b5a_6979;
 
 /// A hash of a value. That of joined strings follows from theirs, so it does not matter where a template is split.
@@ -25,6 +27,20 @@ pub(super) struct Meaning {
     /// It rests on something that Terraform may know, and so may equal a value with another hash.
     pub is_doubtful: bool,
 }
+
+/// What one thread has worked out. Terms and collections are found by identity, and so are kept alive here.
+#[derive(Default)]
+pub(super) struct Meanings {
+    settled: FxHashMap<(usize, Lens), (Term, Meaning)>,
+    /// Those that needed a verdict before it was reached, as a provisioner's `self.id` does.
+    pub provisional: FxHashMap<(usize, Lens), (Term, Meaning)>,
+    /// How often that has happened.
+    pub guesses: usize,
+    /// Of two large maps: the keys at which they are not the same.
+    unlike: FxHashMap<(usize, usize, bool), ([Entries; 2], Keys)>,
+}
+
+type Keys = Rc<[Name]>;
 
 /// How the objects that terms name are told apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,7 +75,9 @@ impl Meaning {
 
     fn then(self, next: Self) -> Self {
         let shifted = |own: u64, added: u64| {
-            ((u128::from(own) * u128::from(next.scale) + u128::from(added)) % MODULUS) as u64
+            let sum = u128::from(own) * u128::from(next.scale) + u128::from(added);
+            let folded = (sum >> 61) as u64 + (sum as u64 & MODULUS);
+            if folded >= MODULUS { folded - MODULUS } else { folded }
         };
         Self {
             hash: shifted(self.hash, next.hash),
@@ -104,10 +122,58 @@ impl Comparison<'_> {
                 old.len() == new.len()
                     && old.iter().zip(new).all(|(old, new)| self.is_same(old, new, is_typed))
             }
-            _ if old.entries().is_some() && new.entries().is_some() => aligned(entries(old), entries(new))
-                .all(|(_, old, new)| old.zip(new).is_some_and(|(old, new)| self.is_same(old, new, is_typed))),
+            _ if let Some(keys) = self.unlike_keys(old, new, is_typed) => keys.is_empty(),
+            _ if old.entries().is_some() && new.entries().is_some() => {
+                aligned(entries(old), entries(new)).all(|(_, old, new)| self.are_same(old, new, is_typed))
+            }
             _ => plain_old == plain_new,
         }
+    }
+
+    pub fn are_same(&self, old: Option<&Value>, new: Option<&Value>, is_typed: bool) -> bool {
+        old.zip(new).map_or(old == new, |(old, new)| self.is_same(old, new, is_typed))
+    }
+
+    /// The keys at which two large maps or objects are not the same. What many such pairs share is compared once.
+    pub fn unlike_keys(&self, old: &Value, new: &Value, is_typed: bool) -> Option<Vec<Name>> {
+        let (Value::Map(before) | Value::Object(before), Value::Map(after) | Value::Object(after)) =
+            (old, new)
+        else {
+            return None;
+        };
+        if before.len() < LARGE || old.term().is_some() || new.term().is_some() {
+            return None;
+        }
+        let [(old_base, old_own), (new_base, new_own)] = [before, after].map(Entries::layers);
+        let of_bases = self.unlike_in_bases(
+            [old_base, new_base],
+            old.is_wholly_known() && new.is_wholly_known(),
+            is_typed,
+        );
+        let own = old_own.iter().chain(new_own).map(|(key, _)| key);
+        let is_unlike = |key: &&Name| !self.are_same(before.get(key), after.get(key), is_typed);
+        let mut keys: Vec<_> = of_bases.iter().chain(own).filter(is_unlike).cloned().collect();
+        keys.sort_unstable();
+        keys.dedup();
+        Some(keys)
+    }
+
+    fn unlike_in_bases(&self, [old, new]: [&Entries; 2], is_known: bool, is_typed: bool) -> Keys {
+        let (key, guesses) = ((old.allocation(), new.allocation(), is_typed), self.meanings.borrow().guesses);
+        if is_known && key.0 == key.1 {
+            return Rc::default();
+        }
+        if let Some((_, keys)) = self.meanings.borrow().unlike.get(&key) {
+            return keys.clone();
+        }
+        let [before, after] = [old, new].map(|it| it.iter().map(|(key, member)| (key, member)));
+        let unlike = aligned(before, after).filter(|(_, old, new)| !self.are_same(*old, *new, is_typed));
+        let keys: Rc<[_]> = unlike.map(|(key, ..)| key.clone()).collect();
+        let known = &mut *self.meanings.borrow_mut();
+        if known.guesses == guesses {
+            known.unlike.insert(key, ([old.clone(), new.clone()], keys.clone()));
+        }
+        keys
     }
 
     /// Marks and types play no part in it.
@@ -137,11 +203,20 @@ impl Comparison<'_> {
     }
 
     fn meaning_of_term(&self, term: &Term, lens: Lens) -> Meaning {
-        if let Some((_, known)) = self.meanings.borrow().get(&(term.identity(), lens)) {
-            return *known;
+        let (key, mut known) = ((term.identity(), lens), self.meanings.borrow_mut());
+        if let Some((_, meaning)) = known.settled.get(&key) {
+            return *meaning;
         }
+        if let Some(&(_, meaning)) = known.provisional.get(&key) {
+            known.guesses += 1;
+            return meaning;
+        }
+        let guesses = known.guesses;
+        drop(known);
         let meaning = with_stack(|| self.work_out(term, lens));
-        self.meanings.borrow_mut().insert((term.identity(), lens), (term.clone(), meaning));
+        let known = &mut *self.meanings.borrow_mut();
+        let kept = if known.guesses == guesses { &mut known.settled } else { &mut known.provisional };
+        kept.insert(key, (term.clone(), meaning));
         meaning
     }
 

@@ -21,15 +21,19 @@ use std::sync::Arc;
 use tflive_config::files::relative;
 use tflive_config::finding::Finding;
 use tflive_config::supplied::Kept;
+use tflive_queries::{BlockSummary, View};
 
 pub use self::baseline::Baseline;
 pub use self::change::{Action, Certainty, Change, Move, Totals};
-use self::comparison::Comparison;
-use self::pairs::{Pairs, add_readers, join};
+use self::comparison::{Comparison, Matching};
+use self::matching::Match;
+use self::pairs::{Pairs, add_readers, changed_sources, join, readers};
 use crate::{Diagnostic, Error, Project, Snapshot};
 
 /// How many times a project is evaluated again with what its instances keep. Each time can only reveal more of that.
 const MAX_ROUNDS: usize = 8;
+
+const FEW_MATCHES: usize = 512;
 
 /// The values and diagnostics that differ between two snapshots.
 #[derive(Clone, Debug)]
@@ -102,6 +106,38 @@ impl Project {
 /// What instances keep from the earlier revision, by their addresses.
 type KeptValues = BTreeMap<String, Kept>;
 
+fn kept_values(matching: &Matching) -> KeptValues {
+    let kept = matching.matches.iter().zip(&*matching.verdicts).filter_map(|(found, verdict)| {
+        let kept = &verdict.get()?.kept;
+        (*kept != Kept::default()).then(|| (found.address(), kept.clone()))
+    });
+    kept.collect()
+}
+
+/// An update in place keeps an object's results. Where few blocks differ, it pays to find out which are only updated.
+fn readers_of_new_results(pairs: &Pairs, earlier: &Snapshot, later: &Snapshot) -> Vec<Arc<BlockSummary>> {
+    let sources: Vec<_> = changed_sources(pairs).collect();
+    let is_candidate = |block: &BlockSummary| block.symbol.is_managed() && block.is_real();
+    let is_read = |view: &View| sources.iter().any(|block| is_candidate(block) && view.is_read(block));
+    let is_worth_it = pairs.len() < FEW_MATCHES && later.reader.glance(is_read).unwrap_or(false);
+    let matching = is_worth_it.then(|| Matching::new(pairs, earlier, later));
+    let Some(matching) = matching.filter(|matching| matching.matches.len() < FEW_MATCHES) else {
+        return readers(&sources, &[], later);
+    };
+    let comparison = Comparison::new(&matching);
+    let outdates = |(position, found): &(usize, &Match)| {
+        found.movement.is_some() || comparison.verdict(*position).is_none_or(|verdict| verdict.outdates_any())
+    };
+    let blocks =
+        matching.matches.iter().enumerate().filter(|(_, found)| is_candidate(found.latest().summary));
+    let outdating: Vec<_> = blocks.filter(outdates).map(|(_, found)| found.latest().summary).collect();
+    let (outdating, updated): (Vec<_>, Vec<_>) = sources.into_iter().partition(|block| {
+        !is_candidate(block)
+            || outdating.iter().any(|other| (&other.module, &other.symbol) == (&block.module, &block.symbol))
+    });
+    readers(&outdating, &updated, later)
+}
+
 /// The diagnostics of one snapshot that the other lacks. One that has only moved within its file is the same.
 fn only_in(snapshot: &Snapshot, other: &Snapshot) -> Vec<Diagnostic> {
     fn identity<'a>(snapshot: &Snapshot, finding: &'a Finding) -> impl Eq + std::hash::Hash + use<'a> {
@@ -132,14 +168,21 @@ impl Changes {
         pairs.retain(|_, pair| {
             !pair.old.as_ref().zip(pair.new.as_ref()).is_some_and(|(old, new)| Arc::ptr_eq(old, new))
         });
-        add_readers(&mut pairs, later);
-        let comparison = Comparison::new(&pairs, earlier, later);
-        let (report, suggested_moves) = (comparison.report(), comparison.suggested_moves());
-        let verdicts = comparison.matches.iter().zip(&comparison.verdicts);
-        let kept = verdicts.filter_map(|(found, (_, verdict))| {
-            let kept = &verdict.get()?.kept;
-            (*kept != Kept::default()).then(|| (found.address(), kept.clone()))
-        });
+        let readers = readers_of_new_results(&pairs, earlier, later);
+        add_readers(&mut pairs, readers, later);
+        let (report, suggested_moves, kept, verdicts) = {
+            let matching = Matching::new(&pairs, earlier, later);
+            let report = matching.report();
+            (
+                report,
+                Comparison::new(&matching).suggested_moves(),
+                kept_values(&matching),
+                matching.verdicts.clone(),
+            )
+        };
+        if verdicts.len() + pairs.len() > FEW_MATCHES {
+            later.reader.discard((verdicts, pairs, earlier.results.clone()));
+        }
         let (appeared, resolved) = (only_in(later, previous), only_in(previous, later));
         (
             Self {
@@ -150,7 +193,7 @@ impl Changes {
                 totals: report.totals,
                 suggested_moves,
             },
-            kept.collect(),
+            kept,
         )
     }
 

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use tflive_config::Symbol;
 use tflive_config::address::{InstanceKey, ModuleAddress};
 use tflive_queries::{BlockSummary, Secrets};
 
+use super::FEW_MATCHES;
 use crate::Snapshot;
 
 /// The earlier and the later summary of a declaration.
@@ -15,52 +18,78 @@ pub(super) struct Pair {
     pub new: Option<Arc<BlockSummary>>,
     /// Of the revision that `old` is from.
     pub old_secrets: Secrets,
+    /// It reads a result that may be new, so equal values may mean something else.
+    pub reads_new_result: bool,
 }
 
 pub(super) type Pairs = BTreeMap<(ModuleAddress, Symbol), Pair>;
 
-fn address(summary: &BlockSummary) -> (ModuleAddress, Symbol) {
-    (summary.module.clone(), summary.symbol.clone())
+fn order(summary: &BlockSummary) -> (&ModuleAddress, &Symbol) {
+    (&summary.module, &summary.symbol)
 }
 
 /// Adds the summaries that may differ. A pair that is there already keeps its earlier side.
 pub(super) fn join(pairs: &mut Pairs, earlier: &Snapshot, later: &Snapshot) {
-    let pair = |old| Pair { old, new: None, old_secrets: earlier.secrets.clone() };
     let mut sides = earlier.results.diff(&later.results);
     // A child's variable only passes a value on.
     sides
         .iter_mut()
         .for_each(|side| side.retain(|it| it.module.is_root() || !matches!(it.symbol, Symbol::Variable(_))));
-    let [old, new] = sides;
-    for summary in old {
-        pairs.entry(address(summary)).or_insert_with(|| pair(Some(summary.clone()))).new = None;
+    let sort = |side: &mut Vec<&Arc<BlockSummary>>| side.par_sort_unstable_by(|a, b| order(a).cmp(&order(b)));
+    match sides[0].len() + sides[1].len() < FEW_MATCHES {
+        true => sides.iter_mut().for_each(|side| side.sort_unstable_by(|a, b| order(a).cmp(&order(b)))),
+        false => later.reader.in_parallel(|| sides.iter_mut().for_each(sort)),
     }
-    for summary in new {
-        pairs.entry(address(summary)).or_insert_with(|| pair(None)).new = Some(summary.clone());
+    let [old, new] = sides.map(|side| side.into_iter().map(|summary| (order(summary), summary)));
+    let joined = aligned(old, new).map(|((module, symbol), old, new)| {
+        let (old, new, old_secrets) = (old.cloned(), new.cloned(), earlier.secrets.clone());
+        ((module.clone(), symbol.clone()), Pair { old, new, old_secrets, reads_new_result: false })
+    });
+    for (address, held) in std::mem::replace(pairs, joined.collect()) {
+        let new = pairs.remove(&address).map_or(held.new, |latest| latest.new);
+        pairs.insert(address, Pair { new, ..held });
     }
 }
 
-/// Adds the summaries that an edit has left alone, but that read the results of something that it changed.
-pub(super) fn add_readers(pairs: &mut Pairs, later: &Snapshot) {
-    let changed = pairs.values().filter_map(|pair| {
-        let (old, new) = (pair.old.as_deref()?, pair.new.as_deref()?);
+/// The later summaries of the blocks that have results, and differ in some way.
+pub(super) fn changed_sources(pairs: &Pairs) -> impl Iterator<Item = &Arc<BlockSummary>> {
+    pairs.values().filter_map(|pair| {
+        let (old, new) = (pair.old.as_ref()?, pair.new.as_ref()?);
         let has_results = matches!(new.symbol, Symbol::Resource { .. })
             || old.is_uninstalled
             || new.is_uninstalled
-            || new.instances.iter().any(|it| it.key == InstanceKey::Placeholder);
+            || new.instances.first().is_some_and(|it| it.key == InstanceKey::Placeholder);
         (has_results && !(old.has_same_values(new) && old.outline == new.outline)).then_some(new)
+    })
+}
+
+/// The summaries that read the results of some, or that an update of others may replace.
+pub(super) fn readers(
+    outdating: &[&Arc<BlockSummary>],
+    updated: &[&Arc<BlockSummary>],
+    later: &Snapshot,
+) -> Vec<Arc<BlockSummary>> {
+    let readers = later.reader.glance(|view| {
+        let triggered: Vec<_> = updated.iter().flat_map(|block| view.triggered_by(block)).collect();
+        let downstream = view.downstream(outdating.iter().chain(&triggered).map(|block| &***block));
+        triggered.into_iter().chain(downstream).cloned().collect()
     });
-    let readers = later.reader.glance(|view| view.downstream(changed).into_iter().cloned().collect());
     // A snapshot that has been replaced no longer knows who reads what.
-    let readers: Vec<_> =
-        readers.unwrap_or_else(|_| later.results.iter().filter(|it| it.follows_results()).cloned().collect());
-    for reader in readers {
-        let unchanged = || Pair {
-            old: Some(reader.clone()),
-            new: Some(reader.clone()),
-            old_secrets: later.secrets.clone(),
-        };
-        pairs.entry(address(&reader)).or_insert_with(unchanged);
+    readers.unwrap_or_else(|_| later.results.iter().filter(|it| it.follows_results()).cloned().collect())
+}
+
+pub(super) fn add_readers(pairs: &mut Pairs, readers: Vec<Arc<BlockSummary>>, later: &Snapshot) {
+    let mut readers: FxHashMap<_, _> =
+        readers.into_iter().map(|reader| (Arc::as_ptr(&reader), reader)).collect();
+    for pair in pairs.values_mut() {
+        pair.reads_new_result =
+            pair.new.as_ref().is_some_and(|new| readers.remove(&Arc::as_ptr(new)).is_some());
+    }
+    for reader in readers.into_values() {
+        let (address, old_secrets) = ((reader.module.clone(), reader.symbol.clone()), later.secrets.clone());
+        let unchanged =
+            Pair { old: Some(reader.clone()), new: Some(reader), old_secrets, reads_new_result: true };
+        pairs.entry(address).or_insert(unchanged).reads_new_result = true;
     }
 }
 

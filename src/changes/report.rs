@@ -1,12 +1,14 @@
 //! Turns each match into its changes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use tflive_config::address::{Key, without_last_key};
 use tflive_config::{PartName, Symbol};
 use tflive_engine::Value;
 
-use super::comparison::{Comparison, Side};
+use super::comparison::{Comparison, Matching, Side};
 use super::matching::{Match, Object, Obstacle};
 use super::settings::{arguments, package};
 use super::values::{Differences, without_equal_members};
@@ -14,6 +16,8 @@ use super::{Action, Certainty, Change, Totals};
 use crate::Entry;
 use crate::entry::cover;
 
+const MATCHES_PER_TASK: usize = 512;
+const TASKS_PER_THREAD: usize = 6;
 const UNKNOWN_INSTANCES: &str = "its instances are unknown, so they cannot be compared";
 const UNINSTALLED: &str = "the module is not installed for both sides, so its contents cannot be compared";
 
@@ -41,11 +45,35 @@ fn shown(object: Object, found: &Match) -> Option<crate::Value> {
     Entry::at(object.summary, object.index, &secrets)?.value()
 }
 
+impl<'a> Matching<'a> {
+    pub fn report(&'a self) -> Report {
+        let (comparison, count) = (Comparison::new(self), self.matches.len());
+        let mut report = Report { changes: comparison.foundations(), totals: Totals::default() };
+        report.changes.extend(comparison.inputs());
+        if count <= MATCHES_PER_TASK {
+            return comparison.extend(report, 0..count);
+        }
+        let parts: Vec<_> = self.snapshots[1].reader.in_parallel(|| {
+            // Each task works out the meanings of shared terms for itself, so there are few.
+            let length =
+                count.div_ceil(TASKS_PER_THREAD * rayon::current_num_threads()).max(MATCHES_PER_TASK);
+            let part = |start: usize| {
+                Comparison::new(self).extend(Report::default(), start..count.min(start + length))
+            };
+            (0..count).into_par_iter().step_by(length).with_max_len(1).map(part).collect()
+        });
+        report.changes.reserve(parts.iter().map(|part| part.changes.len()).sum());
+        for mut part in parts {
+            report.changes.append(&mut part.changes);
+            report.totals = report.totals.plus(part.totals);
+        }
+        report
+    }
+}
+
 impl<'a> Comparison<'a> {
-    pub fn report(&self) -> Report {
-        let mut report = Report { changes: self.foundations(), totals: Totals::default() };
-        report.changes.extend(self.inputs());
-        for (position, found) in self.matches.iter().enumerate() {
+    fn extend(&self, mut report: Report, positions: Range<usize>) -> Report {
+        for (position, found) in positions.clone().zip(&self.matches[positions]) {
             match (&found.latest().summary.symbol, found.old.zip(found.new)) {
                 (_, Some((old, new))) if found.obstacle.is_some() => {
                     let movement = new.summary.symbol.is_managed().then(|| self.movement(found, &mut report));
@@ -113,8 +141,8 @@ impl<'a> Comparison<'a> {
         let secrets = [found.old, found.new].into_iter().flatten().map(|it| it.secrets.clone());
         let cover = cover(&Vec::from_iter(secrets), found.latest().summary, &PartName::Value);
         let [old, new] = match written {
-            [Some(old), Some(new)] if !cover.has_secret() => {
-                without_equal_members(old, new).map(|it| Some(Some(cover.hide(&it))))
+            [Some(old), Some(new)] if !cover.is_whole() => {
+                without_equal_members(self, old, new).map(|it| Some(Some(cover.hide(&it))))
             }
             _ => [found.old, found.new].map(|it| it.map(|it| shown(it, found).map(|value| value.0))),
         };

@@ -50,7 +50,12 @@ impl<'a, 'b> Differences<'a, 'b> {
     }
 
     fn values(&mut self, old: &Value, new: &Value) {
-        if self.comparison.is_same(old, new, self.is_typed) {
+        let is_plain = |it: &Value| {
+            matches!(it, Value::Map(own) | Value::Object(own) if own.len() < LARGE) && it.term().is_none()
+        };
+        // The members of plain objects are compared first, so that the way to a difference is walked once.
+        let is_deferred = is_plain(old) && is_plain(new) && old != new;
+        if !is_deferred && self.comparison.is_same(old, new, self.is_typed) {
             return;
         }
         let (is_divisible, before) =
@@ -64,7 +69,7 @@ impl<'a, 'b> Differences<'a, 'b> {
                 }
             }
         }
-        if self.found.len() == before {
+        if self.found.len() == before && !(is_deferred && self.comparison.is_same(old, new, self.is_typed)) {
             // The side that is not marked would give away much of the other.
             let marks = old.marks() | new.marks();
             let is_marking = old.marks() != new.marks()
@@ -120,24 +125,12 @@ impl<'a, 'b> Differences<'a, 'b> {
 }
 
 /// Leaves out what two large maps or objects have in common, so that an edit of one member costs little more.
-pub(super) fn without_equal_members(old: &Value, new: &Value) -> [Value; 2] {
-    let ((Value::Object(before), Value::Object(_)) | (Value::Map(before), Value::Map(_))) = (old, new) else {
-        return [old.clone(), new.clone()];
-    };
-    if before.len() < LARGE || old.term().is_some() || new.term().is_some() {
-        return [old.clone(), new.clone()];
-    }
-    let mut sides = [Vec::new(), Vec::new()];
-    for (name, old, new) in aligned(entries(old), entries(new)) {
-        // The name of a setting tells whether its value is secret.
-        if old != new || matches!(name, "name" | "key") || old.is_some_and(|it| !it.is_wholly_known()) {
-            sides
-                .iter_mut()
-                .zip([old, new])
-                .for_each(|(side, member)| side.extend(member.map(|it| (name.into(), it.clone()))));
-        }
-    }
-    sides.map(Value::object)
+pub(super) fn without_equal_members(comparison: &Comparison, old: &Value, new: &Value) -> [Value; 2] {
+    let Some(mut keys) = comparison.unlike_keys(old, new, false) else { return [old.clone(), new.clone()] };
+    // The name of a setting tells whether its value is secret.
+    keys.extend(["name", "key", "value"].map(Into::into));
+    [old, new]
+        .map(|side| Value::object(keys.iter().filter_map(|key| Some((key.clone(), side.get(key)?.clone())))))
 }
 
 /// The note of a change that leaves the value as it is.

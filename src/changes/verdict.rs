@@ -13,7 +13,10 @@ use super::pairs::aligned;
 use super::settings::printed;
 use super::values::{Differences, ONLY_MARKS, member_at, with_member};
 use super::{Action, Certainty, Change};
-use crate::entry::unhidden_members;
+use crate::entry::{member_name, unhidden_members};
+
+/// A name with its earlier and later value, each `None` if absent and `Some(None)` if it failed.
+type Member = (Name, Option<Option<Value>>, Option<Option<Value>>);
 
 /// The differences of one instance of a resource or data source.
 #[derive(Default)]
@@ -48,6 +51,11 @@ impl Verdict {
         self.replacement.max(is_new.then_some(Certainty::Certain)).max(instances)
     }
 
+    /// Whether what reads one of its attributes may get a new value.
+    pub fn outdates_any(&self) -> bool {
+        self.replacement.is_some() || !self.recomputed.is_empty() || self.has_other_instances
+    }
+
     fn updates(&self, path: &[Key]) -> bool {
         self.updated.iter().any(|own| own.iter().zip(path).all(|(own, other)| own == other))
     }
@@ -56,13 +64,20 @@ impl Verdict {
 impl<'a> Comparison<'a> {
     /// `None` if the match lacks a side, or while its own verdict is being worked out.
     pub fn verdict(&self, position: usize) -> Option<&Verdict> {
-        let (found, (has_begun, verdict)) = (&self.matches[position], &self.verdicts[position]);
+        let (found, verdict) = (&self.matches[position], &self.verdicts[position]);
         let (old, new) = found.old.zip(found.new).filter(|_| found.obstacle.is_none())?;
-        if has_begun.replace(true) {
-            return verdict.get();
+        if self.judging.borrow().contains(&position) {
+            self.meanings.borrow_mut().guesses += 1;
+            return None;
         }
-        let judged = self.judge(old, new);
-        Some(verdict.get_or_init(|| judged))
+        if verdict.get().is_none() {
+            self.judging.borrow_mut().insert(position);
+            // Another thread may have reached the same verdict meanwhile.
+            _ = verdict.set(self.judge(old, new));
+            self.judging.borrow_mut().remove(&position);
+            self.meanings.borrow_mut().provisional.clear();
+        }
+        verdict.get()
     }
 
     fn judge(&self, old: Object<'a>, new: Object<'a>) -> Verdict {
@@ -70,11 +85,13 @@ impl<'a> Comparison<'a> {
         let trigger =
             new.summary.outline.lifecycle.iter().flat_map(|it| &it.triggers).find(|it| self.fires(it, new));
         let mut verdict = Verdict::default();
-        if !self.has_same_parts(old, new) {
-            verdict = self.compare_members(old, new, trigger.is_none());
+        let members = self.unlike_members(old, new);
+        if !members.is_empty() {
+            verdict = self.compare_members(old, new, &members, trigger.is_none());
             // A new object is made with the new values, ignored or not.
             if verdict.replacement == Some(Certainty::Certain) && !verdict.kept.arguments.is_empty() {
-                let forcing = std::mem::replace(&mut verdict, self.compare_members(old, new, false)).changes;
+                let forcing =
+                    std::mem::replace(&mut verdict, self.compare_members(old, new, &members, false)).changes;
                 for change in &mut verdict.changes {
                     change.replacement =
                         forcing.iter().find(|it| it.address == change.address).and_then(|it| it.replacement);
@@ -101,32 +118,51 @@ impl<'a> Comparison<'a> {
             && counts.is_some_and(|(old, new)| !self.is_same(old, new, false))
     }
 
-    /// A quick test, which needs neither the provider nor the judge of secrets.
-    fn has_same_parts(&self, old: Object, new: Object) -> bool {
-        let (before, after) = (old.instance(), new.instance());
-        let is_same = |pair: (&Option<Value>, &Option<Value>)| match pair {
-            (Some(old), Some(new)) => self.is_same(old, new, true),
-            (old, new) => old == new,
-        };
-        (&old.summary.parts, &old.summary.resource_type) == (&new.summary.parts, &new.summary.resource_type)
-            && (&before.given, &before.surroundings) == (&after.given, &after.surroundings)
-            && before.values.iter().zip(&*after.values).all(is_same)
-    }
-
-    fn compare_members(&self, old: Object<'a>, new: Object<'a>, may_ignore: bool) -> Verdict {
+    /// The members that may differ, sorted. The provider is asked only if it may plan something else.
+    fn unlike_members(&self, old: Object, new: Object) -> Vec<Member> {
+        let (before, after, resource_type) = (old.instance(), new.instance(), &new.summary.resource_type);
+        let is_planned_alike = (&old.summary.parts, &old.summary.resource_type)
+            == (&new.summary.parts, resource_type)
+            && (&before.given, &before.surroundings) == (&after.given, &after.surroundings);
+        if is_planned_alike {
+            let mut unlike = (new.summary.parts(after).zip(&*before.values))
+                .filter(|((_, new), old)| !self.are_same(old.as_ref(), *new, true))
+                .peekable();
+            if unlike.peek().is_none() || after.given.as_ref().is_some_and(Value::is_null) {
+                let schema = resource_type.as_ref().map(|it| it.schema()).filter(|schema| schema.is_exact());
+                let is_mistake = |part: &PartName| matches!((part, schema), (PartName::Argument(name), Some(it)) if it.field(name).is_none());
+                let member = |((part, new), old): ((&PartName, Option<&Value>), &Option<Value>)| {
+                    Some((
+                        member_name(part).filter(|_| !is_mistake(part))?,
+                        Some(old.clone()),
+                        Some(new.cloned()),
+                    ))
+                };
+                let mut members: Vec<_> = unlike.filter_map(member).collect();
+                members.sort_by(|a, b| a.0.cmp(&b.0));
+                return members;
+            }
+        }
         let [before, after] = [old, new].map(|it| {
             let mut members = unhidden_members(it.summary, it.instance());
             members.sort_by(|a, b| a.0.cmp(&b.0));
             members
         });
+        let is_equal = |(_, old, new): &Member| matches!((old, new), (Some(Some(old)), Some(Some(new))) if old.is_wholly_known() && old == new);
+        aligned(before, after).filter(|member| !is_equal(member)).collect()
+    }
+
+    fn compare_members(
+        &self,
+        old: Object<'a>,
+        new: Object<'a>,
+        members: &[Member],
+        may_ignore: bool,
+    ) -> Verdict {
         let (address, summary, mut verdict) = (new.address(), new.summary, Verdict::default());
         let schema = summary.resource_type.as_ref().map(|it| &**it.schema());
         let mut differences = Differences::new(self, &address);
-        for (name, mut before, mut after) in aligned(before, after) {
-            if matches!((&before, &after), (Some(Some(old)), Some(Some(new))) if old.is_wholly_known() && old == new)
-            {
-                continue;
-            }
+        for (name, mut before, mut after) in members.iter().cloned() {
             let cover = self.cover(old, new, &name);
             [&mut before, &mut after]
                 .into_iter()

@@ -58,7 +58,7 @@ pub(super) fn all(view: &View) -> Vec<Check> {
         let prefix: String =
             summary.module.calls().iter().map(|(call, _)| format!("module.{call}.")).collect();
         let Some(check) = checks.get_mut(&format!("{prefix}{}", summary.symbol)) else { continue };
-        for values in &summary.instances {
+        for values in summary.instances.iter() {
             let instance = (!summary.is_placeholder(values)).then(|| instance(view, summary, values));
             check.status = check.status.max(instance.as_ref().map_or(Status::Unknown, |it| it.status));
             check.instances.extend(instance);

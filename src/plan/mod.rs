@@ -25,6 +25,7 @@ const INSTANCES_PER_BATCH: usize = 64;
 /// Left to itself, rayon keeps tasks so long that one thread finishes well after the others.
 const MAX_BATCHES_PER_TASK: usize = 4;
 const LOCALS_PER_BATCH: usize = 32;
+const LOCALS_WEIGHT_AT_ONCE: usize = 1_000_000;
 /// A file system takes long writes faster, as long as they stay in the processor's cache.
 const WRITE_BYTES: usize = 256 * 1024;
 
@@ -33,7 +34,8 @@ struct Rest {
     variables: String,
     outputs: String,
     output_changes: String,
-    locals: Vec<String>,
+    /// How many of the locals come first, and their text.
+    locals: (usize, Vec<String>),
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -43,7 +45,7 @@ impl Rest {
             variables: by_name(&sections.variables, variable),
             outputs: by_name(&sections.outputs, planned_output),
             output_changes: by_name(&sections.outputs, output_change),
-            locals: sections.locals.par_chunks(LOCALS_PER_BATCH).map(locals).collect(),
+            locals: first_locals(&sections.locals),
             diagnostics: snapshot.diagnostics(),
         }
     }
@@ -111,8 +113,16 @@ pub(crate) fn write(snapshot: &Snapshot, filter: &Filter, out: impl Write) -> io
         write!(out, ",\"inputs\":{text}")?;
     }
     out.write_all(b",\"locals\":{")?;
-    for (position, members) in locals.iter().enumerate() {
-        write!(out, "{}{members}", if position > 0 { "," } else { "" })?;
+    let ((mut done, mut texts), mut separator) = (locals, "");
+    while !texts.is_empty() {
+        for members in texts {
+            write!(out, "{}{members}", std::mem::replace(&mut separator, ","))?;
+        }
+        let (count, later) = match &sections.locals[done..] {
+            [] => break,
+            rest => snapshot.reader.in_parallel(|| first_locals(rest)),
+        };
+        (done, texts) = (done + count, later);
     }
     out.write_all(b"},\"diagnostics\":")?;
     serde_json::to_writer(&mut out, &diagnostics)?;
@@ -196,6 +206,18 @@ fn output_change(out: &mut String, value: &Value) {
     out.extend(["{\"actions\":[\"create\"],\"before\":null,\"after\":", after]);
     out.extend([",\"after_unknown\":", if value.is_wholly_known() { "false" } else { unknown }]);
     out.push_str(&format!(",\"before_sensitive\":false,\"after_sensitive\":{}}}", is_secret(value)));
+}
+
+/// Module instances share large values, so the text of all their locals may not fit in memory.
+fn first_locals(items: &[Item]) -> (usize, Vec<String>) {
+    let mut weight = 0;
+    let has_room = |item: &&Item| {
+        let before = weight;
+        weight += item.value().map_or(1, Value::weight);
+        before < LOCALS_WEIGHT_AT_ONCE
+    };
+    let count = items.iter().take_while(has_room).count();
+    (count, items[..count].par_chunks(LOCALS_PER_BATCH).map(locals).collect())
 }
 
 /// Members of an object, without its braces.

@@ -174,6 +174,12 @@ impl Project {
         Ok(self.revision.clone())
     }
 
+    /// Runs a series of edits on one of the threads that evaluate. A small edit then takes no change of thread, which
+    /// can be a third of its time. While `work` waits, other projects and readers have one thread fewer.
+    pub fn on_own_thread<T: Send>(&mut self, work: impl FnOnce(&mut Self) -> T + Send) -> T {
+        self.session.reader().in_parallel(|| work(self))
+    }
+
     /// The current revision's values. This costs almost nothing.
     pub fn snapshot(&self) -> Snapshot {
         Snapshot::of(&self.session, &self.setting)
@@ -225,7 +231,7 @@ fn follow_links(
 ) -> Result<usize, Error> {
     let (mut evaluated, of_unit) = (0, setting.linked.len());
     for _ in 0..MAX_LINK_ROUNDS {
-        readers.update(&session.view().results);
+        readers.update(&session.view().results, &setting.seat.folder);
         setting.linked.truncate(of_unit);
         let links = Arc::new(readers.links(&setting.seat, visit, &mut setting.linked));
         if links == session.settings().links {

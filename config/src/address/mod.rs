@@ -5,7 +5,7 @@ mod printed;
 mod symbol;
 mod written;
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 use std::sync::Arc;
 
 use tflive_engine::{Number, Value, quote};
@@ -58,7 +58,13 @@ impl ModuleAddress {
 
     /// The full address of an instance in this module.
     pub fn instance(&self, symbol: &Symbol, key: &InstanceKey) -> String {
-        if self.is_root() { format!("{symbol}{key}") } else { format!("{self}.{symbol}{key}") }
+        let mut address = String::with_capacity(48 + 32 * self.0.len());
+        for (call, key) in &*self.0 {
+            address.extend(["module.", call]);
+            _ = write!(address, "{key}.");
+        }
+        _ = write!(address, "{symbol}{key}");
+        address
     }
 }
 

@@ -7,7 +7,7 @@ use tflive_engine::{Type, Value, convert};
 use crate::files::normalized;
 
 /// Equal for a root and for a data source that reads its state.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StateName(Vec<String>);
 
 impl StateName {

@@ -6,7 +6,7 @@ use tflive_syntax::{Call, Code, Expr, ExprId, Expression, Name};
 
 use super::target::{Target, common_member};
 use super::{ConvertError, conversion_work, convert_to};
-use crate::memo::{Circumstances, LARGE, Memo, Outcome, Task};
+use crate::memo::{Circumstances, LARGE, Memo, Task};
 use crate::value::sort_entries;
 use crate::{Error, Type, Value, convert, evaluate_constant};
 
@@ -76,26 +76,15 @@ impl Constraint {
             return self.apply(value);
         };
         let task = Task::new(place, Circumstances::default(), [value.clone()]);
-        if let Some(known) = memo.recall(&task) {
-            return Ok(known.value.clone());
-        }
-        let before = *work;
-        let value = match self
-            .apply_to_attributes(value, memo, work)
-            .or_else(|| self.apply_to_elements(value, memo, work))
-        {
-            Some(object) => object,
-            None => {
+        memo.once(task, Some(self), || {
+            let by_members = self
+                .apply_to_attributes(value, memo, work)
+                .or_else(|| self.apply_to_elements(value, memo, work));
+            by_members.map(Ok).unwrap_or_else(|| {
                 *work += conversion_work(value, &self.ty);
-                self.apply(value)?
-            }
-        };
-        let _place = (None, Some(self.clone()));
-        Ok(memo.keep(
-            task,
-            Outcome { value, exchanges: Vec::new(), lacks_schema: false, _place },
-            *work - before,
-        ))
+                self.apply(value)
+            })
+        })
     }
 
     /// An object is often put together anew from shared members. `None` for any other value, and for a mistake.

@@ -72,8 +72,7 @@ impl<'a> Evaluator<'a> {
         else {
             return Ok(value);
         };
-        let own = value.layers().map_or(value.length_range().0, |(_, added)| added.len());
-        let built = value.weight().min(own + self.budget.work - spent);
+        let built = value.weight().min(value.own_length() + self.budget.work - spent);
         let _place = (Some(self.expression.clone()), None);
         Ok(memo.keep(task, Outcome { value, exchanges, lacks_schema: self.lacks_schema, _place }, built))
     }
@@ -99,16 +98,23 @@ impl<'a> Evaluator<'a> {
         each: &For,
         collection: &Value,
     ) -> Evaluated<Option<Value>> {
-        let Some((base, added)) = collection.layers().filter(|_| each.key.is_some() && !each.groups) else {
+        let is_sum = |(base, added): &(Value, &[_])| {
+            base.length_range().0 + added.len() == collection.length_range().0
+        };
+        let Some((base, added)) =
+            collection.layers().filter(|layers| each.key.is_some() && !each.groups && is_sum(layers))
+        else {
             return Ok(None);
         };
         let (errors, lacks_schema) = (self.errors.len(), self.lacks_schema);
         let shared = self.shared_loop(id, each, &base)?;
         let own = self.loop_over(id, &Value::object(added.iter().cloned()), None)?;
         let whole = match own {
-            Value::Object(own) if (errors, lacks_schema) == (self.errors.len(), self.lacks_schema) => {
-                shared.extended(own.to_vec())
-            }
+            Value::Object(own) if (errors, lacks_schema) == (self.errors.len(), self.lacks_schema) => own
+                .iter()
+                .all(|(key, _)| shared.get(key).is_none())
+                .then(|| shared.extended(own.to_vec()))
+                .flatten(),
             _ => None,
         };
         self.errors.truncate(errors);
@@ -127,31 +133,32 @@ impl<'a> Evaluator<'a> {
 
     /// Builds a large object whose keys are different constants, taking over the data that an edit has not reached.
     pub(super) fn resumed_object(&mut self, owner: u64, id: ExprId, object: &Object) -> Evaluated {
-        let earlier = self.host.memo().and_then(|memo| memo.take_object(owner, id));
-        let (is_unchanged, earlier) = match &earlier {
-            Some((expression, value)) => {
-                (self.expression.unchanged_data(expression, object), value.entries())
-            }
-            None => (Vec::new(), None),
+        let (is_unchanged, earlier) = match self.host.memo().and_then(|memo| memo.take_object(owner, id)) {
+            Some((expression, value)) => (self.expression.unchanged_data(&expression, object), value),
+            None => (vec![false; object.items.len()], Value::object([])),
         };
-        let mut earlier = earlier.unwrap_or_default().iter().peekable();
-        let (errors, mut entries, mut scale) =
-            (self.errors.len(), Vec::with_capacity(object.items.len()), Scale::default());
-        for position in object.constant.iter().map(|position| *position as usize) {
-            let item = object.items[position];
-            let Expr::String(key) = &self.expression[item.key] else { unreachable!("the key is a constant") };
-            while earlier.next_if(|(known, _)| known != key && known < key).is_some() {}
-            let value = match earlier.next_if(|(known, _)| known == key) {
-                Some((_, value)) if is_unchanged[position] => {
-                    self.budget.work += value.weight();
-                    value.clone()
-                }
-                _ => self.value(item.value)?,
-            };
+        let expression = self.expression;
+        let member = |position: &u32| {
+            let item = object.items[*position as usize];
+            let Expr::String(key) = &expression[item.key] else { unreachable!("the key is a constant") };
+            (key, item.value)
+        };
+        let is_kept = |position: &&u32| is_unchanged[**position as usize];
+        let (errors, mut entries, mut scale) = (self.errors.len(), Vec::new(), Scale::default());
+        for (key, node) in object.constant.iter().filter(|position| !is_kept(position)).map(member) {
+            let value = self.value(node)?;
             scale.add(id, &value)?;
             entries.push((key.clone(), value));
         }
-        let value = within_limits(id, Value::object(entries))?;
+        self.budget.work += earlier.weight();
+        let is_complete = |whole: &Value| whole.length_range().0 == object.items.len();
+        let extended = is_unchanged.contains(&true).then(|| earlier.extended(entries.clone())).flatten();
+        let value = extended.filter(is_complete).unwrap_or_else(|| {
+            let kept = object.constant.iter().filter(is_kept).map(member);
+            entries.extend(kept.filter_map(|(key, _)| Some((key.clone(), earlier.get(key)?.clone()))));
+            Value::object(entries)
+        });
+        let value = within_limits(id, value)?;
         if let Some(memo) = self.host.memo().filter(|_| self.errors.len() == errors) {
             memo.keep_object(owner, id, self.expression.clone(), value.clone());
         }

@@ -5,6 +5,7 @@
 
 mod trace;
 
+use std::convert::Infallible;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -12,7 +13,7 @@ use rustc_hash::FxHashMap;
 use tflive_syntax::{ExprId, Expression, Name};
 
 pub(crate) use self::trace::{Exchange, Recorder, Trace};
-use crate::{Constraint, Value};
+use crate::{Constraint, Type, Value};
 
 /// Work on a collection with fewer members is not worth remembering.
 pub const LARGE: usize = 32;
@@ -23,6 +24,8 @@ const CAPACITY: usize = 2_000_000;
 #[derive(Default)]
 pub struct Memo {
     results: Mutex<Results>,
+    /// Of the operations that ask nothing of a host: the latest, and those from before the last edit that added some.
+    lasting: Mutex<[Results; 2]>,
     /// By the host's name for a value, and the loop within it.
     loops: Mutex<FxHashMap<(u64, ExprId), Loop>>,
     /// The same for large objects that are written out, each with the expression that it came from.
@@ -81,6 +84,18 @@ pub(crate) struct Turn {
     pub member: Option<(Option<Name>, Value)>,
 }
 
+impl Results {
+    /// `built` is about how many members were made for it. If another thread was quicker, its result is given, so that
+    /// what follows from it is shared too.
+    fn keep(&mut self, task: Task, outcome: Arc<Outcome>, built: usize) -> Value {
+        if self.members > CAPACITY {
+            *self = Self::default();
+        }
+        self.members += LARGE + built + outcome.exchanges.len();
+        self.by_task.entry(task).or_insert(outcome).value.clone()
+    }
+}
+
 impl Task {
     pub fn new<T>(
         place: &T,
@@ -127,46 +142,59 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Memo {
-    /// Lets go of the values of one revision. The turns of loops and the objects stay, since they serve the next.
+    /// Lets go of what only served one revision.
     pub fn forget_results(&mut self) {
         self.results = Mutex::default();
+        let [latest, earlier] = &mut *locked(&self.lasting);
+        if !latest.by_task.is_empty() {
+            *earlier = std::mem::take(latest);
+        }
     }
 
     pub(crate) fn recall(&self, task: &Task) -> Option<Arc<Outcome>> {
         locked(&self.results).by_task.get(task).cloned()
     }
 
-    /// `built` is about how many members were made for it. If another thread was quicker with an equal result, that
-    /// one is given, so that what follows from it is shared too.
     pub(crate) fn keep(&self, task: Task, outcome: Outcome, built: usize) -> Value {
-        let (mut results, value) = (locked(&self.results), outcome.value.clone());
-        if results.members > CAPACITY {
-            *results = Results::default();
-        }
-        results.members += LARGE + built + outcome.exchanges.len();
-        let kept = results.by_task.entry(task).or_insert_with(|| Arc::new(outcome)).value.clone();
-        drop(results);
+        let value = outcome.value.clone();
+        let kept = locked(&self.results).keep(task, Arc::new(outcome), built);
         if kept == value { kept } else { value }
     }
 
-    /// For an operation that asks nothing of a host. `place` lives for as long as the program does.
-    pub(crate) fn once<T>(
+    /// For an operation that asks nothing of a host. `keeper` keeps the address of the task's place from being used again.
+    pub(crate) fn once<E>(
         &self,
-        place: &'static T,
-        operands: impl IntoIterator<Item = Value>,
-        work: impl FnOnce() -> Value,
-    ) -> Value {
-        let task = Task::new(place, Circumstances::default(), operands);
-        if let Some(known) = self.recall(&task) {
-            return known.value.clone();
+        task: Task,
+        keeper: Option<&Constraint>,
+        work: impl FnOnce() -> Result<Value, E>,
+    ) -> Result<Value, E> {
+        let earlier = match &*locked(&self.lasting) {
+            [latest, _] if let Some(known) = latest.by_task.get(&task) => return Ok(known.value.clone()),
+            [_, earlier] => earlier.by_task.get(&task).map(|known| known.value.clone()),
+        };
+        let value = earlier.map_or_else(work, Ok)?;
+        let (built, _place) = (value.own_length(), (None, keeper.cloned()));
+        let outcome = Outcome { value, exchanges: Vec::new(), lacks_schema: false, _place };
+        Ok(locked(&self.lasting)[0].keep(task, Arc::new(outcome), built))
+    }
+
+    /// The keys of a map or object, each with an unknown. The result is a map if it has an element type.
+    pub fn outline(&self, map: &Value, element: Option<&Type>) -> Value {
+        static OUTLINE: u8 = 0;
+        let unknown = Value::unknown(element.cloned().unwrap_or(Type::Dynamic));
+        let entries = map.entries().unwrap_or_default();
+        let build = || {
+            Value::mapping(element.cloned(), entries.iter().map(|(key, _)| (key.clone(), unknown.clone())))
+        };
+        if entries.len() < LARGE {
+            return build();
         }
-        let value = work();
-        let built = value.length_range().0;
-        self.keep(
-            task,
-            Outcome { value, exchanges: Vec::new(), lacks_schema: false, _place: (None, None) },
-            built,
-        )
+        let same_keys =
+            map.layers().map(|(base, _)| base).filter(|base| base.length_range().0 == entries.len());
+        let operands = [same_keys.unwrap_or_else(|| map.clone()), unknown.clone(), element.is_some().into()];
+        let task = Task::new(&OUTLINE, Circumstances::default(), operands);
+        let Ok(outline) = self.once(task, None, || Ok::<_, Infallible>(build()));
+        outline
     }
 
     pub(crate) fn take_object(&self, owner: u64, id: ExprId) -> Option<(Expression, Value)> {

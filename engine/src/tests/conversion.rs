@@ -13,7 +13,7 @@ fn constraint(source: &str) -> Constraint {
 fn a_value_that_fits_is_not_copied() {
     let original = value("{ a = tolist([1]), b = [true] }");
     let converted = constraint("object({ a = list(number), b = any })").apply(&original).unwrap();
-    assert!(std::ptr::eq(original.entries().unwrap(), converted.entries().unwrap()));
+    assert_eq!(original.allocation().unwrap(), converted.allocation().unwrap());
 }
 
 #[test]

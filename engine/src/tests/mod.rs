@@ -6,6 +6,7 @@ mod limits;
 mod messages;
 mod open;
 mod printing;
+mod sharing;
 
 use tflive_syntax::{Code, ExprId, Expression, Name, parse_expression};
 

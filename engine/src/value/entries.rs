@@ -1,8 +1,11 @@
 //! The members of a map or object.
 //!
-//! Many instances may each add a few members to one large map. Such a result stores only its own, and has the large
-//! map as its *base*. Nothing outside the engine can tell.
+//! Many instances may each add a few members to one large map, and an edit changes a few. Such a result stores only
+//! those members, and has the large map as its *base*. It equals the same members stored in any other way.
+//!
+//! Invariant: a stored member differs from the one that it replaces in the base, and a base has no base.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
@@ -14,6 +17,9 @@ use super::{Facts, Members, Term, Value};
 use crate::Type;
 
 type Entry = (Name, Value);
+
+/// The most members that lie over a base. Each further change copies them.
+const MAX_OWN: usize = 1024;
 
 /// Sorted by key.
 pub type Entries = Members<Entry>;
@@ -35,28 +41,57 @@ impl Entries {
         origin: Option<Term>,
     ) -> Entries {
         sort_entries(&mut entries);
-        let mut header = Header::new(facts_of(element.as_ref(), &entries), element);
+        let facts = Facts::around(element.as_ref(), entries.iter().map(|(key, value)| facts_of(key, value)));
+        let mut header = Header::new(facts, element);
         (header.is_extensible, header.origin) = (is_extensible, origin);
         Members::store(header, entries)
     }
 
-    /// These and some more, with no copy of these. `None` if they have a key in common.
-    pub(super) fn extended(&self, element: Option<Type>, mut added: Vec<Entry>) -> Option<Entries> {
-        if added.iter().any(|(key, _)| self.get(key).is_some()) {
+    /// These with some members added or replaced, and no copy of the rest. `None` if that would save little, or if the
+    /// facts of the result do not follow from those of these.
+    fn extended(&self, element: Option<Type>, more: Vec<Entry>) -> Option<Entries> {
+        let (base, own) = self.layers();
+        let mut own = [own, &more].concat();
+        sort_entries(&mut own);
+        own.retain(|(key, value)| base.get(key) != Some(value));
+        if own.is_empty() {
+            return Some(base.clone());
+        }
+        if own.len() > MAX_OWN.min(base.len() / 2) {
             return None;
         }
-        if self.base().is_some() {
-            added.extend_from_slice(self.stored());
+        let (mut facts, mut replaced) = (base.facts(), 0);
+        for (key, value) in &own {
+            let old = base.get(key).map(|old| facts_of(key, old));
+            facts = facts.with_member(facts_of(key, value), old, element.as_ref())?;
+            replaced += u16::from(old.is_some());
         }
-        sort_entries(&mut added);
-        let base = self.base().unwrap_or(self);
-        let facts = base.facts().joined(facts_of(element.as_ref(), &added), element.as_ref());
         let mut header = Header::new(facts, element);
-        header.base = Some(base.clone());
-        Some(Members::store(header, added))
+        (header.base, header.replaced) = (Some(base.clone()), replaced);
+        Some(Members::store(header, own))
     }
 
-    pub(super) fn base(&self) -> Option<&Entries> {
+    /// Its base and its own members, or else itself and none.
+    pub fn layers(&self) -> (&Entries, &[Entry]) {
+        self.base().map_or((self, &[]), |base| (base, self.stored()))
+    }
+
+    /// The keys, in order, at which these and others differ. `None` unless both share their other members and all keys.
+    pub fn replaced_in<'a>(&'a self, other: &'a Entries) -> Option<Vec<&'a Name>> {
+        let ((base, own), (other_base, theirs)) = (self.layers(), other.layers());
+        if !base.is_shared_with(other_base) {
+            return None;
+        }
+        let differs = |(key, _): &&Entry| find(own, key) != find(theirs, key);
+        let mut keys: Vec<_> = own.iter().chain(theirs).filter(differs).map(|(key, _)| key).collect();
+        keys.sort_unstable();
+        keys.dedup();
+        let adds_none = self.len() == base.len() && other.len() == base.len();
+        (adds_none || keys.iter().all(|key| self.get(key).is_some() && other.get(key).is_some()))
+            .then_some(keys)
+    }
+
+    fn base(&self) -> Option<&Entries> {
         self.header().base.as_ref()
     }
 
@@ -79,7 +114,8 @@ impl Entries {
 
     #[inline]
     pub fn iter(&self) -> Iter<'_> {
-        Iter { own: self.stored(), base: self.base().map_or(&[], Entries::stored) }
+        let base = self.base().map_or(&[][..], Entries::stored);
+        Iter { own: self.stored(), base, replaced: self.header().replaced.into() }
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
@@ -91,12 +127,9 @@ impl Entries {
     }
 }
 
-fn facts_of(element: Option<&Type>, entries: &[Entry]) -> Facts {
-    let members = entries.iter().map(|(key, value)| {
-        let facts = value.facts();
-        Facts { weight: facts.weight.saturating_add(Facts::of_text(key).weight - 1), ..facts }
-    });
-    Facts::around(element, members)
+fn facts_of(key: &str, value: &Value) -> Facts {
+    let facts = value.facts();
+    Facts { weight: facts.weight.saturating_add(Facts::of_text(key).weight - 1), ..facts }
 }
 
 /// Goes through entries in the order of their keys.
@@ -104,6 +137,8 @@ fn facts_of(element: Option<&Type>, entries: &[Entry]) -> Facts {
 pub struct Iter<'a> {
     own: &'a [Entry],
     base: &'a [Entry],
+    /// How many keys both still have.
+    replaced: usize,
 }
 
 impl<'a> Iterator for Iter<'a> {
@@ -111,16 +146,17 @@ impl<'a> Iterator for Iter<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<&'a Entry> {
-        match self.base.first() {
-            Some(shared) if self.own.first().is_none_or(|own| shared.0 < own.0) => {
-                self.base.split_off_first()
-            }
-            _ => self.own.split_off_first(),
+        let Some(shared) = self.base.first() else { return self.own.split_off_first() };
+        match self.own.first().map_or(Ordering::Greater, |own| own.0.cmp(&shared.0)) {
+            Ordering::Greater => return self.base.split_off_first(),
+            Ordering::Equal => (self.base, self.replaced) = (&self.base[1..], self.replaced - 1),
+            Ordering::Less => {}
         }
+        self.own.split_off_first()
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let length = self.own.len() + self.base.len();
+        let length = self.own.len() + self.base.len() - self.replaced;
         (length, Some(length))
     }
 }
@@ -145,13 +181,13 @@ impl Default for &Entries {
 
 impl PartialEq for Entries {
     fn eq(&self, other: &Self) -> bool {
-        self.is_shared_with(other)
-            || self.is_like(other)
-                && match (self.base(), other.base()) {
-                    (None, None) => self.stores_the_same(other),
-                    (Some(own), Some(theirs)) if self.stores_the_same(other) => own == theirs,
-                    _ => self.iter().eq(other),
-                }
+        let is_equal = || match (self.base(), other.base()) {
+            (None, None) => self.stores_the_same(other),
+            _ if self.layers().0.is_shared_with(other.layers().0) => self.layers().1 == other.layers().1,
+            (Some(own), Some(theirs)) if self.stores_the_same(other) && own == theirs => true,
+            _ => self.iter().eq(other),
+        };
+        self.is_shared_with(other) || self.is_like(other) && is_equal()
     }
 }
 
@@ -194,18 +230,22 @@ pub fn find<'a, T>(entries: &'a [(Name, T)], key: &str) -> Option<&'a T> {
 }
 
 impl Value {
-    /// A plain map or object with more members, which shares the ones that it has. `None` for any other value, and
-    /// if a key is in both.
-    pub(crate) fn extended(&self, added: Vec<Entry>) -> Option<Value> {
+    /// A plain map or object with some members added or replaced, which shares the others. `None` for any other value,
+    /// and where it has to be built anew.
+    pub(crate) fn extended(&self, more: Vec<Entry>) -> Option<Value> {
         match self {
-            Value::Map(_) | Value::Object(_) if added.is_empty() => Some(self.clone()),
-            Value::Map(own) => own.extended(Some(own.element().clone()), added).map(Value::Map),
-            Value::Object(own) if !own.is_extensible() => own.extended(None, added).map(Value::Object),
+            Value::Map(own) => own.extended(Some(own.element().clone()), more).map(Value::Map),
+            Value::Object(own) if !own.is_extensible() => own.extended(None, more).map(Value::Object),
             _ => None,
         }
     }
 
-    /// What an [`extended`](Value::extended) map or object shares, and what it has added.
+    /// How many members it stores itself.
+    pub(crate) fn own_length(&self) -> usize {
+        self.entries().map_or(self.items().unwrap_or_default().len(), |entries| entries.stored().len())
+    }
+
+    /// The base of an [`extended`](Value::extended) map or object, and its own members.
     pub(crate) fn layers(&self) -> Option<(Value, &[Entry])> {
         match self {
             Value::Map(entries) => Some((Value::Map(entries.base()?.clone()), entries.stored())),

@@ -27,14 +27,23 @@ pub(super) struct Header {
     pub is_extensible: bool,
     /// The block that an open or extensible object is an instance of. What it lacks is a member of that.
     pub origin: Option<Term>,
-    /// Further members of a map or object, which it shares with others. It has no base itself.
+    /// The members that a map or object shares with others, and how many of them its own replace.
     pub base: Option<Entries>,
+    pub replaced: u16,
 }
 
 impl Header {
     pub fn new(facts: Facts, element: Option<Type>) -> Self {
         let element = element.unwrap_or(Type::Dynamic);
-        Self { last_difference: 0.into(), facts, element, is_extensible: false, origin: None, base: None }
+        Self {
+            last_difference: 0.into(),
+            facts,
+            element,
+            is_extensible: false,
+            origin: None,
+            base: None,
+            replaced: 0,
+        }
     }
 }
 
@@ -78,10 +87,23 @@ impl Facts {
         Facts { depth: all.depth.saturating_add(1), ..all }
     }
 
-    /// Those of a collection with the members of two.
-    pub fn joined(self, other: Facts, element: Option<&Type>) -> Facts {
-        self.beside(Facts { weight: other.weight - 1, type_size: other.type_size - 1, ..other })
-            .with_element(element)
+    /// Those of a collection once it has another member, perhaps in place of one. `None` if the one that goes may be
+    /// the only cause of a flag, or of the depth.
+    pub fn with_member(
+        mut self,
+        member: Facts,
+        replaced: Option<Facts>,
+        element: Option<&Type>,
+    ) -> Option<Facts> {
+        if let Some(old) = replaced {
+            let is_outdone = member.beside(old).flags == member.flags;
+            if !is_outdone || old.depth > member.depth && old.depth + 1 >= self.depth {
+                return None;
+            }
+            self.weight = self.weight.saturating_sub(old.weight);
+            self.type_size = self.type_size.saturating_sub(old.type_size);
+        }
+        Some(self.beside(Facts { depth: member.depth.saturating_add(1), ..member }).with_element(element))
     }
 
     fn beside(mut self, other: Facts) -> Facts {
@@ -119,7 +141,7 @@ impl<T> Members<T> {
     }
 
     /// Equal for the copies of one collection, for as long as one of them lives.
-    pub(super) fn allocation(&self) -> usize {
+    pub fn allocation(&self) -> usize {
         self.0.as_ptr().addr()
     }
 

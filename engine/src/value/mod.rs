@@ -109,6 +109,14 @@ impl Value {
         Value::Map(Entries::new(Some(element), entries.into_iter().collect()))
     }
 
+    /// A map if it has an element type, and otherwise an object.
+    pub fn mapping(element: Option<Type>, entries: impl IntoIterator<Item = (Name, Value)>) -> Value {
+        match element {
+            Some(element) => Value::map(element, entries),
+            None => Value::object(entries),
+        }
+    }
+
     /// The same kind of collection with each member replaced by one of the same type. Others stay as they are.
     pub fn map_members(&self, mut change: impl FnMut(&Value) -> Value) -> Value {
         let mut entry = |(key, value): &(Name, Value)| (key.clone(), change(value));

@@ -84,7 +84,7 @@ fn has_same_values(source: &View, lowered: &View) -> Result<(), Refusal> {
     for old in source.results.sorted(is_planned) {
         let Some(new) = lowered.get(&(&old.module, &old.symbol)) else { continue };
         let differs = |part: &PartName| {
-            old.instances.iter().zip(&new.instances).any(|(a, b)| {
+            old.instances.iter().zip(new.instances.iter()).any(|(a, b)| {
                 let values = old.part(a, part).flatten().zip(new.part(b, part).flatten());
                 values.is_some_and(|(a, b)| {
                     a.is_wholly_known() && b.is_wholly_known() && a.deeply_unmarked() != b.deeply_unmarked()

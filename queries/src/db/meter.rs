@@ -16,9 +16,9 @@ use super::{Fallback, SharedCount};
 /// The steps that a project may take. What it keeps in memory counts too, at about ten bytes a step.
 pub const MAX_PROJECT_STEPS: usize = 120_000_000;
 
-/// A factory makes instances from each of its data files, and gives each instance facts about all the others.
-const STEPS_PER_FILE: usize = 600_000;
-const MAX_COUNTED_FILES: usize = 1_500;
+/// A factory makes whole module instances from each of its data files.
+const STEPS_PER_FILE: usize = 150_000;
+const MAX_COUNTED_FILES: usize = 2_000;
 pub(crate) const STEPS_PER_NODE: usize = 25;
 /// For one declaration in one module instance.
 pub(crate) const STEPS_PER_UNIT: usize = 60;
@@ -59,6 +59,7 @@ impl Meter {
         let result = catch_unwind(AssertUnwindSafe(|| {
             let result = work();
             self.foresee(0);
+
             result
         }));
         self.is_enforced.store(false, Relaxed);

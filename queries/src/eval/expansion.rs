@@ -24,7 +24,7 @@ pub(crate) fn keys_of(expansion: &Value) -> Vec<InstanceKey> {
     }
 }
 
-pub(super) fn length_of(expansion: &Value) -> usize {
+pub(crate) fn length_of(expansion: &Value) -> usize {
     expansion.items().map(<[_]>::len).or(expansion.entries().map(Entries::len)).unwrap_or(1)
 }
 
@@ -157,9 +157,13 @@ impl Evaluator<'_> {
         if part.name == PartName::Count || self.symbol.is_import() {
             return Ok(sequence(ty, vec![unknown; length]));
         }
-        let of_set = written.items().unwrap_or_default().iter().filter_map(Value::as_str).map(Name::new);
-        let of_map = written.entries().unwrap_or_default().iter().map(|(key, _)| key.clone());
-        Ok(mapping(ty, of_set.chain(of_map).map(|key| (key, unknown.clone()))))
+        let Some(keys) = written.items() else {
+            return Ok(self.db.tables().memo.outline(&written, ty.as_ref()));
+        };
+        Ok(Value::mapping(
+            ty,
+            keys.iter().filter_map(Value::as_name).map(|key| (key.clone(), unknown.clone())),
+        ))
     }
 
     fn enclosing_instances(&mut self) -> Result<usize, Halt> {
@@ -228,7 +232,7 @@ impl Evaluator<'_> {
         let objects = all(objects)?;
         let ty = expansion.ty().element().cloned();
         Ok(match expansion.entries() {
-            Some(entries) => mapping(ty, entries.iter().map(|(key, _)| key.clone()).zip(objects)),
+            Some(entries) => Value::mapping(ty, entries.iter().map(|(key, _)| key.clone()).zip(objects)),
             None => sequence(ty, objects),
         })
     }
@@ -295,12 +299,5 @@ fn sequence(element: Option<Type>, items: Vec<Value>) -> Value {
     match element {
         Some(ty) => Value::list(ty, items),
         None => Value::tuple(items),
-    }
-}
-
-fn mapping(element: Option<Type>, entries: impl Iterator<Item = (Name, Value)>) -> Value {
-    match element {
-        Some(ty) => Value::map(ty, entries),
-        None => Value::object(entries),
     }
 }

@@ -36,7 +36,7 @@ use tflive_engine::{Halt, Value};
 pub(crate) use self::creation::takes_results;
 pub(crate) use self::evaluator::Evaluator;
 pub use self::expansion::MAX_INSTANCES;
-pub(crate) use self::expansion::keys_of;
+pub(crate) use self::expansion::{keys_of, length_of};
 pub(crate) use self::module::child_scope;
 pub(crate) use self::providers::{reads_settings, resolved_provider, root_provider};
 pub(crate) use self::reference::{block_named, finish, key_of, shared_if_possible};

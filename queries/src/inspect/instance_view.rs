@@ -108,12 +108,16 @@ impl<'v> InstanceView<'v> {
     /// The instances of a declaration of the same module. If it has none, a placeholder stands in.
     pub fn instances(&self, symbol: &Symbol) -> impl Iterator<Item = Self> + use<'v> {
         let (view, unit) = (self.view, self.instance.scope.unit(&self.view.db, symbol));
-        let made = view.results.get(unit).map_or(&[][..], |summary| &summary.instances);
+        let mut made =
+            view.results.get(unit).into_iter().flat_map(|summary| summary.instances.iter()).peekable();
         let repetition = unit.slot.interface(&view.db).as_ref().and_then(|interface| interface.repetition());
         let is_keyed = repetition.is_some_and(|part| part.name != PartName::Enabled);
-        let stand_in =
-            made.is_empty().then_some(if is_keyed { InstanceKey::Placeholder } else { InstanceKey::None });
-        let keys = made.iter().map(|instance| instance.key.clone()).chain(stand_in);
+        let stand_in = made.peek().is_none().then_some(if is_keyed {
+            InstanceKey::Placeholder
+        } else {
+            InstanceKey::None
+        });
+        let keys = made.map(|instance| instance.key.clone()).chain(stand_in);
         keys.map(move |key| Self { view, instance: unit.instance(key) })
     }
 

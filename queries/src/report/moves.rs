@@ -40,10 +40,7 @@ impl Reporter<'_> {
         };
         let found = match key {
             InstanceKey::Placeholder => 0..summary.instances.len(),
-            _ => summary
-                .instances
-                .binary_search_by(|instance| instance.key.cmp(key))
-                .map_or(0..0, |at| at..at + 1),
+            _ => summary.instances.position(key).map_or(0..0, |at| at..at + 1),
         };
         match rest {
             [] => !summary.outline.broken && (is_whole || !found.is_empty()),

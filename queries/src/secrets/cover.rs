@@ -78,7 +78,7 @@ impl Cover {
         !self.by_name && !self.is_whole() && self.members.is_empty()
     }
 
-    pub(crate) fn is_whole(&self) -> bool {
+    pub fn is_whole(&self) -> bool {
         self.whole != Secrecy::None
     }
 
@@ -106,10 +106,20 @@ impl Cover {
         let mut has_grown = whole > self.whole || by_name && !self.by_name;
         (self.whole, self.by_name) = (self.whole.max(whole), self.by_name || by_name);
         for (step, member) in other.members.iter().filter(|_| depth > 0) {
-            has_grown |=
-                Arc::make_mut(self.members.entry(step.clone()).or_default()).absorb_within(member, depth - 1);
+            has_grown |= match self.members.get_mut(step) {
+                Some(own) => !Arc::ptr_eq(own, member) && Arc::make_mut(own).absorb_within(member, depth - 1),
+                None if member.is_within(depth - 1) => {
+                    self.members.insert(step.clone(), member.clone()).is_none()
+                }
+                None => Arc::make_mut(self.members.entry(step.clone()).or_default())
+                    .absorb_within(member, depth - 1),
+            };
         }
         has_grown
+    }
+
+    fn is_within(&self, depth: usize) -> bool {
+        self.members.values().all(|member| depth > 0 && member.is_within(depth - 1))
     }
 
     /// The same, but judging by name everywhere if it does so anywhere. That keeps it small.

@@ -49,6 +49,10 @@ impl Secrets {
         LazyLock::get(&self.0).is_some().then_some(self)
     }
 
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn verdict(&self) -> &Verdict {
         &self.0
     }

@@ -1,7 +1,7 @@
 //! Guesses from a name whether its value is secret, for where no schema says.
 
 /// A name that ends in one of these words is a secret's. `secret_id` and `password_length` only describe one.
-const SECRETS: &[&str] = &[
+static SECRETS: Words = Words::new(&[
     "password",
     "passwords",
     "passwd",
@@ -18,9 +18,9 @@ const SECRETS: &[&str] = &[
     "secretkey",
     "psk",
     "kubeconfig",
-];
+]);
 /// The words before `key` that make it no ordinary key.
-const SECRET_KEYS: &[&str] = &[
+static SECRET_KEYS: Words = Words::new(&[
     "private",
     "secret",
     "api",
@@ -39,9 +39,9 @@ const SECRET_KEYS: &[&str] = &[
     "shared",
     "preshared",
     "signing",
-];
+]);
 /// The words after a secret's name that tell only its form, as in `private_key_pem`.
-const FORMS: &[&str] = &[
+static FORMS: Words = Words::new(&[
     "b64",
     "base64",
     "binary",
@@ -61,7 +61,7 @@ const FORMS: &[&str] = &[
     "text",
     "value",
     "wo",
-];
+]);
 
 /// What holds the secret of a resource type that is named for one, as `random_password` is.
 pub(crate) const PAYLOADS: &str =
@@ -69,8 +69,27 @@ pub(crate) const PAYLOADS: &str =
 pub(crate) const CONNECTION_CREDENTIALS: &str = "password private_key certificate proxy_user_password \
     bastion_password bastion_private_key bastion_certificate";
 
-fn is_in(list: &[&str], word: &str) -> bool {
-    list.iter().any(|known| known.eq_ignore_ascii_case(word))
+/// Some lower-case words. Every key of every shown value is looked up, so nearly all are ruled out at a glance.
+struct Words {
+    all: &'static [&'static str],
+    /// For each first letter, one bit for each length.
+    lengths: [u32; 32],
+}
+
+impl Words {
+    const fn new(all: &'static [&'static str]) -> Self {
+        let (mut lengths, mut rest) = ([0; 32], all);
+        while let [word, later @ ..] = rest {
+            lengths[word.as_bytes()[0] as usize % 32] |= 1 << word.len();
+            rest = later;
+        }
+        Self { all, lengths }
+    }
+
+    fn has(&self, word: &str) -> bool {
+        let fits = |first: u8| self.lengths[usize::from(first) % 32] >> (word.len() % 32) & 1 == 1;
+        word.bytes().next().is_some_and(fits) && self.all.iter().any(|known| known.eq_ignore_ascii_case(word))
+    }
 }
 
 /// The words of a name in any style, last first: `db_password`, `DB-PASSWORD` or `dbPassword2`.
@@ -91,7 +110,7 @@ fn words_backwards(name: &str) -> impl Iterator<Item = &str> {
 
 pub(crate) fn is_secret_name(name: &str) -> bool {
     let mut words = words_backwards(name)
-        .filter(|word| !is_in(FORMS, word))
+        .filter(|word| !FORMS.has(word))
         .map(|word| word.trim_end_matches(|letter: char| letter.is_ascii_digit()))
         .filter(|word| !word.is_empty());
     let ends_with = |text: &str, end: &str| {
@@ -100,13 +119,13 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
     match words.next() {
         None => false,
         Some(last) if last.eq_ignore_ascii_case("key") => {
-            words.next().is_some_and(|kind| is_in(SECRET_KEYS, kind))
+            words.next().is_some_and(|kind| SECRET_KEYS.has(kind))
         }
         Some(last) if last.eq_ignore_ascii_case("connection") => ends_with(name, "string"),
-        Some(last) => is_in(SECRETS, last) || ends_with(last, "password"),
+        Some(last) => SECRETS.has(last) || ends_with(last, "password"),
     }
 }
 
 pub(crate) fn is_secret_type(kind: &str) -> bool {
-    words_backwards(kind).any(|word| is_in(SECRETS, word))
+    words_backwards(kind).any(|word| SECRETS.has(word))
 }

@@ -67,6 +67,11 @@ impl RevisionReader {
         self.view.lock().as_ref().map(look).ok_or(Cancelled)
     }
 
+    /// Frees something on another thread, so that the caller need not wait for that.
+    pub fn discard(&self, garbage: impl Send + 'static) {
+        self.pool.spawn(move || drop(garbage));
+    }
+
     /// Runs work that needs no database on the session's threads.
     pub fn in_parallel<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)

@@ -5,6 +5,7 @@
 
 mod check;
 mod collector;
+mod instances;
 mod readers;
 mod results;
 mod setback;
@@ -20,10 +21,11 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_config::{Configuration, FolderId, ModuleId, ModuleSource};
 
+pub use self::instances::{InstanceValues, Instances};
 pub(crate) use self::readers::{Dependency, Readers};
-pub use self::results::{BlockSummaries, BlockSummary, InstanceValues};
+pub use self::results::{BlockSummaries, BlockSummary};
 use self::setback::{Journal, Setback};
-use self::summarize::{cost, summarize};
+use self::summarize::{cost, like_sibling, summarize};
 use self::worklist::Worklist;
 use crate::db::{Database, Db, Loaded, Phase, Scope, ScopeKey, Slot, Touched, Unit};
 
@@ -79,7 +81,9 @@ impl SummaryStore {
             worklist.foresee(db);
         }
         for slot in &touched.with_new_interface {
-            let units = self.units_of(db, *slot).flat_map(|unit| Dependency::all_on(unit, &self.results));
+            let units = self
+                .units_of(db, *slot)
+                .flat_map(|unit| Dependency::all_on(unit, self.results.get(unit).map(Arc::as_ref)));
             worklist.extend(self.readers_of(Dependency::Interface(*slot)));
             worklist.extend(units.flat_map(|unit| self.readers_of(unit)));
         }
@@ -152,24 +156,28 @@ impl SummaryStore {
             let partial: FxHashMap<_, _> = partial.collect();
             // One thread stores its summaries while the others go on evaluating.
             let shared = Mutex::new((&mut *self, &mut worklist));
-            let ask = |db: &Database, units: &[Unit]| {
-                let mut summaries = Vec::with_capacity(units.len());
-                for neighbours in units.chunk_by(|a, b| a.scope == b.scope) {
-                    let module = neighbours[0].scope.address(db);
-                    summaries.extend(
-                        neighbours
-                            .iter()
-                            .map(|unit| summarize(db, *unit, &module, partial.get(unit).map(Arc::as_ref))),
-                    );
-                }
-                let (store, worklist) = &mut *shared.lock();
-                for (unit, summary) in units.iter().zip(summaries) {
-                    // Another member of the wave may have removed its module instance.
-                    if store.scopes.contains(&unit.scope) {
-                        store.replace(db, *unit, summary, worklist);
+            let ask =
+                |db: &Database, units: &[Unit]| {
+                    let mut summaries = Vec::<Option<Arc<BlockSummary>>>::with_capacity(units.len());
+                    for neighbours in units.chunk_by(|a, b| a.scope == b.scope) {
+                        let module = neighbours[0].scope.address(db);
+                        for unit in neighbours {
+                            let copy = summaries
+                                .last()
+                                .and_then(|last| like_sibling(db, *unit, &module, last.as_ref()?));
+                            summaries.push(copy.or_else(|| {
+                                summarize(db, *unit, &module, partial.get(unit).map(Arc::as_ref))
+                            }));
+                        }
                     }
-                }
-            };
+                    let (store, worklist) = &mut *shared.lock();
+                    for (unit, summary) in units.iter().zip(summaries) {
+                        // Another member of the wave may have removed its module instance.
+                        if store.scopes.contains(&unit.scope) {
+                            store.replace(db, *unit, summary, worklist);
+                        }
+                    }
+                };
             if wave.len() < PARALLEL_UNITS || db.tables().fallback().cuts_cycles {
                 ask(db, &wave);
             } else {
@@ -232,14 +240,15 @@ impl SummaryStore {
         } else if old.is_some() {
             self.troubled.remove(&unit);
         }
-        let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.instances));
-        let mut kept = new.iter().peekable();
-        let is_gone = |instance: &&InstanceValues| {
-            while kept.next_if(|it| it.key < instance.key).is_some() {}
-            kept.next_if(|it| it.key == instance.key).is_none()
-        };
-        self.dead += old.iter().filter(is_gone).count();
-        self.live = self.live + new.len() - old.len();
+        let [before, after] = [old, new].map(|summary| summary.map_or(0, |summary| summary.instances.len()));
+        self.dead += old.zip(new).map_or(before, |(old, new)| {
+            let (old, new) = (&old.instances, &new.instances);
+            let is_gone = |at: &usize| {
+                !(*at < after && new[*at].key == old[*at].key) && new.position(&old[*at].key).is_none()
+            };
+            old.unshared(Some(new)).filter(is_gone).count()
+        });
+        self.live = self.live + after - before;
     }
 
     /// Returns whether that changed anything.

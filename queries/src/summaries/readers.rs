@@ -7,7 +7,7 @@ use tflive_engine::Value;
 
 use super::small_set::SmallSet;
 use super::worklist::Worklist;
-use super::{BlockSummaries, BlockSummary, InstanceValues, SummaryStore};
+use super::{BlockSummary, InstanceValues, SummaryStore};
 use crate::db::{Db, FileInput, Node, ResultInput, Scope, Slot, Unit};
 
 /// A view shares it until the next edit.
@@ -36,8 +36,8 @@ pub(crate) enum Dependency {
 
 impl Dependency {
     /// Every way of depending on a unit.
-    pub fn all_on(unit: Unit, results: &BlockSummaries) -> impl Iterator<Item = Self> {
-        let children = results.get(unit).into_iter().flat_map(|summary| summary.children());
+    pub fn all_on(unit: Unit, summary: Option<&BlockSummary>) -> impl Iterator<Item = Self> {
+        let children = summary.into_iter().flat_map(BlockSummary::children);
         children.copied().map(Self::Arguments).chain([
             Self::Unit(unit),
             Self::Keys(unit),
@@ -87,12 +87,14 @@ impl SummaryStore {
         if self.readers.contains_key(&Dependency::Keys(new.unit)) && (is_opaque || !old.has_same_keys(new)) {
             self.wake(Dependency::Keys(new.unit), worklist);
         }
-        let mut earlier = old.instances.iter().peekable();
-        for (instance, child) in new.instances.iter().zip(new.children()) {
-            while earlier.next_if(|it| it.key < instance.key).is_some() {}
-            let source = Dependency::Arguments(*child);
-            match earlier.peek().filter(|it| !is_opaque && it.key == instance.key) {
-                Some(before) if *before == instance => {}
+        let called =
+            new.instances.unshared(Some(&old.instances)).filter_map(|at| Some((at, new.children().get(at)?)));
+        for (position, child) in called.take(new.children().len()) {
+            let (instance, source) = (&new.instances[position], Dependency::Arguments(*child));
+            let is_in_place = position < old.instances.len() && old.instances[position].key == instance.key;
+            let before = if is_in_place { Some(position) } else { old.instances.position(&instance.key) };
+            match before.filter(|_| !is_opaque).map(|before| &old.instances[before]) {
+                Some(before) if before == instance => {}
                 Some(before) => self.wake_those(source, worklist, |reader| {
                     takes_changed_argument(reader.slot.symbol(db), (old, before), (new, instance))
                 }),
@@ -114,12 +116,15 @@ impl SummaryStore {
         else {
             return true;
         };
+        let differences = before.replaced_in(after);
+        let differs = |name| match &differences {
+            Some(keys) => keys.binary_search(&name).is_ok(),
+            None => before.get(name).is_none_or(|it| after.get(name) != Some(it)),
+        };
         let is_changed = |source: &Dependency| {
             let Dependency::Member(node) = source else { return false };
             match (node.key(db).instance.unit() == new.unit, node.key(db).path()) {
-                (true, [Key::Name(name), ..]) => {
-                    before.get(name).is_none_or(|it| after.get(name) != Some(it))
-                }
+                (true, [Key::Name(name), ..]) => differs(name),
                 (is_own, _) => is_own,
             }
         };

@@ -12,12 +12,12 @@ use tflive_engine::Value;
 use tflive_providers::{ResourceType, UnknownTypes};
 use tflive_syntax::Name;
 
-use super::Dependency;
+use super::{Dependency, InstanceValues, Instances};
 use crate::db::{Heading, Node, Phase, Scope, Unit};
-use crate::eval::{Surroundings, visit_attributes};
+use crate::eval::visit_attributes;
 
 /// One declaration in one module instance, with the values of all its instances.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct BlockSummary {
     pub module: ModuleAddress,
     pub(crate) heading: Arc<Heading>,
@@ -25,8 +25,7 @@ pub struct BlockSummary {
     /// Absent too if there is no instance.
     pub resource_type: Option<Arc<dyn ResourceType>>,
 
-    /// Sorted by key.
-    pub instances: Box<[InstanceValues]>,
+    pub instances: Instances,
     /// Its `count`, `for_each` or `enabled`, unless that is absent or failed.
     pub repetition: Option<Value>,
 
@@ -49,7 +48,7 @@ pub struct BlockSummary {
 }
 
 /// Where a summary leads. Most lead nowhere, and there is one for each declaration in each module instance.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Leads {
     pub troubled: Box<[Node]>,
     pub unread: Box<[Node]>,
@@ -68,18 +67,6 @@ impl Deref for BlockSummary {
     fn deref(&self) -> &Heading {
         &self.heading
     }
-}
-
-/// The values of one instance in a summary.
-#[derive(Clone, Debug, PartialEq)]
-pub struct InstanceValues {
-    pub key: InstanceKey,
-    /// In the order of `BlockSummary::parts`. `None` is a failure.
-    pub values: Arc<[Option<Value>]>,
-    /// What mocks or state give: an object, null for nothing, or unknown for a deferred read.
-    pub given: Option<Value>,
-    /// Present for a resource whose unset attributes may get defaults.
-    pub surroundings: Option<Arc<Surroundings>>,
 }
 
 impl BlockSummary {
@@ -110,6 +97,11 @@ impl BlockSummary {
     /// Whether the instance stands for an unknown number of them.
     pub fn is_placeholder(&self, instance: &InstanceValues) -> bool {
         self.phase == Phase::Speculative || instance.key == InstanceKey::Placeholder
+    }
+
+    /// Whether it has no placeholder.
+    pub fn is_real(&self) -> bool {
+        self.instances.first().is_none_or(|first| !self.is_placeholder(first))
     }
 
     pub fn parts<'a>(
@@ -175,24 +167,23 @@ impl BlockSummary {
     /// Whether a change of some object's results may change what this means, although its values stay equal.
     pub fn follows_results(&self) -> bool {
         let values = self.instances.iter().flat_map(|instance| &*instance.values).chain([&self.repetition]);
-        values.flatten().any(|value| !value.is_wholly_known())
-            || self.outline.lifecycle.as_ref().is_some_and(|lifecycle| !lifecycle.triggers.is_empty())
+        values.flatten().any(|value| !value.is_wholly_known()) || self.has_triggers()
+    }
+
+    pub fn has_triggers(&self) -> bool {
+        self.outline.lifecycle.as_ref().is_some_and(|lifecycle| !lifecycle.triggers.is_empty())
     }
 
     pub fn has_same_values(&self, other: &Self) -> bool {
-        (&self.repetition, self.expansion_failed, &self.instances)
-            == (&other.repetition, other.expansion_failed, &other.instances)
+        (&self.repetition, self.expansion_failed) == (&other.repetition, other.expansion_failed)
+            && self.instances.agree(&other.instances, InstanceValues::eq)
             && (self.instances.is_empty() || self.parts == other.parts)
     }
 
     pub(super) fn has_same_keys(&self, other: &Self) -> bool {
-        self.keys().eq(other.keys())
-            && (self.repetition == other.repetition
-                || self.keys().all(|key| *key != InstanceKey::Placeholder))
-    }
-
-    fn keys(&self) -> impl Iterator<Item = &InstanceKey> {
-        self.instances.iter().map(|instance| &instance.key)
+        let is_unknown = self.instances.first().is_some_and(|it| it.key == InstanceKey::Placeholder);
+        self.instances.agree(&other.instances, |own, other| own.key == other.key)
+            && (!is_unknown || self.repetition == other.repetition)
     }
 
     pub(crate) fn order(&self) -> (Phase, &ModuleAddress, &Symbol) {

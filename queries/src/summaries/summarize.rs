@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use smallvec::{SmallVec, smallvec};
+
 use tflive_config::address::{InstanceKey, ModuleAddress};
 use tflive_config::{ModuleSource, PartName, Symbol};
 use tflive_engine::Value;
@@ -14,21 +14,17 @@ use tflive_syntax::{Code, Name};
 
 use super::collector::DependencyCollector;
 use super::results::Leads;
-use super::{BlockSummary, Dependency, InstanceValues};
-use crate::db::{
-    Database, Db, Instance, Interface, Kind, Node, PartInterface, Phase, Purpose, STEPS_PER_UNIT, Unit,
-};
+use super::{BlockSummary, Dependency, InstanceValues, Instances};
+use crate::db::{Database, Db, Instance, Interface, Kind, Node, Phase, Purpose, STEPS_PER_UNIT, Unit};
 use crate::eval::{
-    Surroundings, child_scope, followed_by_unset, keys_of, part_node, reads_settings, takes_results, value,
-    written_node,
+    Surroundings, child_scope, followed_by_unset, keys_of, length_of, part_node, reads_settings,
+    takes_results, value, written_node,
 };
 
 /// Fewer instances than this are not worth a task of their own.
 const INSTANCES_PER_TASK: usize = 64;
 /// Fewer are all asked again when one may have changed.
 const INSTANCES_ASKED_APART: usize = 4;
-
-type Keys = SmallVec<[InstanceKey; 1]>;
 
 /// `None` if nothing of that name is declared, or there is nothing to keep of its check. `earlier` is given if nothing
 /// but its `count` or `for_each` has changed since.
@@ -46,42 +42,36 @@ pub(super) fn summarize(
         return None;
     }
     let mut collector = DependencyCollector::new(db, unit);
-    let (mut repetition, mut keys) = (None, Some(Keys::new()));
-    if scope.phase == Phase::Check {
-        collector.check(db, unit, interface, |_| true);
-    } else if let Some(part) = interface.repetition() {
-        repetition = collector.ask(db, unit.shared().node(db, Kind::Part(part.def)));
-        keys = collector
-            .ask(db, unit.shared().node(db, Kind::Expansion))
-            .map(|expansion| keys_of(&expansion).into());
-    } else {
-        keys = Some(smallvec![InstanceKey::None]);
-    }
-    let expansion_failed = keys.is_none();
-    let keys = keys.unwrap_or_default();
-    let parts = &interface.parts[usize::from(interface.repetition().is_some())..];
-    db.tables().meter.charge(cost(keys.len(), interface.heading.parts.len()));
-    let asks_apart = keys.len() >= INSTANCES_ASKED_APART
+    let (repetition, expansion) = match interface.repetition() {
+        _ if scope.phase == Phase::Check => {
+            collector.check(db, unit, interface, |_| true);
+            (None, Some(false.into()))
+        }
+        Some(part) => (
+            collector.ask(db, unit.shared().node(db, Kind::Part(part.def))),
+            collector.ask(db, unit.shared().node(db, Kind::Expansion)),
+        ),
+        None => (None, Some(true.into())),
+    };
+    let expansion_failed = expansion.is_none();
+    let expansion = expansion.unwrap_or(false.into());
+    let count = if expansion.as_bool() == Some(false) { 0 } else { length_of(&expansion) };
+    db.tables().meter.charge(cost(count, interface.heading.parts.len()));
+    let asks_apart = count >= INSTANCES_ASKED_APART
         && !interface.outline.provisions_peers
         && db.tables().purpose == Purpose::Editing;
     let of_keys = asks_apart.then(|| std::mem::replace(&mut collector, DependencyCollector::new(db, unit)));
-    let instances = if is_variable && !keys.is_empty() {
-        vec![collector.variable(db, unit, interface)]
-    } else if let Some(earlier) = earlier.filter(|earlier| earlier.key_sources > 0 && !keys.is_empty()) {
-        collector
-            .sources
-            .extend(earlier.sources[..earlier.sources.len() - earlier.key_sources as usize].iter().copied());
-        let kept = kept_instances(earlier, repetition.as_ref(), &keys);
-        let changed: Vec<_> =
-            keys.iter().zip(&kept).filter(|(_, kept)| kept.is_none()).map(|(key, _)| key.clone()).collect();
-        let mut asked = collector.instances(database, interface, parts, &changed).into_iter();
-        kept.into_iter().filter_map(|kept| kept.cloned().or_else(|| asked.next())).collect()
-    } else {
-        collector.instances(database, interface, parts, &keys)
+    let instances: Instances = match earlier.filter(|earlier| earlier.key_sources > 0) {
+        _ if count == 0 => Vec::new().into(),
+        _ if is_variable => vec![collector.variable(db, unit, interface)].into(),
+        Some(earlier) => {
+            collector.changed_instances(database, interface, earlier, repetition.as_ref(), &expansion)
+        }
+        None => collector.instances(database, interface, &keys_of(&expansion)).into(),
     };
     // Every other folder is checked as a whole, and in strict mode the root is too.
     if scope.caller.is_none() && scope.phase == Phase::Plan && !db.environment().validates {
-        let has_no_instance = keys.first().is_none_or(|key| *key == InstanceKey::Placeholder);
+        let has_no_instance = instances.first().is_none_or(|it| it.key == InstanceKey::Placeholder);
         let is_wanted = |part: &PartName| {
             has_no_instance || matches!(part, PartName::Connection | PartName::Provisioners)
         };
@@ -95,13 +85,13 @@ pub(super) fn summarize(
         return None;
     }
     let resource_type =
-        interface.lazy_type.as_ref().filter(|_| !keys.is_empty()).and_then(|lazy| lazy.get().cloned());
+        interface.lazy_type.as_ref().filter(|_| count > 0).and_then(|lazy| lazy.get().cloned());
     let link = interface.link(scope.module);
     for trigger in interface.outline.lifecycle.iter().flat_map(|lifecycle| &lifecycle.triggers) {
         collector.depend_on(Dependency::Unit(unit.scope.unit(db, &trigger.resource)));
     }
     // The terms of its results hold its arguments as they are written.
-    let is_annotated = !keys.is_empty()
+    let is_annotated = count > 0
         && interface.reads_locally()
         && instances.iter().any(|instance| !instance.given.as_ref().is_some_and(Value::is_known));
     let mut sources: Vec<_> = collector.sources.iter().collect();
@@ -117,18 +107,20 @@ pub(super) fn summarize(
         || interface.graph_cycle(scope.module).is_some();
     // Nothing records which instance has brought a problem or unread data.
     let is_plain = !is_opaque && collector.troubled.is_empty() && collector.unread.is_empty();
-    let calls = keys.into_iter().filter(|_| matches!(symbol, Symbol::Module(_)));
+    let calls = instances.iter().take(if matches!(symbol, Symbol::Module(_)) { count } else { 0 });
     let leads = Leads {
         troubled: collector.troubled.into(),
         unread: collector.unread.iter().collect(),
-        children: calls.filter_map(|key| child_scope(db, unit.instance(key), interface)).collect(),
+        children: calls
+            .filter_map(|call| child_scope(db, unit.instance(call.key.clone()), interface))
+            .collect(),
     };
     Some(Arc::new(BlockSummary {
         module: module.clone(),
         heading: interface.heading.clone(),
         outline: interface.outline.clone(),
         resource_type,
-        instances: instances.into(),
+        instances,
         repetition,
 
         package: link.filter(|link| link.child.is_some()).map(|link| Box::new(link.package.clone())),
@@ -142,6 +134,39 @@ pub(super) fn summarize(
         sources: sources.into(),
         leads: leads.unless_empty(),
     }))
+}
+
+/// The summary of a variable, made from that of the same variable in another instance of its module, if the call gives
+/// both the same argument.
+pub(super) fn like_sibling(
+    db: &dyn Db,
+    unit: Unit,
+    module: &ModuleAddress,
+    sibling: &BlockSummary,
+) -> Option<Arc<BlockSummary>> {
+    let Symbol::Variable(name) = &sibling.symbol else { return None };
+    if sibling.unit.slot != unit.slot
+        || sibling.is_opaque
+        || sibling.leads.is_some()
+        || sibling.parts.contains(&PartName::Conditions)
+    {
+        return None;
+    }
+    let [own, other] = [unit, sibling.unit].map(|unit| unit.scope.key(db));
+    let (call, other_call) = own.caller.as_ref().zip(other.caller.as_ref())?;
+    let argument = call.slot.interface(db).as_ref()?.argument(name)?;
+    if argument.varies
+        || (call.unit(), own.phase, own.module) != (other_call.unit(), other.phase, other.module)
+    {
+        return None;
+    }
+    db.tables().meter.charge(cost(1, sibling.parts.len()));
+    let own_source = |source: &Dependency| match source {
+        Dependency::Arguments(scope) if *scope == sibling.unit.scope => Dependency::Arguments(unit.scope),
+        other => *other,
+    };
+    let sources = sibling.sources.iter().map(own_source).collect();
+    Some(Arc::new(BlockSummary { module: module.clone(), unit, sources, ..sibling.clone() }))
 }
 
 /// For each key, the earlier instance if its `each.value` is the same.
@@ -177,20 +202,45 @@ impl DependencyCollector {
         InstanceValues { key: InstanceKey::None, values, given: None, surroundings: None }
     }
 
+    /// Asks only for those that are new, or have another `each.value`.
+    fn changed_instances(
+        &mut self,
+        database: &Database,
+        interface: &Interface,
+        earlier: &BlockSummary,
+        repetition: Option<&Value>,
+        expansion: &Value,
+    ) -> Instances {
+        self.sources
+            .extend(earlier.sources[..earlier.sources.len() - earlier.key_sources as usize].iter().copied());
+        let [old, new] = [earlier.repetition.as_ref(), repetition].map(|it| it?.entries());
+        if let Some(names) =
+            old.zip(new).filter(|_| !earlier.symbol.is_import()).and_then(|(old, new)| old.replaced_in(new))
+        {
+            let keys: Vec<_> = names.into_iter().cloned().map(InstanceKey::Key).collect();
+            return earlier.instances.with(self.instances(database, interface, &keys));
+        }
+        let keys = keys_of(expansion);
+        let kept = kept_instances(earlier, repetition, &keys);
+        let changed: Vec<_> =
+            keys.iter().zip(&kept).filter(|(_, kept)| kept.is_none()).map(|(key, _)| key.clone()).collect();
+        let mut asked = self.instances(database, interface, &changed).into_iter();
+        Vec::from_iter(kept.into_iter().filter_map(|kept| kept.cloned().or_else(|| asked.next()))).into()
+    }
+
     fn instances(
         &mut self,
         database: &Database,
         interface: &Interface,
-        parts: &[PartInterface],
         keys: &[InstanceKey],
     ) -> Vec<InstanceValues> {
         if keys.len() < 2 * INSTANCES_PER_TASK || database.tables().fallback().cuts_cycles {
-            return self.run_of_instances(database, interface, parts, keys);
+            return self.run_of_instances(database, interface, keys);
         }
         let unit = self.unit;
         let runs = keys.par_chunks(INSTANCES_PER_TASK).map_with(database.clone(), |db, keys| {
             let mut collector = Self::new(db, unit);
-            (collector.run_of_instances(db, interface, parts, keys), collector)
+            (collector.run_of_instances(db, interface, keys), collector)
         });
         let mut instances = Vec::with_capacity(keys.len());
         for (run, collector) in runs.collect::<Vec<_>>() {
@@ -205,10 +255,10 @@ impl DependencyCollector {
         &mut self,
         db: &dyn Db,
         interface: &Interface,
-        parts: &[PartInterface],
         keys: &[InstanceKey],
     ) -> Vec<InstanceValues> {
         let (scope, symbol) = (self.unit.scope.key(db), self.unit.slot.symbol(db));
+        let parts = &interface.parts[usize::from(interface.repetition().is_some())..];
         let has_results = takes_results(symbol, interface, scope);
         let is_in_graph_cycle =
             matches!(symbol, Symbol::Resource { .. }) && interface.graph_cycle(scope.module).is_some();

@@ -28,8 +28,10 @@ impl Verdict {
     }
 }
 
-/// An error is wrong usage, or an input that cannot be read.
-type Outcome = Result<Verdict, Box<dyn std::error::Error>>;
+/// Wrong usage, or an input that cannot be read.
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+type Outcome = Result<Verdict, Failure>;
 
 fn main() -> ExitCode {
     let Cli { common, command } = Cli::read();

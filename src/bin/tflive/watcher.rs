@@ -4,7 +4,6 @@
 //! Every folder on the way to an input is watched, since any of them may be replaced too.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::error::Error;
 use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
@@ -13,6 +12,8 @@ use std::{fs, io};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tflive::{Edit, Project, Workspace};
+
+use crate::Failure;
 
 /// A batch ends after this long without a change.
 const QUIET: Duration = Duration::from_millis(10);
@@ -23,7 +24,7 @@ const LONGEST: Duration = Duration::from_secs(2);
 /// Past this many symbolic links on the way to one path, they are taken to loop.
 const MAX_LINKS: usize = 40;
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+type Result<T> = std::result::Result<T, Failure>;
 
 /// Something that reads files.
 pub trait Reader {
@@ -272,6 +273,6 @@ fn is_out_of_reach(error: &notify::Error) -> bool {
     }
 }
 
-fn cannot_watch(error: notify::Error) -> Box<dyn Error> {
+fn cannot_watch(error: notify::Error) -> Failure {
     format!("cannot watch files: {error}").into()
 }

@@ -1,5 +1,6 @@
 //! Text in, a printed tree or errors out.
 
+mod edits;
 mod expressions;
 mod files;
 mod json;

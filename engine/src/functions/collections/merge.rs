@@ -1,9 +1,11 @@
 //! `merge`.
 
+use std::convert::Infallible;
+
 use tflive_syntax::Name;
 
 use super::{Builtin, Call, CallError, MAP_OR_OBJECT, Outcome, Param, Returns, check_weight, expected};
-use crate::memo::LARGE;
+use crate::memo::{LARGE, Task};
 use crate::{Entries, Marks, Memo, Type, Value};
 
 pub(super) const ALL: &[Builtin] = &[Builtin::new(
@@ -120,8 +122,7 @@ fn merge(call: &mut Call) -> Outcome {
             }
             Value::open(entries)
         }
-        (None, Some(element)) => Value::map(element.clone(), entries),
-        (None, None) => Value::object(entries),
+        (None, element) => Value::mapping(element.cloned(), entries),
     };
     Ok(merged.with_marks(marks))
 }
@@ -129,30 +130,34 @@ fn merge(call: &mut Call) -> Outcome {
 /// Joins the large arguments once for all who pass them, and adds the members of the small ones without a copy.
 fn over_shared_base(args: &[Value], element: Option<&Type>, memo: &Memo) -> Option<Value> {
     static BASE: u8 = 0;
-    let (mut large, mut added) = (Vec::new(), Vec::new());
+    let (mut large, mut added) = (Vec::new(), Vec::<(Name, Value)>::new());
     for argument in args.iter().map(Value::unmarked).filter(|argument| !argument.is_null()) {
         let (Value::Map(entries) | Value::Object(entries)) = argument else { return None };
-        match argument.layers() {
-            Some((base, own)) if own.len() < LARGE => {
-                large.push(base);
-                added.extend_from_slice(own);
+        let (base, own) = match argument.layers() {
+            Some(layers) => layers,
+            None if entries.len() >= LARGE => (argument.clone(), &[][..]),
+            None => {
+                added.extend(entries.iter().cloned());
+                continue;
             }
-            _ if entries.len() >= LARGE => large.push(argument.clone()),
-            _ => added.extend(entries.iter().cloned()),
-        }
+        };
+        added.retain(|(key, _)| base.get(key).is_none());
+        added.extend_from_slice(own);
+        large.push(base);
     }
-    let join = || {
-        let entries = large.iter().filter_map(Value::entries).flatten().cloned();
-        match element {
-            Some(element) => Value::map(element.clone(), entries),
-            None => Value::object(entries),
+    let base = match (&large[..], element) {
+        ([], _) => return None,
+        ([only @ Value::Map(_)], Some(_)) | ([only @ Value::Object(_)], None) => only.clone(),
+        _ => {
+            let task =
+                Task::new(&BASE, <_>::default(), large.iter().cloned().chain([element.is_some().into()]));
+            let entries = large.iter().filter_map(Value::entries).flatten().cloned();
+            let Ok(joined) =
+                memo.once(task, None, || Ok::<_, Infallible>(Value::mapping(element.cloned(), entries)));
+            joined
         }
     };
-    match (&large[..], element) {
-        ([], _) => None,
-        ([only @ Value::Map(_)], Some(_)) | ([only @ Value::Object(_)], None) => only.extended(added),
-        _ => memo.once(&BASE, large.iter().cloned().chain([element.is_some().into()]), join).extended(added),
-    }
+    base.extended(added)
 }
 
 /// What Terraform makes of a sequence that escaped the check: it passes if its keys are all strings.

@@ -1,6 +1,5 @@
 //! What the commands share under `--all`.
 
-use std::error::Error;
 use std::io::{IsTerminal, Write, stderr};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,6 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tflive::{Target, Workspace};
 
+use crate::Failure;
 use crate::arguments::Common;
 
 /// A shorter run shows no progress.
@@ -19,7 +19,7 @@ const WORKER_STACK: usize = 64 << 20;
 /// How many roots a list names.
 const NAMED: usize = 6;
 
-pub fn open(common: &Common, folder: &Path) -> Result<(Workspace, Vec<Target>), Box<dyn Error>> {
+pub fn open(common: &Common, folder: &Path) -> Result<(Workspace, Vec<Target>), Failure> {
     let workspace = Workspace::open(folder, common.options()?)?;
     let targets = workspace.targets(common.env.as_deref())?;
     Ok((workspace, targets))

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use tflive::{Entry, ErrorKind, Filter, Snapshot, Value};
 
+use crate::Failure;
 use crate::arguments::Common;
 use crate::{Outcome, Verdict, render};
 
@@ -84,7 +85,7 @@ fn print_entries(
     arguments: &Arguments,
     snapshot: &Snapshot,
     entries: &[Entry],
-) -> Result<(), Box<dyn std::error::Error>> {
+) -> Result<(), Failure> {
     let members = if arguments.full {
         entries.iter().map(Entry::members).collect()
     } else {
@@ -99,7 +100,7 @@ fn print_address(
     arguments: &Arguments,
     snapshot: &Snapshot,
     address: &str,
-) -> Result<(), Box<dyn std::error::Error>> {
+) -> Result<(), Failure> {
     match choose(snapshot, address)? {
         Chosen::Entries(entries) => print_entries(out, common, arguments, snapshot, &entries),
         Chosen::Value(value) => {

@@ -20,15 +20,16 @@ use std::path::Path;
 
 use tflive::{Project, Snapshot};
 
+use crate::Failure;
 use crate::arguments::Common;
 
 /// Opens a project for a command that ends the process, which frees memory faster than dropping it would.
-fn open(common: &Common, folder: &Path) -> Result<ManuallyDrop<Project>, Box<dyn std::error::Error>> {
+fn open(common: &Common, folder: &Path) -> Result<ManuallyDrop<Project>, Failure> {
     Ok(ManuallyDrop::new(Project::open(folder, common.options()?)?))
 }
 
 /// The same for a command that only reads values.
-fn snapshot(common: &Common, folder: &Path) -> Result<ManuallyDrop<Snapshot>, Box<dyn std::error::Error>> {
+fn snapshot(common: &Common, folder: &Path) -> Result<ManuallyDrop<Snapshot>, Failure> {
     let snapshot = Snapshot::open(folder, common.options()?)?;
     if snapshot.has_configuration()? {
         Ok(ManuallyDrop::new(snapshot))
@@ -38,7 +39,7 @@ fn snapshot(common: &Common, folder: &Path) -> Result<ManuallyDrop<Snapshot>, Bo
 }
 
 /// A check of the wrong folder must not pass.
-fn no_configuration(folder: &Path) -> Box<dyn std::error::Error> {
+fn no_configuration(folder: &Path) -> Failure {
     format!("there is no configuration in `{}`; name the folder that holds the `.tf` files", folder.display())
         .into()
 }

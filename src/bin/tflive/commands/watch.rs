@@ -1,6 +1,7 @@
 //! `tflive watch`.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -9,10 +10,10 @@ use tflive::{Baseline, Changes, Diagnostic, Project, Revision, Severity, Target}
 
 use super::all;
 
-use crate::Outcome;
 use crate::arguments::Common;
 use crate::render::{self, FAINT, counted};
 use crate::watcher::Watcher;
+use crate::{Failure, Outcome};
 
 /// How many changes a revision prints as text, so that a wide edit does not scroll everything away.
 const CHANGES_SHOWN: usize = 100;
@@ -54,12 +55,22 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
         return run_all(common, arguments, watcher);
     }
     let mut project = Project::open(&arguments.dir, common.options()?)?;
+    let Err(error) = project.on_own_thread(|project| follow(common, arguments, project, &mut watcher));
+    Err(error)
+}
+
+fn follow(
+    common: &Common,
+    arguments: &Arguments,
+    project: &mut Project,
+    watcher: &mut Watcher,
+) -> Result<Infallible, Failure> {
     let (mut baseline, mut revision) = (None::<Baseline>, 0_u64);
     loop {
         let mut effort = Effort::default();
         effort.add(project.revision());
         // Before printing, so that whatever is saved after a report makes exactly one more.
-        while let Some(edit) = watcher.catch_up(&project)? {
+        while let Some(edit) = watcher.catch_up(project)? {
             effort.add(&project.apply(edit)?);
         }
         let (start, snapshot) = (Instant::now(), project.snapshot());
@@ -74,7 +85,7 @@ pub fn run(common: &Common, arguments: &Arguments) -> Outcome {
             report.print_text(common, || snapshot.instance_count())?;
         }
         baseline.get_or_insert_with(|| Baseline::new(snapshot));
-        let edit = watcher.wait(&project)?;
+        let edit = watcher.wait(project)?;
         project.apply(edit)?;
         revision += 1;
     }

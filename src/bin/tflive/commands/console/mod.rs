@@ -2,13 +2,13 @@
 
 mod prompt;
 
-use std::error::Error;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use tflive::{Project, Snapshot};
 
+use crate::Failure;
 use crate::arguments::Common;
 use crate::render::diagnostics::print_errors;
 use crate::render::values::highlighted;
@@ -79,7 +79,7 @@ impl Console<'_> {
     }
 
     /// Takes in what was saved since the last call.
-    fn refresh(&mut self) -> Result<Snapshot, Box<dyn Error>> {
+    fn refresh(&mut self) -> Result<Snapshot, Failure> {
         let (before, revision) = (self.project.snapshot(), self.project.revision().number());
         if let Some(watcher) = &mut self.watcher {
             while let Some(edit) = watcher.wait_at_most(&self.project, NEWS_DELAY)? {
@@ -93,7 +93,7 @@ impl Console<'_> {
         Ok(snapshot)
     }
 
-    fn read_piped(&mut self) -> Result<(), Box<dyn Error>> {
+    fn read_piped(&mut self) -> Result<(), Failure> {
         let (mut input, mut text) = (BufReader::new(io::stdin()), String::new());
         loop {
             let may_have_waited = input.buffer().is_empty();
@@ -125,7 +125,7 @@ impl Console<'_> {
         }
     }
 
-    fn reply(&mut self, line: &str) -> Result<String, Box<dyn Error>> {
+    fn reply(&mut self, line: &str) -> Result<String, Failure> {
         let snapshot = self.project.snapshot();
         // The newline ends a heredoc.
         let value_of = |text: &str| {

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::error::Error;
 use std::path::PathBuf;
 
 use rustyline::completion::Completer;
@@ -13,13 +12,14 @@ use rustyline::{CompletionType, Config, Context, Editor};
 use tflive::{Snapshot, Value};
 
 use super::{Console, is_farewell};
+use crate::Failure;
 use crate::render::inert;
 
 const HISTORY_LINES: usize = 1000;
 
 struct Assistant<'a, 'b>(&'a RefCell<&'a mut Console<'b>>);
 
-pub(super) fn converse(console: &mut Console) -> Result<(), Box<dyn Error>> {
+pub(super) fn converse(console: &mut Console) -> Result<(), Failure> {
     let console = RefCell::new(console);
     let config = Config::builder().completion_type(CompletionType::List).max_history_size(HISTORY_LINES)?;
     let mut editor = Editor::<_, FileHistory>::with_config(config.build())?;

@@ -6,6 +6,7 @@ use std::io::Write;
 use tflive::{Change, Severity, Target, Workspace};
 
 use super::Arguments;
+use crate::Failure;
 use crate::arguments::Common;
 use crate::commands::all;
 use crate::render::changes::{Line, group_lines, groups, one_line, print_lines, suggestions, totals};
@@ -69,7 +70,7 @@ fn compare(
     arguments: &Arguments,
     (workspace, target): Side,
     base: Option<Side>,
-) -> Result<Compared, Box<dyn std::error::Error + Send + Sync>> {
+) -> Result<Compared, Failure> {
     let found = base.map(|base| workspace.changes(target, base)).transpose()?;
     let diagnostics = found.as_ref().map(|(_, snapshot)| snapshot.diagnostics()).unwrap_or_default();
     let mut compared = Compared { is_evaluated: found.is_some(), ..Compared::default() };

@@ -1,7 +1,7 @@
 //! The benchmarks. Each checks its answer; `docs/performance.md` has the figures.
 //!
-//! `cargo bench` runs all but the peers. `cargo bench -- scaling`, `-- renames`, `-- editor` and `-- peers`
-//! each print one report on whole processes. Other arguments go to divan, as in `cargo bench -- leaf_edit`.
+//! `cargo bench` runs all but the peers. `cargo bench -- scaling`, `-- renames`, `-- editor`, `-- watch` and
+//! `-- peers` each print one report on whole processes. Other arguments go to divan, as in `cargo bench -- leaf_edit`.
 
 mod chart;
 mod editor;
@@ -11,6 +11,7 @@ mod plan;
 mod process;
 mod renames;
 mod scaling;
+mod watch;
 mod workload;
 
 use std::env;
@@ -27,11 +28,13 @@ fn main() {
         Some("peers") => peers::report(),
         Some("renames") => renames::report(),
         Some("scaling") => scaling::report(),
+        Some("watch") => watch::report(),
         // Cargo puts this flag last. Peaks come first, while this process is still small.
         Some("--bench") => {
             renames::report();
             scaling::report();
             editor::report();
+            watch::report();
             divan::main();
         }
         _ => divan::main(),

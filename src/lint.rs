@@ -1,6 +1,6 @@
 //! Declarations that nothing reads.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::Path;
 
 use tflive_config::finding::{Finding, Level};
@@ -28,37 +28,43 @@ impl Snapshot {
             folders.retain(|folder| {
                 file.is_none_or(|path| view.config.file(path).is_some_and(|(own, _)| own == *folder))
             });
-            Vec::from_iter(folders.into_iter().flat_map(|folder| unused(&view.config, folder)))
+            Vec::from_iter(folders.into_iter().flat_map(|folder| unused(&view.config, folder, file)))
         })?;
-        findings
-            .retain(|it| it.place.as_ref().is_some_and(|place| file.is_none_or(|path| *place.path == *path)));
+
         findings.sort_by_key(|it| it.place.as_ref().map(|place| (place.path.clone(), place.range.start)));
         Ok(Diagnostic::all(self, &findings))
     }
 }
 
-fn unused(config: &Configuration, folder: FolderId) -> Vec<Finding> {
-    let mut read = HashSet::new();
-    for declaration in config.declarations(folder) {
-        declaration.visit_references(&mut |reference| {
-            if let Target::Symbol(symbol) = reference.target
-                && symbol != declaration.symbol
-            {
-                read.insert(symbol);
-            }
-        });
-        read.extend(declaration.mentions().iter().map(|mention| mention.symbol.clone()));
-    }
-    let unused = config.declarations(folder).filter(|it| {
+fn unused(config: &Configuration, folder: FolderId, file: Option<&Path>) -> Vec<Finding> {
+    let candidates = config.declarations(folder).filter(|it| {
         // Those that are constant may be read by a `source` or a backend.
         matches!(
             it.symbol,
             Symbol::Variable(_) | Symbol::Local(_) | Symbol::Resource { mode: Mode::Data, .. }
         ) && !it.outline.constant
-            && !read.contains(&it.symbol)
     });
-    let warning = |symbol| {
-        Finding::error(Code::UnusedDeclaration, format!("nothing reads `{symbol}`")).level(Level::Warning)
+    let mut unread: HashMap<_, _> = (candidates
+        .filter_map(|it| Some((&it.symbol, config.place(folder, it.header)?))))
+    .filter(|(_, place)| file.is_none_or(|path| *place.path == *path))
+    .collect();
+    for declaration in config.declarations(folder) {
+        if unread.is_empty() {
+            break;
+        }
+        declaration.visit_references(&mut |reference| {
+            if let Target::Symbol(symbol) = reference.target
+                && symbol != declaration.symbol
+            {
+                unread.remove(&symbol);
+            }
+        });
+        declaration.mentions().iter().for_each(|mention| drop(unread.remove(&mention.symbol)));
+    }
+    let warning = |(symbol, place)| {
+        Finding::error(Code::UnusedDeclaration, format!("nothing reads `{symbol}`"))
+            .level(Level::Warning)
+            .at(place)
     };
-    unused.map(|it| warning(&it.symbol).at(config.place(folder, it.header))).collect()
+    unread.into_iter().map(warning).collect()
 }

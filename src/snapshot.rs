@@ -1,11 +1,12 @@
 //! Reads one revision of a project.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use tflive_config::finding::{Finding, Level};
-use tflive_config::{Declaration, Foundations, Moves, PartName};
+use tflive_config::finding::{Finding, Level, sorted};
+use tflive_config::{Declaration, Foundations, Moves, Notices, PartName};
 use tflive_queries::{BlockSummaries, Purpose, RevisionReader, Secrets, Session, View};
 use tflive_syntax::Span;
 
@@ -26,6 +27,7 @@ pub struct Snapshot {
     pub(crate) results: BlockSummaries,
     pub(crate) secrets: Secrets,
     pub(crate) findings: Arc<[Finding]>,
+    pub(crate) notices: Arc<Notices>,
     pub(crate) moves: Arc<Moves>,
     pub(crate) foundations: Arc<Foundations>,
     pub(crate) reader: RevisionReader,
@@ -43,12 +45,13 @@ impl Snapshot {
     }
 
     pub(crate) fn of(session: &Session, setting: &Arc<Setting>) -> Self {
-        let View { root, results, secrets, findings, config, .. } = session.view();
+        let View { root, results, secrets, findings, notices, config, .. } = session.view();
         Self {
             root: root.clone(),
             results: results.clone(),
             secrets: secrets.clone(),
             findings: findings.clone(),
+            notices: notices.clone(),
             moves: config.moves().clone(),
             foundations: config.foundations().clone(),
             reader: session.reader(),
@@ -62,7 +65,27 @@ impl Snapshot {
 
     /// Errors, warnings and notices, sorted by file and position.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        Diagnostic::all(self, &self.findings)
+        Diagnostic::all(self, &self.findings_beside(&Notices::new()))
+    }
+
+    /// The same without the notices, of which a project that uses the extensions in `.tf` files has one for each use.
+    pub fn errors_and_warnings(&self) -> Vec<Diagnostic> {
+        Diagnostic::all(
+            self,
+            &Vec::from_iter(self.findings.iter().filter(|it| it.level <= Level::Warning).cloned()),
+        )
+    }
+
+    /// All, sorted, but for the notices of files that have the very same among `known`.
+    pub(crate) fn findings_beside(&self, known: &Notices) -> Cow<'_, [Finding]> {
+        let is_new = |(path, own): &(&Arc<Path>, &Arc<[Finding]>)| {
+            known.get(*path).is_none_or(|other| !Arc::ptr_eq(own, other))
+        };
+        let notices = self.notices.iter().filter(is_new).flat_map(|(_, in_file)| in_file.iter());
+        match Vec::from_iter(notices.map(|notice| notice.clone().level(Level::Notice))) {
+            notices if notices.is_empty() => Cow::Borrowed(&self.findings),
+            notices => Cow::Owned(sorted([&self.findings, &notices[..]].concat())),
+        }
     }
 
     /// Whether the root module has any configuration file.

@@ -46,10 +46,14 @@ impl Snapshot {
 
     /// Empty if the snapshot is cancelled.
     pub(crate) fn footprint(&self) -> Footprint {
+        self.footprint_after(&Footprint::default(), &[])
+    }
+
+    pub(crate) fn footprint_after(&self, earlier: &Footprint, changed: &[PathBuf]) -> Footprint {
         let files = self
             .reader
             .glance(|view| Vec::from_iter(view.config.local_files().map(|(path, _)| self.real_path(path))));
-        Footprint::of(self.watched().into_iter().chain(files).flatten(), &self.setting.seat.files)
+        earlier.after(changed, self.watched().into_iter().chain(files).flatten(), &self.setting.seat.files)
     }
 
     /// The file that a path of the evaluation stands for, which differs in a Terragrunt unit.

@@ -9,7 +9,7 @@ use tflive_config::address::InstanceKey;
 use tflive_config::files::Overlay;
 use tflive_config::finding::Finding;
 use tflive_config::supplied::Supplied;
-use tflive_config::{Configuration, FolderId, PartName};
+use tflive_config::{Configuration, FolderId, Notices, PartName};
 use tflive_engine::Dialect;
 use tflive_providers::LazyType;
 
@@ -29,6 +29,8 @@ pub struct View {
     pub secrets: Secrets,
     /// Sorted by place. Each is an error, a warning or a notice.
     pub findings: Arc<[Finding]>,
+    /// Those of extensions, unless they are errors.
+    pub notices: Arc<Notices>,
     pub(crate) readers: Arc<Readers>,
     // Dropped last, so that a writer that has waited for the database owns the rest alone.
     pub(crate) db: Database,

@@ -293,7 +293,10 @@ pub fn everything(snapshot: &Snapshot) -> String {
 }
 
 fn differences(earlier: &Snapshot, later: &Snapshot) -> String {
-    later.changes_since(earlier).values().iter().map(|change| format!("{change:?}\n")).collect()
+    let changes = later.changes_since(earlier);
+    let diagnostics =
+        changes.appeared().iter().chain(changes.resolved()).map(|it| format!("{}\n", it.summary()));
+    changes.values().iter().map(|change| format!("{change:?}\n")).chain(diagnostics).collect()
 }
 
 /// A reader sees its own revision or is cancelled, and nothing in between.

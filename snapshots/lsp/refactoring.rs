@@ -75,6 +75,10 @@ fn a_rename_that_would_change_a_value_is_refused_with_its_place() {
         ("module.net[0][lower(\"CIDR\")]", "main.tf:5 would then be wrong"),
         ("[for net in module.net : lookup(net, \"cidr\", 2)]", "`output.all[0]` would change"),
         ("module.net", "would change"),
+        (
+            &format!(r#""${{uuid()}}{}${{lookup(module.net[0], lower("CIDR"), 2)}}""#, "long ".repeat(400)),
+            "`output.all` would change",
+        ),
     ] {
         let found = rename(&mut Editor::new(&fixture(value)), "net/main.tf", "‸cidr", "range").unwrap_err();
         assert!(found.contains(refusal), "{found}");
@@ -108,26 +112,26 @@ fn a_linked_file_is_one_file_for_every_root() {
     };
     let mut editor = Editor::launch(
         &format!(
-            "{}{}# file: shared/names.tf\nlocals {{ name = \"a-${{var.stage}}\" }}\n",
+            "{}{}# file: common/names.tf\nlocals {{ name = \"a-${{var.stage}}\" }}\n",
             root("dev"),
             root("prod")
         ),
         &[],
     );
     for stage in ["dev", "prod"] {
-        std::os::unix::fs::symlink("../shared/names.tf", editor.folder.path().join(stage).join("names.tf"))
+        std::os::unix::fs::symlink("../common/names.tf", editor.folder.path().join(stage).join("names.tf"))
             .unwrap();
     }
     editor.initialize(capabilities(), Json::Null);
-    editor.open("shared/names.tf");
-    editor.replace("shared/names.tf", "a-", "b-");
+    editor.open("common/names.tf");
+    editor.replace("common/names.tf", "a-", "b-");
     assert_eq!(editor.value("prod/main.tf", "local.‸name"), "\"b-prod\"");
     rename(&mut editor, "dev/main.tf", "\"‸stage", "tier").unwrap();
     assert!(
         editor.text("prod/main.tf").contains("\"tier\"")
-            && editor.text("shared/names.tf").contains("var.tier")
+            && editor.text("common/names.tf").contains("var.tier")
     );
-    editor.diagnostics("shared/names.tf", &[]);
+    editor.diagnostics("common/names.tf", &[]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use tflive_config::Symbol;
 
 use super::pairs::{Pair, Pairs, join};
-use super::{Changes, KeptValues};
+use super::{Changes, FEW_MATCHES, KeptValues};
 use crate::{Error, Snapshot};
 
 /// The last good values of a project that someone is typing in.
@@ -56,10 +56,10 @@ impl Baseline {
     pub(super) fn compare(&mut self, snapshot: Snapshot) -> Result<(Changes, KeptValues), Error> {
         let has_errors = snapshot.has_errors();
         let is_unreadable = has_errors && snapshot.read(|view| view.has_unreadable_text())?;
-        let (mut pairs, earlier) = (Pairs::new(), self.compared.clone());
+        let (mut pairs, earlier, mut displaced) = (Pairs::new(), self.compared.clone(), 0);
         if !is_unreadable {
             pairs = std::mem::take(&mut self.held);
-            join(&mut pairs, &self.compared, &snapshot);
+            displaced = join(&mut pairs, &self.compared, &snapshot);
             if has_errors {
                 self.held = take_failed(&mut pairs);
             }
@@ -71,6 +71,9 @@ impl Baseline {
             is_unreadable || !self.held.is_empty(),
         );
         self.latest = snapshot;
+        if displaced > FEW_MATCHES {
+            self.latest.reader.discard(earlier.results);
+        }
         Ok(changes)
     }
 }

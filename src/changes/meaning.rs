@@ -17,6 +17,20 @@ use super::pairs::aligned;
 
 const MODULUS: u64 = (1 << 61) - 1;
 const BASE: u64 = 0x0f1e_2d3c_4b5a_6979;
+const POWERS: [u64; 33] = {
+    let (mut powers, mut exponent) = ([1; 33], 1);
+    while exponent < powers.len() {
+        powers[exponent] = reduced(powers[exponent - 1] as u128 * BASE as u128);
+        exponent += 1;
+    }
+    powers
+};
+
+/// The remainder of at most the square of the modulus.
+const fn reduced(number: u128) -> u64 {
+    let folded = (number >> 61) as u64 + (number as u64 & MODULUS);
+    if folded >= MODULUS { folded - MODULUS } else { folded }
+}
 
 /// A hash of a value. That of joined strings follows from theirs, so it does not matter where a template is split.
 #[derive(Clone, Copy)]
@@ -73,15 +87,23 @@ impl Meaning {
         Self { is_doubtful, ..Self::letter(hasher.finish() >> 4) }
     }
 
-    fn then(self, next: Self) -> Self {
-        let shifted = |own: u64, added: u64| {
-            let sum = u128::from(own) * u128::from(next.scale) + u128::from(added);
-            let folded = (sum >> 61) as u64 + (sum as u64 & MODULUS);
-            if folded >= MODULUS { folded - MODULUS } else { folded }
+    fn of_text(text: &str) -> Self {
+        let piece = |bytes: &[u8]| {
+            let terms = bytes
+                .iter()
+                .rev()
+                .zip(POWERS)
+                .map(|(byte, power)| u128::from(power) * (u128::from(*byte) + 1));
+            Self { hash: reduced(terms.sum()), scale: POWERS[bytes.len()], is_doubtful: false }
         };
+        text.as_bytes().chunks(POWERS.len() - 1).map(piece).fold(Self::EMPTY, Self::then)
+    }
+
+    fn then(self, next: Self) -> Self {
+        let shifted = |own: u64| u128::from(own) * u128::from(next.scale);
         Self {
-            hash: shifted(self.hash, next.hash),
-            scale: shifted(self.scale, 0),
+            hash: reduced(shifted(self.hash) + u128::from(next.hash)),
+            scale: reduced(shifted(self.scale)),
             is_doubtful: self.is_doubtful || next.is_doubtful,
         }
     }
@@ -181,9 +203,7 @@ impl Comparison<'_> {
         let block = value.term().map(|term| self.meaning_of_term(term, lens));
         match value.unmarked() {
             Value::Unknown(_) => block.unwrap_or_else(|| Meaning::of("unknown", []).doubted(true)),
-            Value::String(text) => {
-                text.bytes().fold(Meaning::EMPTY, |all, byte| all.then(Meaning::letter(u64::from(byte) + 1)))
-            }
+            Value::String(text) => Meaning::of_text(text),
             Value::Number(number) => Meaning::of(("number", number.to_string()), []),
             Value::List(items) | Value::Tuple(items) | Value::Set(items) => {
                 let mut members: Vec<_> = items.iter().map(|item| self.meaning(item, lens)).collect();

@@ -126,7 +126,8 @@ fn readers_of_new_results(pairs: &Pairs, earlier: &Snapshot, later: &Snapshot) -
     };
     let comparison = Comparison::new(&matching);
     let outdates = |(position, found): &(usize, &Match)| {
-        found.movement.is_some() || comparison.verdict(*position).is_none_or(|verdict| verdict.outdates_any())
+        found.movement.is_some()
+            || comparison.verdict(*position).is_none_or(|verdict| verdict.outdates_any(found.latest()))
     };
     let blocks =
         matching.matches.iter().enumerate().filter(|(_, found)| is_candidate(found.latest().summary));
@@ -144,18 +145,19 @@ fn only_in(snapshot: &Snapshot, other: &Snapshot) -> Vec<Diagnostic> {
         let file = finding.place.as_ref().map(|place| relative(&snapshot.root, &place.path));
         (finding.level, finding.code, &finding.summary, file)
     }
+    let (own, others) = (snapshot.findings_beside(&other.notices), other.findings_beside(&snapshot.notices));
     let mut unmatched = HashMap::<_, usize>::new();
-    for finding in other.findings.iter() {
+    for finding in others.iter() {
         *unmatched.entry(identity(other, finding)).or_default() += 1;
     }
-    let mut own = Vec::new();
-    for finding in snapshot.findings.iter() {
+    let mut only = Vec::new();
+    for finding in own.iter() {
         match unmatched.get_mut(&identity(snapshot, finding)) {
             Some(count @ 1..) => *count -= 1,
-            _ => own.push(finding.clone()),
+            _ => only.push(finding.clone()),
         }
     }
-    Diagnostic::all(snapshot, &own)
+    Diagnostic::all(snapshot, &only)
 }
 
 impl Changes {

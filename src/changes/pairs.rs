@@ -28,9 +28,11 @@ fn order(summary: &BlockSummary) -> (&ModuleAddress, &Symbol) {
     (&summary.module, &summary.symbol)
 }
 
-/// Adds the summaries that may differ. A pair that is there already keeps its earlier side.
-pub(super) fn join(pairs: &mut Pairs, earlier: &Snapshot, later: &Snapshot) {
+/// Adds the summaries that may differ. A pair that is there already keeps its earlier side. Gives the number of
+/// earlier summaries that the later snapshot has no more.
+pub(super) fn join(pairs: &mut Pairs, earlier: &Snapshot, later: &Snapshot) -> usize {
     let mut sides = earlier.results.diff(&later.results);
+    let displaced = sides[0].len();
     // A child's variable only passes a value on.
     sides
         .iter_mut()
@@ -49,6 +51,7 @@ pub(super) fn join(pairs: &mut Pairs, earlier: &Snapshot, later: &Snapshot) {
         let new = pairs.remove(&address).map_or(held.new, |latest| latest.new);
         pairs.insert(address, Pair { new, ..held });
     }
+    displaced
 }
 
 /// The later summaries of the blocks that have results, and differ in some way.

@@ -142,7 +142,7 @@ impl<'a> Comparison<'a> {
         let cover = cover(&Vec::from_iter(secrets), found.latest().summary, &PartName::Value);
         let [old, new] = match written {
             [Some(old), Some(new)] if !cover.is_whole() => {
-                without_equal_members(self, old, new).map(|it| Some(Some(cover.hide(&it))))
+                without_equal_members(self, &cover, old, new).map(|it| Some(Some(cover.hide(&it))))
             }
             _ => [found.old, found.new].map(|it| it.map(|it| shown(it, found).map(|value| value.0))),
         };

@@ -3,6 +3,7 @@
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 use tflive_config::address::Key;
 use tflive_engine::{LARGE, Value};
+use tflive_queries::Cover;
 
 use super::comparison::{Comparison, Side};
 use super::meaning::entries;
@@ -124,13 +125,39 @@ impl<'a, 'b> Differences<'a, 'b> {
     }
 }
 
-/// Leaves out what two large maps or objects have in common, so that an edit of one member costs little more.
-pub(super) fn without_equal_members(comparison: &Comparison, old: &Value, new: &Value) -> [Value; 2] {
-    let Some(mut keys) = comparison.unlike_keys(old, new, false) else { return [old.clone(), new.clone()] };
+/// Leaves out what the large maps and objects in two values have in common, so that an edit of one member costs little
+/// more. What `cover` hides changes as a whole, and so is kept whole.
+pub(super) fn without_equal_members(
+    comparison: &Comparison,
+    cover: &Cover,
+    old: &Value,
+    new: &Value,
+) -> [Value; 2] {
+    let is_plain = |it: &Value| matches!(it, Value::Map(_) | Value::Object(_)) && it.term().is_none();
+    if cover.is_whole() || !is_plain(old) || !is_plain(new) || old.weight() < LARGE {
+        return [old.clone(), new.clone()];
+    }
+    let mut keys = comparison.unlike_keys(old, new, false).unwrap_or_else(|| {
+        let unlike = aligned(entries(old), entries(new))
+            .filter(|(_, old, new)| !comparison.are_same(*old, *new, false));
+        unlike.map(|(key, ..)| key.into()).collect()
+    });
     // The name of a setting tells whether its value is secret.
     keys.extend(["name", "key", "value"].map(Into::into));
-    [old, new]
-        .map(|side| Value::object(keys.iter().filter_map(|key| Some((key.clone(), side.get(key)?.clone())))))
+    let mut sides = [Vec::new(), Vec::new()];
+    for key in keys {
+        let members = match (old.get(&key), new.get(&key)) {
+            (Some(old), Some(new)) if key != "value" => {
+                without_equal_members(comparison, &cover.member(&key), old, new).map(Some)
+            }
+            (old, new) => [old.cloned(), new.cloned()],
+        };
+        sides
+            .iter_mut()
+            .zip(members)
+            .for_each(|(side, member)| side.extend(member.map(|it| (key.clone(), it))));
+    }
+    sides.map(Value::object)
 }
 
 /// The note of a change that leaves the value as it is.

@@ -51,9 +51,14 @@ impl Verdict {
         self.replacement.max(is_new.then_some(Certainty::Certain)).max(instances)
     }
 
-    /// Whether what reads one of its attributes may get a new value.
-    pub fn outdates_any(&self) -> bool {
-        self.replacement.is_some() || !self.recomputed.is_empty() || self.has_other_instances
+    /// Whether an unknown that stands for one of its attributes may mean something new.
+    pub fn outdates_any(&self, new: Object) -> bool {
+        let is_unknown = |(name, value): &(Name, Value)| {
+            self.recomputed.contains(&name.as_str()) && !value.is_wholly_known()
+        };
+        self.replacement.is_some()
+            || self.has_other_instances
+            || !self.recomputed.is_empty() && new.summary.attributes(new.instance()).iter().any(is_unknown)
     }
 
     fn updates(&self, path: &[Key]) -> bool {

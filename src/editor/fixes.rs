@@ -98,7 +98,7 @@ impl Page<'_> {
         let Symbol::Module(name) = &call.symbol else { return None };
         let variables = self.view.config.declarations(self.view.config.called_folder(self.folder, name)?);
         let required =
-            variables.filter(|it| matches!(it.symbol, Symbol::Variable(_)) && it.outline.default.is_none());
+            variables.filter(|it| matches!(it.symbol, Symbol::Variable(_)) && it.outline.is_required());
         let mut names = Vec::from_iter(
             required
                 .map(|it| it.symbol.name())

@@ -1,13 +1,13 @@
 //! Shows that a refactoring changes nothing, by evaluating every root that it reaches with and without it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use serde_json::Value as Json;
 use tflive_config::address::without_keys;
-use tflive_config::files::FileSystem;
+
 use tflive_config::test_file::is_test_file;
-use tflive_config::{Symbol, is_configuration};
+use tflive_config::{Symbol, is_configuration, manifest_with_call_renamed};
+use tflive_engine::{self as engine, Operation, Term, with_stack};
 
 use super::typing::is_name_letter;
 use super::{CodeAction, Document, Replacement, WorkspaceSnapshot, real_path};
@@ -55,9 +55,15 @@ impl WorkspaceSnapshot {
             let mut targets = BTreeSet::from_iter(
                 (position == home).then(|| before.root_at(own).targets()).into_iter().flatten(),
             );
+            let mut is_in_root = false;
             for file in files.iter().filter(|file| !is_test_file(file)) {
                 match is_configuration(file) {
-                    true => targets.extend(before.roots_with(file).iter().flat_map(|root| root.targets())),
+                    true => {
+                        let roots = before.roots_with(file);
+                        is_in_root |=
+                            roots.iter().any(|root| root.is_unit() || file.parent() == Some(root.path()));
+                        targets.extend(roots.iter().flat_map(|root| root.targets()));
+                    }
                     false => targets.extend(before.targets_reading(file)),
                 }
             }
@@ -69,14 +75,7 @@ impl WorkspaceSnapshot {
                     .filter(|it| it.starts_with(before.folder()))
                     .map(Path::to_owned),
             );
-            if let Allowance::Renamed { symbol: Some(Symbol::Output(_)), .. } = allowance
-                && files.iter().any(|file| {
-                    before
-                        .roots_with(file)
-                        .iter()
-                        .any(|root| root.is_unit() || file.parent() == Some(root.path()))
-                })
-            {
+            if is_in_root && matches!(allowance, Allowance::Renamed { symbol: Some(Symbol::Output(_)), .. }) {
                 targets.extend(before.output_readers().flat_map(|root| root.targets()));
             }
             let mut after = before.fork();
@@ -170,21 +169,53 @@ impl Allowance<'_> {
     /// An unknown that stood for the old name stands for the new one.
     fn is_same(&self, old: Option<&Value>, new: Option<&Value>) -> bool {
         let Some((old, new)) = old.zip(new) else { return old.is_none() && new.is_none() };
-        let (old, new) = (old.reveal(), new.reveal());
+        self.is_alike(&old.0, &new.0, false, &mut HashSet::new())
+    }
+
+    /// Within a term, a string may be a name too. `seen` has the pairs of terms that have been compared.
+    fn is_alike(
+        &self,
+        old: &engine::Value,
+        new: &engine::Value,
+        is_in_term: bool,
+        seen: &mut HashSet<[usize; 2]>,
+    ) -> bool {
+        let (old, new) = (old.unmarked(), new.unmarked());
         if let Some((own, others)) = old.entries().zip(new.entries()) {
+            let is_same_key =
+                |own: &str, other: &str| own == other || is_in_term && self.spelt_alike(own, other);
             return own.len() == others.len()
-                && own.zip(others).all(|(a, b)| a.0 == b.0 && self.is_same(Some(&a.1), Some(&b.1)));
+                && own.iter().all(|(key, member)| {
+                    let other = others
+                        .get(key)
+                        .or_else(|| Some(&others.iter().find(|it| is_same_key(key, &it.0))?.1));
+                    other.is_some_and(|other| self.is_alike(member, other, is_in_term, seen))
+                });
         }
         if let Some((own, others)) = old.items().zip(new.items()) {
             return own.len() == others.len()
-                && own.zip(others).all(|(a, b)| self.is_same(Some(&a), Some(&b)));
+                && own.iter().zip(others).all(|(a, b)| self.is_alike(a, b, is_in_term, seen));
         }
-        if old.is_known() || new.is_known() {
-            return old == new;
+        match (old.as_str().zip(new.as_str()), old.term().zip(new.term())) {
+            (Some((old, new)), _) if is_in_term => self.spelt_alike(old, new),
+            (_, Some((old, new))) => {
+                !seen.insert([old, new].map(Term::identity))
+                    || with_stack(|| self.is_same_term(old, new, seen))
+            }
+            _ => old == new,
         }
-        // The text of a long unknown is cut short, at a place that depends on the length of the name.
-        let [old, new] = [old, new].map(|it| it.to_string());
-        self.spelt_alike(&old, &new) || old.contains('…') || new.contains('…')
+    }
+
+    fn is_same_term(&self, old: &Term, new: &Term, seen: &mut HashSet<[usize; 2]>) -> bool {
+        let is_same_operation = match (old.operation(), new.operation()) {
+            (Operation::Object(old), Operation::Object(new))
+            | (Operation::Input(old), Operation::Input(new)) => self.spelt_alike(old, new),
+            (old, new) => old == new,
+        };
+        let (own, others) = (old.operands(), new.operands());
+        is_same_operation
+            && own.len() == others.len()
+            && own.iter().zip(others).all(|(a, b)| self.is_alike(a, b, true, seen))
     }
 
     fn spelt_alike(&self, earlier: &str, later: &str) -> bool {
@@ -200,18 +231,8 @@ impl Allowance<'_> {
         let Self::Renamed { old, new, symbol: Some(Symbol::Module(_)) } = *self else {
             return Ok(Edit::new());
         };
-        let edit = snapshot.read(|view| {
-            let path = view.supplied.data_folder.join("modules").join("modules.json");
-            let mut manifest: Json = serde_json::from_slice(&view.files.read(&path).ok()?).ok()?;
-            let modules = manifest.get_mut("Modules")?.as_array_mut()?;
-            for mut module in modules.clone() {
-                let steps =
-                    module["Key"].as_str()?.split('.').map(|step| if step == old { new } else { step });
-                module["Key"] = Vec::from_iter(steps).join(".").into();
-                modules.extend(modules.iter().all(|known| known["Key"] != module["Key"]).then_some(module));
-            }
-            Some(Edit::new().write(path, manifest.to_string()))
-        });
-        Ok(edit?.unwrap_or_default())
+        let manifest = snapshot
+            .read(|view| manifest_with_call_renamed(&view.supplied.data_folder, &view.files, old, new))?;
+        Ok(manifest.map(|(path, text)| Edit::new().write(path, text)).unwrap_or_default())
     }
 }

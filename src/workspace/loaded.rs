@@ -111,7 +111,8 @@ impl Workspace {
                 if project.move_to(self.seat(&target, Purpose::Editing), &names, Instant::now()).is_err() {
                     continue;
                 }
-                self.loaded.footprints.insert(target.clone(), project.snapshot().footprint());
+                let footprint = project.snapshot().footprint_after(footprint, &names);
+                self.loaded.footprints.insert(target.clone(), footprint);
             }
             self.loaded.projects.push((target, kept));
         }

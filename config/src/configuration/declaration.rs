@@ -130,6 +130,11 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// Of a variable: whether a caller has to set it.
+    pub fn is_required(&self) -> bool {
+        self.default.is_none() && !self.broken
+    }
+
     /// The paths of `ignore_changes` within an argument. An empty one stands for all of it.
     pub fn ignored_in<'a>(&'a self, argument: &'a str) -> impl Iterator<Item = &'a [Key]> {
         let paths = self.lifecycle.iter().flat_map(|lifecycle| &lifecycle.ignored);

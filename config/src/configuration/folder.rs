@@ -14,7 +14,7 @@ use super::names::{NameIndex, Names};
 use super::problem::{HiddenNames, Problem};
 use super::role::Role;
 use super::sources::{Edit, Request, SourceFiles};
-use super::{Context, Declaration, FolderId, Outline, PartName, Symbol};
+use super::{Context, Declaration, FolderId, Notices, Outline, PartName, Symbol};
 use crate::files::FileKind;
 
 /// Fewer declarations than this are not worth handing to another thread.
@@ -33,6 +33,7 @@ pub(super) struct Folder {
     pub children: FxHashMap<Name, SmallVec<[FolderId; 1]>>,
     /// What the checks found. A broken declaration with problems has an empty list.
     pub verdicts: FxHashMap<NameIndex, Vec<Problem>>,
+    pub notices: Notices,
     malformed: FxHashMap<NameIndex, Vec<Problem>>,
     flaws: FxHashMap<ChunkId, Flaws>,
     statement_blocks: FxHashMap<ChunkId, Vec<Occurrence>>,
@@ -46,6 +47,8 @@ pub(super) struct Delta {
     /// Added, removed or decoded anew.
     pub symbols: Vec<Symbol>,
     pub unchecked: Vec<NameIndex>,
+    /// Those that were read, or have a declaration that was checked.
+    pub files: FxHashSet<Arc<Path>>,
     /// Added, removed, or changed in a way that those who name them can tell.
     pub reshaped: FxHashSet<NameIndex>,
     /// A variable or output is among those.
@@ -66,6 +69,7 @@ impl Folder {
             statements: Statements::default(),
             children: FxHashMap::default(),
             verdicts: FxHashMap::default(),
+            notices: Notices::new(),
             malformed: FxHashMap::default(),
             flaws: FxHashMap::default(),
             statement_blocks: FxHashMap::default(),
@@ -104,6 +108,7 @@ impl Folder {
     }
 
     fn read(&mut self, requests: Vec<Request>, context: &Context, delta: &mut Delta) {
+        delta.files.extend(requests.iter().filter(|_| !delta.is_new).map(|(path, _)| path.clone()));
         let edits = self.sources.read(requests, context);
         let has_statements =
             |edit: &Edit| edit.removed.iter().chain(&edit.added).any(|(_, c)| !c.statements.is_empty());

@@ -17,6 +17,7 @@ mod graph;
 mod lookup;
 mod moves;
 mod names;
+mod notices;
 mod problem;
 mod providers;
 mod references;
@@ -48,11 +49,14 @@ pub use self::graph::{
 };
 pub use self::lookup::declared_in;
 pub use self::moves::{Moves, PlacedMove};
+pub use self::notices::Notices;
 use self::problem::{HiddenNames, Problem};
 pub use self::references::{Access, AccessKind, Reference, Region, Target};
 pub use self::role::{extended_file, is_configuration, is_extended, plain_file};
 use self::tree::Tree;
-pub use self::tree::{MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH};
+pub use self::tree::{
+    MAX_DECLARATIONS, MAX_MODULE_DEPTH, MAX_MODULES, MAX_SOURCE_DEPTH, manifest_with_call_renamed,
+};
 use crate::files::FileSystem;
 use crate::finding::{Finding, Level, Place};
 use crate::supplied::{SharedWork, Subject, Supplied, Variables};
@@ -310,6 +314,15 @@ impl Configuration {
 
     /// Every static diagnostic, in any order.
     pub fn findings(&self) -> Vec<Finding> {
+        self.findings_where(|_| true)
+    }
+
+    /// All but the [notices](Self::notices) of extensions.
+    pub fn other_findings(&self) -> Vec<Finding> {
+        self.findings_where(|problem| !notices::is_notice(problem))
+    }
+
+    fn findings_where(&self, is_wanted: fn(&Problem) -> bool) -> Vec<Finding> {
         let mut hidden: FxHashMap<(FolderId, bool), bool> = FxHashMap::default();
         let mut is_certain = |problem: &Problem| {
             problem.place.lacking.is_none_or(|(folder, hidden_names)| {
@@ -320,7 +333,10 @@ impl Configuration {
         };
         let of_folders =
             self.folders.loaded.iter().flat_map(|(id, folder)| folder.problems().map(|p| (*id, p)));
-        let problems = of_folders.chain(self.tree.problems()).filter(|(_, problem)| is_certain(problem));
+        let problems = of_folders
+            .filter(|(_, problem)| is_wanted(problem))
+            .chain(self.tree.problems())
+            .filter(|(_, problem)| is_certain(problem));
         let mut findings: Vec<_> = problems.map(|(folder, problem)| self.finding(folder, problem)).collect();
 
         findings.extend(self.moves.findings(self));

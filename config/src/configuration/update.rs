@@ -105,6 +105,9 @@ impl Configuration {
             self.reshape_calls(deltas);
         }
         graph_is_stale |= self.check(deltas, context);
+        for (id, delta) in &*deltas {
+            self.folders.loaded.get_mut(id).into_iter().for_each(|folder| folder.refresh_notices(delta));
+        }
         if tree_is_stale
             || !changes.modules.is_empty()
             || deltas.values().any(|delta| delta.changes_requirements)
@@ -159,6 +162,11 @@ impl Configuration {
             }
             slots.sort_unstable();
             slots.dedup();
+            let occurrences =
+                slots.iter().filter(|_| !delta.is_new).flat_map(|slot| &folder.names[*slot].occurrences);
+            delta
+                .files
+                .extend(occurrences.filter_map(|it| Some(folder.sources.position(it.header())?.0.clone())));
             work.extend(slots.into_iter().map(|slot| (*id, slot)));
         }
         let run = |&(id, slot): &(FolderId, NameIndex)| check(&self.folders, id, slot, context);

@@ -76,19 +76,25 @@ impl Entries {
         self.base().map_or((self, &[]), |base| (base, self.stored()))
     }
 
-    /// The keys, in order, at which these and others differ. `None` unless both share their other members and all keys.
-    pub fn replaced_in<'a>(&'a self, other: &'a Entries) -> Option<Vec<&'a Name>> {
+    /// The keys, in order, at which these and others differ. If both have one base, it is not looked at.
+    pub fn differences(&self, other: &Entries) -> Vec<Name> {
         let ((base, own), (other_base, theirs)) = (self.layers(), other.layers());
-        if !base.is_shared_with(other_base) {
-            return None;
-        }
-        let differs = |(key, _): &&Entry| find(own, key) != find(theirs, key);
-        let mut keys: Vec<_> = own.iter().chain(theirs).filter(differs).map(|(key, _)| key).collect();
-        keys.sort_unstable();
+        let only_in = |own: Iter, theirs: Iter| {
+            let mut theirs = theirs.peekable();
+            let is_unlike = |entry: &&Entry| {
+                while theirs.next_if(|(key, _)| *key < entry.0).is_some() {}
+                theirs.peek() != Some(entry)
+            };
+            Vec::from_iter(own.filter(is_unlike).map(|(key, _)| key.clone()))
+        };
+        let [own, theirs] = match base.is_shared_with(other_base) {
+            true => [own, theirs].map(|own| Iter { own, base: &[], replaced: 0 }),
+            false => [self.iter(), other.iter()],
+        };
+        let mut keys = [only_in(own.clone(), theirs.clone()), only_in(theirs, own)].concat();
+        keys.sort();
         keys.dedup();
-        let adds_none = self.len() == base.len() && other.len() == base.len();
-        (adds_none || keys.iter().all(|key| self.get(key).is_some() && other.get(key).is_some()))
-            .then_some(keys)
+        keys
     }
 
     fn base(&self) -> Option<&Entries> {

@@ -5,19 +5,19 @@
 mod causes;
 mod cycles;
 mod moves;
-mod order;
+
 mod placeholders;
 
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tflive_config::finding::{Finding, Level, Place};
+use tflive_config::finding::{Finding, Level, Place, sorted};
 use tflive_config::is_extended;
 use tflive_config::supplied::AssignedBy;
 use tflive_syntax::{Code, Release, Span};
 
 pub(crate) use self::causes::{causes, passes_unknowns};
-pub(crate) use self::order::sorted;
+
 use crate::db::{Db, Instance, Loaded, Node, Phase, Slot};
 use crate::eval::{NodeProblem, Spot, value};
 use crate::summaries::{BlockSummary, SummaryStore};

@@ -9,13 +9,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rayon::ThreadPool;
 use tflive_config::files::{FileKind, FileSystem, Overlay};
-use tflive_config::finding::Finding;
+use tflive_config::finding::{Finding, sorted};
 use tflive_config::supplied::{InputError, Preferences, Settings, Supplied};
 use tflive_config::{Changes, Configuration, Context, Symbol};
 use tflive_syntax::Code;
 
 use crate::db::{Database, Db, Fallback, Loaded, Overrun, Purpose, StepBudget};
-use crate::report::{Reporter, sorted};
+use crate::report::Reporter;
 use crate::secrets::Secrets;
 use crate::summaries::SummaryStore;
 use crate::view::View;
@@ -103,8 +103,9 @@ impl Session {
                 || Arc::new(Configuration::load(&root, &Context::new(&files, &supplied))),
                 || Database::new(root.clone(), files.clone(), supplied.dialect, purpose, Fallback::default()),
             );
-            let (results, secrets, findings, readers) = <_>::default();
-            let view = View { root, files, config, supplied, results, secrets, findings, readers, db };
+            let (results, secrets, findings, notices, readers) = <_>::default();
+            let view =
+                View { root, files, config, supplied, results, secrets, findings, notices, readers, db };
             let (store, assignment_findings) = <_>::default();
             let mut session =
                 Self { view, settings, store, assignment_findings, lists_executions: false, reader };
@@ -270,7 +271,10 @@ impl Session {
         *secrets = kept.unwrap_or_else(|| Secrets::new(config.clone(), supplied.schemas.clone()));
         let (db, sources): (&dyn Db, _) = (&self.view.db, self.view.sources());
         let unreadable = sources.supplied.errors().into_iter();
-        let mut known = sources.config.findings();
+        let (mut known, notices) = match sources.supplied.strict {
+            true => (sources.config.findings(), <_>::default()),
+            false => (sources.config.other_findings(), sources.config.notices()),
+        };
         known.extend(sources.supplied.findings());
         known.extend_from_slice(&self.assignment_findings);
         known.extend(unreadable.map(|error| Finding::error(Code::UnreadableInput, error.to_string())));
@@ -279,7 +283,7 @@ impl Session {
         let (evaluated, nodes) = db.tables().executions.take();
         let mut executed: Vec<_> = nodes.iter().map(|node| node.key(db).address(db)).collect();
         executed.sort_unstable();
-        self.view.findings = findings.into();
+        (self.view.findings, self.view.notices) = (findings.into(), Arc::new(notices));
         (self.view.results, self.view.readers) = (self.store.results.clone(), self.store.readers.clone());
         *self.reader.view.lock() = Some(self.view.clone());
         Work { evaluated, executed }

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 use tflive_config::address::{InstanceKey, Key};
 use tflive_config::{Mode, PartName, Symbol};
 use tflive_engine::{LARGE, Value};
+use tflive_syntax::Name;
 
 use super::Dependency;
 use crate::db::{Db, Instance, Kind, Node, NodeKey, Phase, Purpose, Unit};
@@ -95,9 +96,12 @@ impl DependencyCollector {
                 }
             }
             return self.depend_on(Dependency::Keys(owner));
-        } else if owner != self.unit && self.purpose == Purpose::Editing && is_in_large_map(db, key) {
+        } else if owner != self.unit
+            && self.purpose == Purpose::Editing
+            && let Some(name) = key_in_large_map(db, key)
+        {
             self.depend_on(Dependency::Members(owner));
-            self.depend_on(Dependency::Member(node));
+            self.depend_on(Dependency::on_member(owner, name));
         } else if owner != self.unit {
             self.depend_on(self.narrowest_dependency(db, key));
         }
@@ -137,11 +141,15 @@ impl DependencyCollector {
     }
 }
 
-/// Whether a node is a member of a local or variable that has many.
-fn is_in_large_map(db: &dyn Db, key: &NodeKey) -> bool {
-    matches!(key.path(), [Key::Name(_), ..])
-        && matches!(key.instance.slot.symbol(db), Symbol::Local(_) | Symbol::Variable(_))
-        && value(db, key.member(db, &[])).value().and_then(Value::entries).is_some_and(|it| it.len() >= LARGE)
+/// The key of a node that lies within one member of a local or variable, if that has many.
+fn key_in_large_map<'a>(db: &dyn Db, key: &'a NodeKey) -> Option<&'a Name> {
+    let ([Key::Name(name), ..], Symbol::Local(_) | Symbol::Variable(_)) =
+        (key.path(), key.instance.slot.symbol(db))
+    else {
+        return None;
+    };
+    let entries = value(db, key.member(db, &[])).value()?.entries()?;
+    (entries.len() >= LARGE && entries.get(name).is_some()).then_some(name)
 }
 
 /// Whether the summary of a node's own unit changes whenever the node does.

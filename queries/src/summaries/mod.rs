@@ -215,7 +215,7 @@ impl SummaryStore {
             [old, new].map(|summary| summary.map_or(&[][..], |summary| &summary.sources));
         if old_sources != new_sources {
             let index = Arc::get_mut(&mut self.readers).expect("no view outlives its revision");
-            for source in old_sources.iter().filter(|source| source.is_indexed()) {
+            for source in old_sources {
                 if let Entry::Occupied(mut readers) = index.entry(*source) {
                     readers.get_mut().remove(unit);
                     if readers.get().is_empty() {
@@ -223,7 +223,7 @@ impl SummaryStore {
                     }
                 }
             }
-            for source in new_sources.iter().filter(|source| source.is_indexed()) {
+            for source in new_sources {
                 index.entry(*source).or_default().insert(unit);
             }
         }

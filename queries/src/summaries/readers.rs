@@ -1,14 +1,16 @@
 //! The reverse index, and which readers a changed summary concerns.
 
-use rustc_hash::FxHashMap;
-use tflive_config::address::Key;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tflive_config::{FolderId, PartName, Symbol};
-use tflive_engine::Value;
+use tflive_engine::{Entries, Value};
+use tflive_syntax::Name;
 
 use super::small_set::SmallSet;
 use super::worklist::Worklist;
 use super::{BlockSummary, InstanceValues, SummaryStore};
-use crate::db::{Db, FileInput, Node, ResultInput, Scope, Slot, Unit};
+use crate::db::{Db, FileInput, ResultInput, Scope, Slot, Unit};
 
 /// A view shares it until the next edit.
 pub(crate) type Readers = FxHashMap<Dependency, SmallSet<Unit, 2>>;
@@ -22,8 +24,8 @@ pub(crate) enum Dependency {
     Keys(Unit),
     /// Some members of a local or variable that is a large map, and its interface.
     Members(Unit),
-    /// One of those. It only stands beside them in a summary, and is not in the index.
-    Member(Node),
+    /// One of those, by a hash of its key.
+    Member(Unit, u16),
     /// The arguments that a module instance is called with, and the interface of the call.
     Arguments(Scope),
     Interface(Slot),
@@ -45,8 +47,27 @@ impl Dependency {
         ])
     }
 
-    pub(super) fn is_indexed(self) -> bool {
-        !matches!(self, Self::Member(_))
+    pub(super) fn on_member(unit: Unit, key: &Name) -> Self {
+        Self::Member(unit, (FxBuildHasher.hash_one(key) >> 16) as u16)
+    }
+}
+
+/// The keys at which the last two maps differed. The instances of a module often hold the same two.
+#[derive(Default)]
+pub(super) struct ChangedKeys(Option<([Entries; 2], Vec<Name>)>);
+
+impl ChangedKeys {
+    /// `None` unless both are plain maps, or both plain objects.
+    fn between(&mut self, old: &BlockSummary, new: &BlockSummary) -> Option<&[Name]> {
+        let [old, new] = [old, new].map(|it| it.part(it.instances.first()?, &PartName::Value)?);
+        let ((Value::Map(old), Value::Map(new)) | (Value::Object(old), Value::Object(new))) = (old?, new?)
+        else {
+            return None;
+        };
+        self.0.take_if(|(known, _)| {
+            known.each_ref().map(Entries::allocation) != [old, new].map(Entries::allocation)
+        });
+        Some(&self.0.get_or_insert_with(|| ([old.clone(), new.clone()], old.differences(new))).1)
     }
 }
 
@@ -81,8 +102,7 @@ impl SummaryStore {
         }
         self.wake(Dependency::Unit(new.unit), worklist);
         if matches!(new.symbol, Symbol::Local(_) | Symbol::Variable(_)) {
-            let is_concerned = |reader| is_opaque || self.reads_changed_member(db, reader, old, new);
-            return self.wake_those(Dependency::Members(new.unit), worklist, is_concerned);
+            return self.wake_readers_of_members(old, new, worklist);
         }
         if self.readers.contains_key(&Dependency::Keys(new.unit)) && (is_opaque || !old.has_same_keys(new)) {
             self.wake(Dependency::Keys(new.unit), worklist);
@@ -103,32 +123,18 @@ impl SummaryStore {
         }
     }
 
-    fn reads_changed_member(
-        &self,
-        db: &dyn Db,
-        reader: Unit,
-        old: &BlockSummary,
-        new: &BlockSummary,
-    ) -> bool {
-        let [before, after] = [old, new].map(|it| it.part(it.instances.first()?, &PartName::Value)?);
-        let ((Some(Value::Map(before)), Some(Value::Map(after)))
-        | (Some(Value::Object(before)), Some(Value::Object(after)))) = (before, after)
-        else {
-            return true;
-        };
-        let differences = before.replaced_in(after);
-        let differs = |name| match &differences {
-            Some(keys) => keys.binary_search(&name).is_ok(),
-            None => before.get(name).is_none_or(|it| after.get(name) != Some(it)),
-        };
-        let is_changed = |source: &Dependency| {
-            let Dependency::Member(node) = source else { return false };
-            match (node.key(db).instance.unit() == new.unit, node.key(db).path()) {
-                (true, [Key::Name(name), ..]) => differs(name),
-                (is_own, _) => is_own,
+    fn wake_readers_of_members(&self, old: &BlockSummary, new: &BlockSummary, worklist: &mut Worklist) {
+        if !self.readers.contains_key(&Dependency::Members(new.unit)) {
+            return;
+        }
+        let mut changed_keys = std::mem::take(&mut worklist.changed_keys);
+        match changed_keys.between(old, new).filter(|_| !old.is_opaque && !new.is_opaque) {
+            Some(keys) => {
+                keys.iter().for_each(|key| self.wake(Dependency::on_member(new.unit, key), worklist))
             }
-        };
-        self.results.get(reader).is_none_or(|summary| summary.sources.iter().any(is_changed))
+            None => self.wake(Dependency::Members(new.unit), worklist),
+        }
+        worklist.changed_keys = changed_keys;
     }
 }
 

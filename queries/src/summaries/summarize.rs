@@ -214,10 +214,12 @@ impl DependencyCollector {
         self.sources
             .extend(earlier.sources[..earlier.sources.len() - earlier.key_sources as usize].iter().copied());
         let [old, new] = [earlier.repetition.as_ref(), repetition].map(|it| it?.entries());
-        if let Some(names) =
-            old.zip(new).filter(|_| !earlier.symbol.is_import()).and_then(|(old, new)| old.replaced_in(new))
+        if let Some((old, new)) =
+            old.zip(new).filter(|(old, new)| old.len() == new.len() && !earlier.symbol.is_import())
+            && let names = old.differences(new)
+            && names.iter().all(|name| old.get(name).is_some() && new.get(name).is_some())
         {
-            let keys: Vec<_> = names.into_iter().cloned().map(InstanceKey::Key).collect();
+            let keys: Vec<_> = names.into_iter().map(InstanceKey::Key).collect();
             return earlier.instances.with(self.instances(database, interface, &keys));
         }
         let keys = keys_of(expansion);

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::readers::ChangedKeys;
 use crate::db::{Db, MAX_PROJECT_STEPS, STEPS_PER_UNIT, Unit};
 
 /// All inputs are set beforehand, so no unit needs asking twice, unless it was first asked only in part.
@@ -11,6 +12,7 @@ pub(super) struct Worklist {
     seen: FxHashSet<Unit>,
     /// Those of which nothing but `count` or `for_each` is known to have changed.
     pub partial: FxHashSet<Unit>,
+    pub changed_keys: ChangedKeys,
 }
 
 impl Worklist {

@@ -72,6 +72,8 @@ pub struct Watcher {
     entries: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// For each real folder, the project's names for it.
     folders: BTreeMap<PathBuf, Vec<PathBuf>>,
+    /// What the project read when it was last followed. Emptied when the way to any of it may have changed.
+    followed: Vec<PathBuf>,
     /// Files, and folders with all their entries, that matter although the project may not read them.
     pub also: BTreeSet<PathBuf>,
 }
@@ -90,8 +92,8 @@ impl Watcher {
         let (sender, events) = mpsc::channel();
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
         let system = RecommendedWatcher::new(sender, config).map_err(cannot_watch)?;
-        let (watching, entries, folders, also) = <_>::default();
-        let mut watcher = Self { system, events, watching, entries, folders, also };
+        let (watching, entries, folders, followed, also) = <_>::default();
+        let mut watcher = Self { system, events, watching, entries, folders, followed, also };
         watcher.follow(&std::path::absolute(root)?, &mut BTreeSet::new())?;
         Ok(watcher)
     }
@@ -128,10 +130,14 @@ impl Watcher {
     /// reads it again is returned. Waiting does this too.
     pub fn catch_up(&mut self, project: &dyn Reader) -> Result<Option<Edit>> {
         let (mut added, mut unwatched) = (BTreeSet::new(), BTreeSet::new());
-        self.entries.clear();
-        self.folders.clear();
         let mut paths = project.watched()?;
         paths.extend(self.also.iter().cloned());
+        if !paths.is_empty() && paths == self.followed {
+            return Ok(None);
+        }
+        self.followed.clone_from(&paths);
+        self.entries.clear();
+        self.folders.clear();
         while let Some(path) = paths.pop() {
             if self.follow(&path, &mut added)? {
                 unwatched.insert(path.clone());
@@ -224,6 +230,9 @@ impl Watcher {
             if paths.is_empty() {
                 continue;
             }
+            if !fs::symlink_metadata(real).is_ok_and(|entry| entry.is_file()) {
+                self.followed.clear();
+            }
             // Only Linux tells when the writer is done.
             let is_being_written = cfg!(target_os = "linux")
                 && matches!(event.kind, EventKind::Create(_) | EventKind::Modify(ModifyKind::Data(_)));
@@ -255,6 +264,7 @@ impl Watcher {
     /// A watch stays with its folder, so another folder at that path needs a new one.
     fn forget(&mut self, top: &Path) {
         for folder in self.watching.extract_if(.., |folder| folder.starts_with(top)) {
+            self.followed.clear();
             let _ = self.system.unwatch(&folder);
         }
     }

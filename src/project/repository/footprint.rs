@@ -16,12 +16,25 @@ pub(crate) struct Footprint {
 
 impl Footprint {
     pub fn of(paths: impl IntoIterator<Item = PathBuf>, files: &dyn FileSystem) -> Self {
+        Self::default().after(&[], paths, files)
+    }
+
+    /// The footprint of the next revision. Only the paths that are new, or may lead through a changed one, are followed.
+    pub fn after(
+        &self,
+        changed: &[PathBuf],
+        paths: impl IntoIterator<Item = PathBuf>,
+        files: &dyn FileSystem,
+    ) -> Self {
         let mut paths = BTreeSet::from_iter(paths);
-        let links: Vec<_> = paths
-            .iter()
-            .map(|path| (real_path(files, path), path.clone()))
-            .filter(|(real, path)| real != path)
-            .collect();
+        let is_direct = |path: &&PathBuf| {
+            self.paths.contains(*path)
+                && self.links.iter().all(|(_, name)| name != *path)
+                && changed.iter().all(|changed| !path.starts_with(changed))
+        };
+        let followed =
+            paths.iter().filter(|path| !is_direct(path)).map(|path| (real_path(files, path), path.clone()));
+        let links: Vec<_> = followed.filter(|(real, path)| real != path).collect();
         paths.extend(links.iter().map(|(real, _)| real.clone()));
         Self { paths, links }
     }

@@ -73,9 +73,8 @@ impl<'a> Checker<'a> {
                 }
             }
             for (_, variable) in names.listed(variables) {
-                let is_required = variable.outline.default.is_none() && !variable.outline.broken;
                 let name = variable.symbol.name().as_str();
-                if is_required && is_unset(&name) {
+                if variable.outline.is_required() && is_unset(&name) {
                     let summary = format!("`{}` needs the argument `{name}`", call.symbol);
                     self.report_once(Problem::new(Code::MissingArgument, call.header, summary));
                 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::configuration::{Context, version};
-use crate::files::Unreadable;
+use crate::files::{FileSystem, Unreadable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum SourceKind {
@@ -42,7 +42,7 @@ impl SourceKind {
     }
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
 struct Record {
     key: String,
@@ -52,7 +52,7 @@ struct Record {
     dir: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
 struct Records {
     modules: Option<Vec<Record>>,
@@ -100,6 +100,24 @@ impl Manifest {
             _ => Ok(record.dir.replace('\\', "/").into()),
         }
     }
+}
+
+/// The path and text of a manifest in which each module is also installed under a call's new name.
+pub fn manifest_with_call_renamed(
+    data_folder: &Path,
+    files: &dyn FileSystem,
+    old: &str,
+    new: &str,
+) -> Option<(PathBuf, String)> {
+    let path = Manifest::path_in(data_folder);
+    let records = serde_json::from_slice::<Records>(&files.read(&path).ok()?).ok()?.modules?;
+    let renamed = records.iter().map(|record| {
+        let steps = record.key.split('.').map(|step| if step == old { new } else { step });
+        Record { key: Vec::from_iter(steps).join("."), ..record.clone() }
+    });
+    // Of two records with one key, the later counts.
+    let modules = Some(renamed.chain(records.iter().cloned()).collect());
+    Some((path, serde_json::to_string(&Records { modules }).ok()?))
 }
 
 /// What stays of a source when Terraform expands its shorthands for the record: the names on the way to the

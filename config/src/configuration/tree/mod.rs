@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use tflive_syntax::Name;
 
 use self::manifest::Manifest;
+pub use self::manifest::manifest_with_call_renamed;
 pub use self::source_values::MAX_SOURCE_DEPTH;
 use super::problem::Problem;
 use super::{Declaration, FolderId, Folders, Module, ModuleId, Symbol};

@@ -75,7 +75,11 @@ fn follow(
         }
         let (start, snapshot) = (Instant::now(), project.snapshot());
         let changes = baseline.as_mut().map(|baseline| baseline.advance(snapshot.clone())).transpose()?;
-        let diagnostics = snapshot.diagnostics();
+        let diagnostics = if revision == 0 && !arguments.json {
+            snapshot.diagnostics()
+        } else {
+            snapshot.errors_and_warnings()
+        };
         effort.elapsed += start.elapsed();
 
         let report = Report { target: None, revision, effort, changes, diagnostics };
@@ -121,7 +125,7 @@ fn run_all(common: &Common, arguments: &Arguments, mut watcher: Watcher) -> Outc
                 revision,
                 effort,
                 changes,
-                diagnostics: snapshot.diagnostics(),
+                diagnostics: snapshot.errors_and_warnings(),
             };
             match arguments.json {
                 true => report.print_json(common)?,

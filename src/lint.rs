@@ -30,7 +30,6 @@ impl Snapshot {
             });
             Vec::from_iter(folders.into_iter().flat_map(|folder| unused(&view.config, folder, file)))
         })?;
-
         findings.sort_by_key(|it| it.place.as_ref().map(|place| (place.path.clone(), place.range.start)));
         Ok(Diagnostic::all(self, &findings))
     }

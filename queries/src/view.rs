@@ -29,7 +29,7 @@ pub struct View {
     pub secrets: Secrets,
     /// Sorted by place. Each is an error, a warning or a notice.
     pub findings: Arc<[Finding]>,
-    /// Those of extensions, unless they are errors.
+    /// The uses of extensions in `.tf` files, which `findings` has only in strict mode, as errors.
     pub notices: Arc<Notices>,
     pub(crate) readers: Arc<Readers>,
     // Dropped last, so that a writer that has waited for the database owns the rest alone.

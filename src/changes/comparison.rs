@@ -8,7 +8,6 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use tflive_config::address::{InstanceKey, ModuleAddress, without_last_key};
 use tflive_config::{PartName, Symbol};
-
 use tflive_queries::{BlockSummary, Cover};
 use tflive_syntax::Name;
 

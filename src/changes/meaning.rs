@@ -121,6 +121,14 @@ pub(super) fn entries(value: &Value) -> impl Iterator<Item = (&str, &Value)> {
         .map(|(name, member)| (&**name, member))
 }
 
+/// Those of an unmarked map, or of an object that is no instance of a block.
+pub(super) fn plain_entries(value: &Value) -> Option<&Entries> {
+    match value {
+        Value::Map(entries) | Value::Object(entries) if value.term().is_none() => Some(entries),
+        _ => None,
+    }
+}
+
 impl Comparison<'_> {
     /// Whether a plan would show no difference. Unless `is_typed`, a list is the same as a tuple, and so on.
     pub fn is_same(&self, old: &Value, new: &Value, is_typed: bool) -> bool {
@@ -158,14 +166,7 @@ impl Comparison<'_> {
 
     /// The keys at which two large maps or objects are not the same. What many such pairs share is compared once.
     pub fn unlike_keys(&self, old: &Value, new: &Value, is_typed: bool) -> Option<Vec<Name>> {
-        let (Value::Map(before) | Value::Object(before), Value::Map(after) | Value::Object(after)) =
-            (old, new)
-        else {
-            return None;
-        };
-        if before.len() < LARGE || old.term().is_some() || new.term().is_some() {
-            return None;
-        }
+        let (before, after) = plain_entries(old).filter(|it| it.len() >= LARGE).zip(plain_entries(new))?;
         let [(old_base, old_own), (new_base, new_own)] = [before, after].map(Entries::layers);
         let of_bases = self.unlike_in_bases(
             [old_base, new_base],

@@ -33,6 +33,7 @@ use crate::{Diagnostic, Error, Project, Snapshot};
 /// How many times a project is evaluated again with what its instances keep. Each time can only reveal more of that.
 const MAX_ROUNDS: usize = 8;
 
+/// So few take less time than handing them to another thread, and may well be compared twice.
 const FEW_MATCHES: usize = 512;
 
 /// The values and diagnostics that differ between two snapshots.

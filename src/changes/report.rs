@@ -12,11 +12,10 @@ use super::comparison::{Comparison, Matching, Side};
 use super::matching::{Match, Object, Obstacle};
 use super::settings::{arguments, package};
 use super::values::{Differences, without_equal_members};
-use super::{Action, Certainty, Change, Totals};
+use super::{Action, Certainty, Change, FEW_MATCHES, Totals};
 use crate::Entry;
 use crate::entry::cover;
 
-const MATCHES_PER_TASK: usize = 512;
 const TASKS_PER_THREAD: usize = 6;
 const UNKNOWN_INSTANCES: &str = "its instances are unknown, so they cannot be compared";
 const UNINSTALLED: &str = "the module is not installed for both sides, so its contents cannot be compared";
@@ -50,13 +49,12 @@ impl<'a> Matching<'a> {
         let (comparison, count) = (Comparison::new(self), self.matches.len());
         let mut report = Report { changes: comparison.foundations(), totals: Totals::default() };
         report.changes.extend(comparison.inputs());
-        if count <= MATCHES_PER_TASK {
+        if count <= FEW_MATCHES {
             return comparison.extend(report, 0..count);
         }
         let parts: Vec<_> = self.snapshots[1].reader.in_parallel(|| {
             // Each task works out the meanings of shared terms for itself, so there are few.
-            let length =
-                count.div_ceil(TASKS_PER_THREAD * rayon::current_num_threads()).max(MATCHES_PER_TASK);
+            let length = count.div_ceil(TASKS_PER_THREAD * rayon::current_num_threads()).max(FEW_MATCHES);
             let part = |start: usize| {
                 Comparison::new(self).extend(Report::default(), start..count.min(start + length))
             };

@@ -6,7 +6,7 @@ use tflive_engine::{LARGE, Value};
 use tflive_queries::Cover;
 
 use super::comparison::{Comparison, Side};
-use super::meaning::entries;
+use super::meaning::{entries, plain_entries};
 use super::pairs::aligned;
 use super::{Action, Change};
 
@@ -51,11 +51,9 @@ impl<'a, 'b> Differences<'a, 'b> {
     }
 
     fn values(&mut self, old: &Value, new: &Value) {
-        let is_plain = |it: &Value| {
-            matches!(it, Value::Map(own) | Value::Object(own) if own.len() < LARGE) && it.term().is_none()
-        };
+        let is_small = |it: &Value| plain_entries(it).is_some_and(|own| own.len() < LARGE);
         // The members of plain objects are compared first, so that the way to a difference is walked once.
-        let is_deferred = is_plain(old) && is_plain(new) && old != new;
+        let is_deferred = is_small(old) && is_small(new) && old != new;
         if !is_deferred && self.comparison.is_same(old, new, self.is_typed) {
             return;
         }
@@ -133,8 +131,7 @@ pub(super) fn without_equal_members(
     old: &Value,
     new: &Value,
 ) -> [Value; 2] {
-    let is_plain = |it: &Value| matches!(it, Value::Map(_) | Value::Object(_)) && it.term().is_none();
-    if cover.is_whole() || !is_plain(old) || !is_plain(new) || old.weight() < LARGE {
+    if cover.is_whole() || plain_entries(old).and(plain_entries(new)).is_none() || old.weight() < LARGE {
         return [old.clone(), new.clone()];
     }
     let mut keys = comparison.unlike_keys(old, new, false).unwrap_or_else(|| {
@@ -142,12 +139,11 @@ pub(super) fn without_equal_members(
             .filter(|(_, old, new)| !comparison.are_same(*old, *new, false));
         unlike.map(|(key, ..)| key.into()).collect()
     });
-    // The name of a setting tells whether its value is secret.
-    keys.extend(["name", "key", "value"].map(Into::into));
+    keys.extend(Cover::SETTING_KEYS.map(Into::into));
     let mut sides = [Vec::new(), Vec::new()];
     for key in keys {
         let members = match (old.get(&key), new.get(&key)) {
-            (Some(old), Some(new)) if key != "value" => {
+            (Some(old), Some(new)) if !Cover::SETTING_KEYS.contains(&key.as_str()) => {
                 without_equal_members(comparison, &cover.member(&key), old, new).map(Some)
             }
             (old, new) => [old.cloned(), new.cloned()],

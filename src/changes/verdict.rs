@@ -51,7 +51,8 @@ impl Verdict {
         self.replacement.max(is_new.then_some(Certainty::Certain)).max(instances)
     }
 
-    /// Whether an unknown that stands for one of its attributes may mean something new.
+    /// Whether an unknown that stands for one of its attributes may mean something new. What reads the whole object holds
+    /// its arguments too, and so changes by itself.
     pub fn outdates_any(&self, new: Object) -> bool {
         let is_unknown = |(name, value): &(Name, Value)| {
             self.recomputed.contains(&name.as_str()) && !value.is_wholly_known()

@@ -105,7 +105,7 @@ impl Constraint {
         entries.collect::<Option<Vec<_>>>().map(Value::object)
     }
 
-    /// So is a small map, and a large one may extend a shared base.
+    /// Converts a small map by its members, which may be shared, and a map with a base by its layers.
     fn apply_to_elements(&self, value: &Value, memo: &Memo, work: &mut usize) -> Option<Value> {
         let (Value::Map(entries) | Value::Object(entries), Type::Map(element)) = (value, &self.ty) else {
             return None;

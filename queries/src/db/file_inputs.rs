@@ -1,10 +1,11 @@
 //! Inputs for what file functions see: contents, existence and listings, made on first use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use salsa::Setter;
 use tflive_config::files::{FileSystem, Overlay};
 use tflive_engine::{FileError, FileKind};
@@ -36,13 +37,23 @@ pub(crate) struct FileInput {
     pub fact: FileFact,
 }
 
-pub(super) type Table = BTreeMap<PathBuf, [Option<FileInput>; 3]>;
+/// The inputs of each path, by aspect.
+#[derive(Default)]
+pub(super) struct Table {
+    /// Comparing paths in order is slow, and a loop over a folder looks up each of its files on every edit.
+    by_path: FxHashMap<PathBuf, [Option<FileInput>; 3]>,
+    sorted: BTreeSet<PathBuf>,
+}
 
 impl dyn Db + '_ {
     pub fn file_input(&self, path: &Path, aspect: Aspect) -> FileInput {
         let tables = self.tables();
         let mut table = tables.file_inputs.lock();
-        *table.entry(path.to_owned()).or_default()[aspect as usize].get_or_insert_with(|| {
+        if let Some(known) = table.by_path.get(path).and_then(|inputs| inputs[aspect as usize]) {
+            return known;
+        }
+        table.sorted.insert(path.to_owned());
+        *table.by_path.entry(path.into()).or_default()[aspect as usize].insert({
             let fact = look(&tables.files, path, aspect);
             if matches!(fact, FileFact::Contents(Ok(_))) {
                 tables.meter.allow_for_file();
@@ -57,7 +68,8 @@ impl dyn Db + '_ {
         let (tables, Some((folder, name))) = (self.tables(), path.parent().zip(path.file_name())) else {
             return false;
         };
-        let input = tables.file_inputs.lock().get(folder).and_then(|inputs| inputs[Aspect::Listing as usize]);
+        let input =
+            tables.file_inputs.lock().by_path.get(folder).and_then(|inputs| inputs[Aspect::Listing as usize]);
         let Some(FileFact::Listing(Ok(entries))) = input.map(|input| input.fact(self)) else { return false };
         let listed = entries.iter().find(|(known, _)| *known == name.to_string_lossy());
         listed.map(|(_, kind)| *kind) != tables.files.kind(path)
@@ -66,7 +78,7 @@ impl dyn Db + '_ {
 
 impl Tables {
     pub fn paths_read(&self) -> Vec<PathBuf> {
-        self.file_inputs.lock().keys().cloned().collect()
+        self.file_inputs.lock().sorted.iter().cloned().collect()
     }
 }
 
@@ -78,10 +90,10 @@ impl Database {
         let table = &*tables.file_inputs.get_mut();
         let mut suspects = BTreeMap::new();
         for path in paths {
-            let after = table.range::<Path, _>((Bound::Excluded(path.as_path()), Bound::Unbounded));
-            let inside = after.take_while(|(known, _)| known.starts_with(path));
-            let around = path.ancestors().filter_map(|folder| table.get_key_value(folder));
-            suspects.extend(inside.chain(around).map(|(known, inputs)| (known.clone(), *inputs)));
+            let after = table.sorted.range::<Path, _>((Bound::Excluded(path.as_path()), Bound::Unbounded));
+            let inside = after.take_while(|known| known.starts_with(path)).map(PathBuf::as_path);
+            let known = inside.chain(path.ancestors()).filter_map(|path| table.by_path.get_key_value(path));
+            suspects.extend(known.map(|(known, inputs)| (known.clone(), *inputs)));
         }
         let mut changed = Vec::new();
         for (path, inputs) in suspects {

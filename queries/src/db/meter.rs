@@ -59,7 +59,6 @@ impl Meter {
         let result = catch_unwind(AssertUnwindSafe(|| {
             let result = work();
             self.foresee(0);
-
             result
         }));
         self.is_enforced.store(false, Relaxed);

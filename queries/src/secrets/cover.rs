@@ -66,6 +66,9 @@ pub struct Cover {
 }
 
 impl Cover {
+    /// The member that holds a setting's value, and those that tell whether it is secret.
+    pub const SETTING_KEYS: [&str; 3] = ["value", "name", "key"];
+
     pub(crate) fn all(whole: Secrecy) -> Self {
         Self { whole, ..Self::default() }
     }
@@ -278,5 +281,7 @@ fn has_secret_name(value: &Value) -> bool {
 
 /// A setting may be written as `{ name = "DB_PASSWORD", value = ... }`.
 fn is_secret_setting(value: &Value) -> bool {
-    ["name", "key"].into_iter().any(|key| value.get(key).and_then(Value::as_str).is_some_and(is_secret_name))
+    Cover::SETTING_KEYS[1..]
+        .iter()
+        .any(|key| value.get(key).and_then(Value::as_str).is_some_and(is_secret_name))
 }

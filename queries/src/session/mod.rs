@@ -67,9 +67,11 @@ impl RevisionReader {
         self.view.lock().as_ref().map(look).ok_or(Cancelled)
     }
 
-    /// Frees something on another thread, so that the caller need not wait for that.
+    /// Frees something on another thread, so that the caller need not wait for that. A lone thread may be the caller's.
     pub fn discard(&self, garbage: impl Send + 'static) {
-        self.pool.spawn(move || drop(garbage));
+        if self.pool.current_num_threads() > 1 {
+            self.pool.spawn(move || drop(garbage));
+        }
     }
 
     /// Runs work that needs no database on the session's threads.

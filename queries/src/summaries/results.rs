@@ -24,11 +24,9 @@ pub struct BlockSummary {
     pub outline: Arc<Outline>,
     /// Absent too if there is no instance.
     pub resource_type: Option<Arc<dyn ResourceType>>,
-
     pub instances: Instances,
     /// Its `count`, `for_each` or `enabled`, unless that is absent or failed.
     pub repetition: Option<Value>,
-
     /// Of a module call.
     pub package: Option<Box<Package>>,
     /// It is a module call whose module has to be downloaded.

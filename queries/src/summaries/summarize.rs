@@ -122,7 +122,6 @@ pub(super) fn summarize(
         resource_type,
         instances,
         repetition,
-
         package: link.filter(|link| link.child.is_some()).map(|link| Box::new(link.package.clone())),
         is_uninstalled: link.is_some_and(|link| matches!(link.child, Some((_, ModuleSource::NotInstalled)))),
         is_import_target: link.is_some_and(|link| !link.imports.is_empty()),

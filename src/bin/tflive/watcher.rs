@@ -72,7 +72,7 @@ pub struct Watcher {
     entries: BTreeMap<PathBuf, Vec<PathBuf>>,
     /// For each real folder, the project's names for it.
     folders: BTreeMap<PathBuf, Vec<PathBuf>>,
-    /// What the project read when it was last followed. Emptied when the way to any of it may have changed.
+    /// What the project read when it was last followed. Emptied when any of it may lie at the end of a new way.
     followed: Vec<PathBuf>,
     /// Files, and folders with all their entries, that matter although the project may not read them.
     pub also: BTreeSet<PathBuf>,

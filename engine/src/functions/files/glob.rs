@@ -28,8 +28,8 @@ pub(super) fn file_set(call: &mut Call) -> Outcome {
     let (folder, dialect) = (call.string(0)?, call.dialect());
     // As in Terraform, the folder is part of the pattern.
     let whole = path::clean(&format!("{}/{}", if folder.is_empty() { "." } else { folder }, call.string(1)?));
-    let base = absolute_path(call.host, folder);
-    let mut search = Search { base: &base.to_string_lossy(), found: Vec::new() };
+    let base = absolute_path(call.host, folder).to_string_lossy().into_owned();
+    let mut search = Search { base: &path::segments(&base), found: Vec::new() };
     for pattern in expand_braces(whole, dialect)? {
         let segments = path::segments(&pattern);
         let ups = segments.iter().take_while(|segment| **segment == "..").count();
@@ -143,7 +143,7 @@ fn regular_expression(segment: &str, dialect: Dialect) -> Option<String> {
 
 struct Search<'a> {
     /// Results are relative to it.
-    base: &'a str,
+    base: &'a [&'a str],
     found: Vec<Value>,
 }
 
@@ -162,8 +162,7 @@ impl Search<'_> {
                 return Err(CallError::Unknown);
             }
             if kind.or_else(|| call.host.file_kind(place)) == Some(FileKind::File) {
-                let relative =
-                    path::relative(&path::segments(self.base), &path::segments(&place.to_string_lossy()));
+                let relative = path::relative(self.base, &path::segments(&place.to_string_lossy()));
                 self.found.push(Value::string(relative));
             }
             return Ok(());
@@ -188,7 +187,9 @@ impl Search<'_> {
                     } else {
                         parts
                     };
-                    self.walk(call, &place.join(name), Some(*kind), parts, depth + 1)?;
+                    if parts.is_empty() || *kind == FileKind::Folder {
+                        self.walk(call, &place.join(name), Some(*kind), parts, depth + 1)?;
+                    }
                 }
                 if !rest.is_empty() {
                     self.walk(call, place, kind, rest, depth)?;

@@ -87,6 +87,20 @@ fn global_edit(bencher: Bencher, workload: Workload) {
     edits(bencher, workload, edit, |snapshot, number| workload.check_global(snapshot, number));
 }
 
+/// Each edit makes a local refer to another declaration, which moves an edge of Terraform's graph.
+#[divan::bench(args = Workload::all(), sample_count = 201, sample_size = 1, max_time = 2)]
+fn reference_edit(bencher: Bencher, workload: Workload) {
+    let edit = |number| {
+        let text =
+            format!("locals {{\n  side_0 = 0\n  side_1 = 1\n  chosen = local.side_{}\n}}\n", number % 2);
+        Edit::new().write("sides.tf", text)
+    };
+    edits(bencher, workload, edit, |snapshot, number| {
+        let chosen = snapshot.value_at("local.chosen").ok().and_then(|value| value.as_i64());
+        assert_eq!(chosen, (number > 0).then_some(number as i64 % 2));
+    });
+}
+
 /// Odd edits make a cycle of two locals, and even ones break it.
 #[divan::bench(args = Workload::all(), sample_count = 40, sample_size = 1, max_time = 2)]
 fn cycle_edit(bencher: Bencher, workload: Workload) {

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::check::check;
 use super::folder::{BATCH, Delta, Folder};
+use super::graph::Rewired;
 use super::names::NameIndex;
 use super::role::Role;
 use super::tree::Tree;
@@ -104,7 +105,9 @@ impl Configuration {
             graph_is_stale |= !changes.modules.is_empty();
             self.reshape_calls(deltas);
         }
-        graph_is_stale |= self.check(deltas, context);
+        let mut rewired = self.check(deltas, context);
+        let has_new_folder = deltas.values().any(|delta| delta.is_new);
+        graph_is_stale |= has_new_folder || !rewired.is_empty();
         for (id, delta) in &*deltas {
             self.folders.loaded.get_mut(id).into_iter().for_each(|folder| folder.refresh_notices(delta));
         }
@@ -120,7 +123,11 @@ impl Configuration {
                 self.folders.loaded.values().any(|folder| folder.statements.requires_next_release);
         }
         if graph_is_stale {
-            changes.graph_facts = self.analyse_graph();
+            for (id, delta) in &*deltas {
+                rewired.entry(*id).or_default().extend(delta.symbols.iter().cloned());
+            }
+            let keeps_modules = changes.modules.is_empty() && !has_new_folder;
+            changes.graph_facts = self.analyse_graph(keeps_modules.then_some(&rewired));
         }
         changes
     }
@@ -142,10 +149,10 @@ impl Configuration {
         }
     }
 
-    /// Checks what the deltas can affect, and says whether any links changed.
-    fn check(&mut self, deltas: &mut Deltas, context: &Context) -> bool {
+    /// Checks what the deltas can affect, and gives the declarations whose links changed in folders that were in use.
+    fn check(&mut self, deltas: &mut Deltas, context: &Context) -> Rewired {
         let mut work: Vec<(FolderId, NameIndex)> = Vec::new();
-        for (id, delta) in deltas {
+        for (id, delta) in &mut *deltas {
             let Some(folder) = self.folders.loaded.get(id) else { continue };
             let mut slots = std::mem::take(&mut delta.unchecked);
             if !delta.is_new && !delta.reshaped.is_empty() {
@@ -171,16 +178,18 @@ impl Configuration {
         }
         let run = |&(id, slot): &(FolderId, NameIndex)| check(&self.folders, id, slot, context);
         let verdicts: Vec<_> = work.par_iter().with_min_len(BATCH).map(run).collect();
-        let mut links_changed = false;
+        let mut rewired = Rewired::default();
         for ((id, slot), verdict) in work.into_iter().zip(verdicts) {
             let folder = self.folder_mut(id);
-            links_changed |= folder.names[slot].links != verdict.links;
+            if folder.names[slot].links != verdict.links && !deltas[&id].is_new {
+                rewired.entry(id).or_default().push(folder.names[slot].symbol.clone());
+            }
             folder.names[slot].links = verdict.links;
             match verdict.problems {
                 Some(problems) => folder.verdicts.insert(slot, problems),
                 None => folder.verdicts.remove(&slot),
             };
         }
-        links_changed
+        rewired
     }
 }

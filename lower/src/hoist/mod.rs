@@ -114,8 +114,7 @@ impl<'u, 'a> Hoister<'u, 'a, '_> {
         {
             self.by_member.extend(positions.keys());
         }
-        self.by_member
-            .extend(components(edges.len(), |at| &edges[at as usize]).into_iter().flatten().map(name_at));
+        self.by_member.extend(components(&edges).into_iter().flatten().map(name_at));
 
         for local in locals {
             let (own, owner) =

@@ -127,7 +127,7 @@ impl<'a> Checker<'a> {
             }
         }
         let names: FxHashMap<_, _> = sites.into_iter().map(|((_, name), site)| (site.0, name)).collect();
-        for mut cycle in components(edges.len(), |site| &edges[site as usize]) {
+        for mut cycle in components(&edges) {
             cycle.sort_unstable();
             let members: Vec<_> = cycle.iter().map(|site| format!("`local.{}`", names[site])).collect();
             let summary = format!("{} depends on itself", members[0]);

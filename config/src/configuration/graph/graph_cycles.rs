@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 
-use super::{Graph, Node, NodeKind, argument_position, components};
+use super::{Graph, Node, NodeKind, argument_position};
 use crate::configuration::{Configuration, ModuleId, PartName, Symbol, Target};
 use crate::finding::Place;
 
@@ -35,15 +35,15 @@ pub(super) struct GraphAnalysis {
 
 impl Graph<'_> {
     /// Sorted by the address of their first nodes.
-    pub(super) fn analyses(&self) -> Vec<GraphAnalysis> {
+    pub(super) fn analyses(&self, components: &[Vec<u32>]) -> Vec<GraphAnalysis> {
         let tree = &self.configuration.tree;
         let mut analyses = Vec::new();
-        for component in components(self.size(), |node| self.edges_of(node)) {
+        for component in components {
             let describe = |node: u32| {
                 let (module, declaration, kind) = self.describe(Node(node))?;
                 Some(((tree.path(module), &declaration.symbol, kind), module, node))
             };
-            let mut nodes: Vec<_> = component.into_iter().filter_map(describe).collect();
+            let mut nodes: Vec<_> = component.iter().copied().filter_map(describe).collect();
             nodes.sort_unstable();
             let mut hasher = DefaultHasher::new();
             nodes[0].0.hash(&mut hasher);

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::components::components_from;
 use super::graph_cycles::GraphAnalysis;
 use super::prerequisites::Upstream;
 use super::{Graph, GraphCycleId, Node, Prerequisites, Site};
 use crate::configuration::names::{NameIndex, Via};
-use crate::configuration::{Configuration, ModuleId, PartName, Symbol};
+use crate::configuration::{Configuration, FolderId, ModuleId, PartName, Symbol};
 
 /// What the evaluator needs to know of a declaration's place in Terraform's graph.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,6 +26,9 @@ pub(in crate::configuration) struct GraphAnalyses {
     facts: FxHashMap<(ModuleId, Symbol), GraphFacts>,
 }
 
+/// The declarations of each folder that an edit may have given other edges.
+pub(in crate::configuration) type Rewired = FxHashMap<FolderId, Vec<Symbol>>;
+
 impl Configuration {
     /// `None` for a declaration that is in no graph cycle and waits for nothing.
     pub fn graph_facts(&self, module: ModuleId, symbol: &Symbol) -> Option<&GraphFacts> {
@@ -35,10 +39,16 @@ impl Configuration {
         self.analyses.facts.iter().map(|((module, symbol), facts)| (*module, symbol, facts))
     }
 
-    /// Works out all graph facts anew, and gives the declarations whose facts differ from before.
-    pub(in crate::configuration) fn analyse_graph(&mut self) -> Vec<(ModuleId, Symbol)> {
+    /// Brings the graph facts up to date, and gives the declarations whose facts differ from before.
+    /// With no `rewired`, any edge may be new.
+    pub(in crate::configuration) fn analyse_graph(
+        &mut self,
+        rewired: Option<&Rewired>,
+    ) -> Vec<(ModuleId, Symbol)> {
         let graph = self.graph();
-        let mut facts = waits(&graph);
+        let starts = rewired.map_or_else(|| (0..graph.size).collect(), |rewired| suspects(&graph, rewired));
+        let components = components_from(graph.size(), starts, |node| graph.edges_of(node).into_iter());
+        let mut facts = waits(&graph, &components);
         for &(target, import) in &graph.imports {
             let [target, import] = [target, import]
                 .map(|node| graph.describe(Node(node)).map(|(module, it, _)| (module, it.symbol.clone())));
@@ -46,7 +56,7 @@ impl Configuration {
             let imports = &mut facts.entry(target).or_default().imports;
             imports.insert(imports.partition_point(|known| *known < import), import);
         }
-        let cycles = graph.analyses();
+        let cycles = graph.analyses(&components);
         for cycle in &cycles {
             for member in &cycle.members {
                 facts.entry(member.clone()).or_default().graph_cycle.get_or_insert(cycle.id);
@@ -59,9 +69,30 @@ impl Configuration {
     }
 }
 
-fn waits(graph: &Graph) -> FxHashMap<(ModuleId, Symbol), GraphFacts> {
-    let (mut upstream, mut facts) = (Upstream::new(graph), FxHashMap::default());
-    for site in graph.order.iter().filter_map(|&id| graph.site(id)) {
+/// Nodes that lead to every cycle: one either was there before the edit, or holds a new edge.
+fn suspects(graph: &Graph, rewired: &Rewired) -> Vec<u32> {
+    let node = |site: Site, symbol: &Symbol| match site.names.find(symbol) {
+        // The edges of a call's arguments start in the called module.
+        Some((slot, _)) => graph.whole(site, slot),
+        // What named an output that is gone now waits for the whole module.
+        None => graph.completion(site.id).0,
+    };
+    let configuration = graph.configuration;
+    let members = configuration.analyses.cycles.iter().flat_map(|cycle| &cycle.members);
+    let mut nodes: Vec<_> = members.filter_map(|(id, symbol)| Some(node(graph.site(*id)?, symbol))).collect();
+    // The edges to imports and to providers are written far from the resources that they start at.
+    nodes.extend(graph.imports.iter().map(|(_, import)| import));
+    for site in graph.sites() {
+        nodes.extend(site.names.listing().providers.iter().map(|slot| site.base + slot));
+        let symbols = configuration.tree.folder(site.id).and_then(|folder| rewired.get(&folder));
+        nodes.extend(symbols.into_iter().flatten().map(|symbol| node(site, symbol)));
+    }
+    nodes
+}
+
+fn waits(graph: &Graph, cycles: &[Vec<u32>]) -> FxHashMap<(ModuleId, Symbol), GraphFacts> {
+    let (mut upstream, mut facts) = (Upstream::new(graph, cycles), FxHashMap::default());
+    for site in graph.sites() {
         let sources = &site.names.listing().data_sources;
         if sources.is_empty() {
             continue;

@@ -7,13 +7,13 @@ mod graph_facts;
 mod overview;
 mod prerequisites;
 
-use rayon::prelude::*;
+use smallvec::SmallVec;
 use tflive_syntax::Name;
 
 pub use self::components::components;
 pub use self::graph_cycles::{GraphCycle, GraphCycleId};
-pub(super) use self::graph_facts::GraphAnalyses;
 pub use self::graph_facts::GraphFacts;
+pub(super) use self::graph_facts::{GraphAnalyses, Rewired};
 pub use self::overview::Block;
 pub use self::prerequisites::Prerequisites;
 use super::names::{GraphLink, NameIndex, Names, Via};
@@ -31,18 +31,21 @@ pub enum NodeKind {
     Completion,
 }
 
-/// The nodes of a module are its folder's slots, and one more for its completion.
+/// The nodes of a module are its folder's slots, and one more for its completion. Edges are read from the
+/// declarations' links when they are asked for, so there is nothing to build again after an edit.
 pub struct Graph<'a> {
     configuration: &'a Configuration,
     /// Each module's first node, by `ModuleId`.
     bases: Vec<u32>,
     /// The modules in the order of their nodes.
     order: Vec<ModuleId>,
-    /// Where each node's edges start, and where the last one's end.
-    starts: Vec<u32>,
-    edges: Vec<u32>,
+    size: u32,
+    /// Whether any `provider` block refers to something. If none does, the edges to them are left out.
+    providers_matter: bool,
     imports: Vec<(u32, u32)>,
 }
+
+type Edges = SmallVec<[u32; 4]>;
 
 /// A module, with what is needed to find its nodes.
 #[derive(Clone, Copy)]
@@ -53,35 +56,24 @@ struct Site<'a> {
 }
 
 impl Configuration {
-    /// Takes time in proportion to the graph.
+    /// Takes time in proportion to the modules, not to their declarations.
     pub fn graph(&self) -> Graph<'_> {
-        let order: Vec<_> = self.modules().map(|(id, _)| id).collect();
-        let bases = vec![0; self.tree.capacity()];
-        let mut graph = Graph {
-            configuration: self,
-            bases,
-            order,
-            starts: Vec::new(),
-            edges: Vec::new(),
-            imports: Vec::new(),
-        };
-        let mut size = 0;
-        for (id, _) in self.modules() {
-            graph.bases[id.0 as usize] = size;
-            size += graph.site(id).map_or(0, |site| site.names.capacity() as u32) + 1;
-        }
-        graph.imports = graph.imports_by_target();
         let has_references =
             |names: &Names| names.listing().providers.iter().any(|&slot| !names[slot].links.is_empty());
-        let providers_matter = self.folders.loaded.values().any(|folder| has_references(&folder.names));
-        let (mut starts, mut edges) = (Vec::with_capacity(size as usize + 1), Vec::new());
-        let wired: Vec<_> = graph.order.par_iter().map(|&id| graph.wire(id, providers_matter)).collect();
-        for (own_starts, own_edges) in wired {
-            starts.extend(own_starts.iter().map(|start| start + edges.len() as u32));
-            edges.extend(own_edges);
+        let mut graph = Graph {
+            configuration: self,
+            bases: vec![0; self.tree.capacity()],
+            order: self.modules().map(|(id, _)| id).collect(),
+            size: 0,
+            providers_matter: self.folders.loaded.values().any(|folder| has_references(&folder.names)),
+            imports: Vec::new(),
+        };
+        for (id, _) in self.modules() {
+            graph.bases[id.0 as usize] = graph.size;
+            graph.size = graph.completion(id).0 + 1;
         }
-        starts.push(edges.len() as u32);
-        Graph { starts, edges, ..graph }
+        graph.imports = graph.imports_by_target();
+        graph
     }
 }
 
@@ -97,12 +89,12 @@ impl<'a> Graph<'a> {
     }
 
     pub fn dependencies(&self, node: Node) -> impl Iterator<Item = Node> {
-        self.edges_of(node.0).iter().copied().map(Node)
+        self.edges_of(node.0).into_iter().map(Node)
     }
 
     /// `None` only for the root module's completion, which nothing depends on.
     pub fn describe(&self, node: Node) -> Option<(ModuleId, &'a Declaration, NodeKind)> {
-        let module = self.order[self.order.partition_point(|id| self.bases[id.0 as usize] <= node.0) - 1];
+        let module = self.module_of(node.0);
         if node == self.completion(module) {
             let (caller, _, call) = self.call(module)?;
             return Some((caller.id, call, NodeKind::Completion));
@@ -112,11 +104,16 @@ impl<'a> Graph<'a> {
     }
 
     fn size(&self) -> usize {
-        self.starts.len() - 1
+        self.size as usize
     }
 
-    fn edges_of(&self, node: u32) -> &[u32] {
-        &self.edges[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    fn module_of(&self, node: u32) -> ModuleId {
+        self.order[self.order.partition_point(|id| self.bases[id.0 as usize] <= node) - 1]
+    }
+
+    /// The modules that are there.
+    fn sites(&self) -> impl Iterator<Item = Site<'a>> {
+        self.order.iter().filter_map(|&id| self.site(id))
     }
 
     fn site(&self, id: ModuleId) -> Option<Site<'a>> {
@@ -147,12 +144,16 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Where each of a module's nodes starts among the module's edges, and those edges.
-    fn wire(&self, id: ModuleId, providers_matter: bool) -> (Vec<u32>, Vec<u32>) {
-        let (mut starts, mut edges) = (Vec::new(), Vec::new());
+    /// The node that stands for all of a declaration. For a module call, that is the completion.
+    fn whole(&self, site: Site, slot: NameIndex) -> u32 {
+        self.follow(site, &GraphLink { from: Via::Direct, to: slot, output: None })
+    }
+
+    fn edges_of(&self, node: u32) -> Edges {
+        let id = self.module_of(node);
         let call = self.call(id);
-        let expansion = call.map(|(caller, slot, _)| caller.base + slot);
-        let arguments = |wanted: &dyn Fn(u32) -> bool, edges: &mut Vec<u32>| {
+        let mut edges = Edges::from_iter(call.map(|(caller, slot, _)| caller.base + slot));
+        let arguments = |wanted: &dyn Fn(u32) -> bool, edges: &mut Edges| {
             let Some((caller, slot, _)) = call else { return };
             let is_wanted = |link: &&GraphLink| matches!(link.from, Via::Argument(at) if wanted(at));
             edges.extend(
@@ -160,46 +161,34 @@ impl<'a> Graph<'a> {
             );
         };
         let Some(site) = self.site(id) else {
-            starts.push(edges.len() as u32);
-            edges.extend(expansion);
             arguments(&|_| true, &mut edges);
-            return (starts, edges);
+            return edges;
         };
-
-        for (slot, entry) in (0..).zip(site.names.entries()) {
-            starts.push(edges.len() as u32);
-            let Some(declaration) = &entry.declaration else { continue };
-            edges.extend(expansion);
-            let orders =
-                |link: &&GraphLink| matches!(link.from, Via::Direct | Via::ScopedLocal | Via::DependsOn);
-            edges.extend(entry.links.iter().filter(orders).map(|link| self.follow(site, link)));
-            match &entry.symbol {
-                Symbol::Variable(name) => {
-                    if let Some(position) = call.and_then(|(.., call)| argument_position(call, name)) {
-                        arguments(&|at| at == position, &mut edges);
-                    }
+        if node - site.base == site.names.capacity() as u32 {
+            // Nothing waits for the completion of the root module.
+            let contents = site.names.declarations().take_while(|_| call.is_some());
+            edges.extend(contents.map(|(slot, _)| self.whole(site, slot)));
+            return edges;
+        }
+        let entry = &site.names[node - site.base];
+        let Some(declaration) = &entry.declaration else { return Edges::new() };
+        let orders = |link: &&GraphLink| matches!(link.from, Via::Direct | Via::ScopedLocal | Via::DependsOn);
+        edges.extend(entry.links.iter().filter(orders).map(|link| self.follow(site, link)));
+        match &entry.symbol {
+            Symbol::Variable(name) => {
+                if let Some(position) = call.and_then(|(.., call)| argument_position(call, name)) {
+                    arguments(&|at| at == position, &mut edges);
                 }
-                Symbol::Resource { .. } => {
-                    let provider = declaration.outline.provider.as_ref().filter(|_| providers_matter);
-                    edges.extend(provider.and_then(|name| self.provider(id, name)).map(|node| node.0));
-                    let (imports, node) = (&self.imports, site.base + slot);
-                    let own = imports[imports.partition_point(|(target, _)| *target < node)..].iter();
-                    edges.extend(own.take_while(|(target, _)| *target == node).map(|(_, import)| import));
-                }
-                _ => {}
             }
+            Symbol::Resource { .. } => {
+                let provider = declaration.outline.provider.as_ref().filter(|_| self.providers_matter);
+                edges.extend(provider.and_then(|name| self.provider(id, name)).map(|node| node.0));
+                let own = &self.imports[self.imports.partition_point(|(target, _)| *target < node)..];
+                edges.extend(own.iter().take_while(|(target, _)| *target == node).map(|(_, import)| *import));
+            }
+            _ => {}
         }
-        starts.push(edges.len() as u32);
-        if let Some(expansion) = expansion {
-            edges.push(expansion);
-            edges.extend(site.names.declarations().map(|(slot, declaration)| match &declaration.symbol {
-                Symbol::Module(_) => {
-                    self.follow(site, &GraphLink { from: Via::Direct, to: slot, output: None })
-                }
-                _ => site.base + slot,
-            }));
-        }
-        (starts, edges)
+        edges
     }
 
     /// The `provider` block that a name stands for in a module, if it has arguments.
@@ -213,7 +202,7 @@ impl<'a> Graph<'a> {
     /// The node of each import's target, with that of the import, sorted.
     fn imports_by_target(&self) -> Vec<(u32, u32)> {
         let mut imports = Vec::new();
-        for site in self.order.iter().filter_map(|&id| self.site(id)) {
+        for site in self.sites() {
             imports.extend(site.names.listed(&site.names.listing().imports).filter_map(|(slot, import)| {
                 let (module, target) = self.configuration.find(site.id, import.outline.target.as_ref()?)?;
                 Some((self.node(module, &target.symbol)?.0, site.base + slot))

@@ -24,8 +24,8 @@ impl Configuration {
     pub fn overview(&self, findings: &[Finding]) -> Vec<Block> {
         let graph = self.graph();
         let described: Vec<_> = (0..graph.size() as u32).map(|node| graph.describe(Node(node))).collect();
-        let cycles =
-            self.cycles_of(&described, components(graph.size(), |node| graph.edges_of(node)), findings);
+        let wired: Vec<_> = (0..graph.size).map(|node| graph.edges_of(node)).collect();
+        let cycles = self.cycles_of(&described, components(&wired), findings);
         let share_cycle = |a: usize, b: usize| cycles[a].is_some() && cycles[a] == cycles[b];
         let called = |node: usize| match described[node]? {
             (module, Declaration { symbol: Symbol::Module(name), .. }, _) => self.child(module, name),
@@ -34,7 +34,7 @@ impl Configuration {
         let is_completion = |node: usize| matches!(described[node], Some((.., NodeKind::Completion)));
         // The module whose contents a node is among.
         let home = |node: usize| described[node].map(|(module, ..)| module);
-        let all = |node: usize| graph.edges_of(node as u32).iter().map(|to| *to as usize);
+        let all = |node: usize| wired[node].iter().map(|to| *to as usize);
         let needed_at_home: FxHashSet<_> = (0..graph.size())
             .flat_map(|from| all(from).filter(move |to| home(*to) == home(from) && *to != from))
             .collect();

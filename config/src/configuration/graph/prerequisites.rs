@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_engine::with_stack;
 use tflive_syntax::Name;
 
-use super::{Graph, Node, components};
+use super::{Graph, Node};
 use crate::configuration::Symbol;
 
 /// A resource, with the calls that lead to its module.
@@ -76,14 +76,15 @@ impl Prerequisites {
 /// Works out what each node of a graph is or depends on, once.
 pub(super) struct Upstream<'g, 'a> {
     graph: &'g Graph<'a>,
-    /// For a node in a cycle, all members of that. They are found when first needed.
-    cycles: Option<FxHashMap<u32, Arc<[u32]>>>,
+    /// For a node in a cycle, all members of that.
+    cycles: FxHashMap<u32, &'g [u32]>,
     known: FxHashMap<u32, Prerequisites>,
 }
 
 impl<'g, 'a> Upstream<'g, 'a> {
-    pub fn new(graph: &'g Graph<'a>) -> Self {
-        Self { graph, cycles: None, known: FxHashMap::default() }
+    pub fn new(graph: &'g Graph<'a>, cycles: &'g [Vec<u32>]) -> Self {
+        let cycles = cycles.iter().flat_map(|members| members.iter().map(|member| (*member, &members[..])));
+        Self { graph, cycles: cycles.collect(), known: FxHashMap::default() }
     }
 
     pub fn resource(&self, node: u32) -> Option<PlacedResource> {
@@ -98,16 +99,11 @@ impl<'g, 'a> Upstream<'g, 'a> {
         if let Some(known) = self.known.get(&node) {
             return known.clone();
         }
-        let graph = self.graph;
-        let cycles = self.cycles.get_or_insert_with(|| {
-            let all =
-                components(graph.size(), |node| graph.edges_of(node)).into_iter().map(Arc::<[u32]>::from);
-            all.flat_map(|members| (0..members.len()).map(move |at| (members[at], members.clone()))).collect()
-        });
-        let members = cycles.get(&node).cloned().unwrap_or_else(|| [node].into());
+        let (graph, alone) = (self.graph, [node]);
+        let members = self.cycles.get(&node).copied().unwrap_or(&alone);
         self.known.extend(members.iter().map(|member| (*member, Prerequisites::default())));
         let edges = members.iter().flat_map(|member| graph.edges_of(*member));
-        let earlier = with_stack(|| edges.map(|next| self.of(*next)).collect());
+        let earlier = with_stack(|| edges.map(|next| self.of(next)).collect());
         let all =
             Prerequisites::new(members.iter().filter_map(|member| self.resource(*member)).collect(), earlier);
         self.known.extend(members.iter().map(|member| (*member, all.clone())));

@@ -34,7 +34,7 @@ pub(super) fn sorted(moves: Vec<PlacedMove>) -> (Vec<PlacedMove>, Vec<Vec<usize>
             );
         }
     }
-    let cycles = components(moves.len(), |position| &earlier[position as usize]).into_iter();
+    let cycles = components(&earlier).into_iter();
     let cycles = cycles
         .map(|cycle| cycle.into_iter().filter_map(|position| ranks[position as usize]).collect())
         .collect();

@@ -218,10 +218,13 @@ fn random_edit(
     (name, Some(blocks.join("\n")))
 }
 
+fn seeds() -> u64 {
+    std::env::var("TFLIVE_SEEDS").map_or(10, |seeds| seeds.parse().expect("a number"))
+}
+
 #[test]
 fn any_edits_equal_a_fresh_load() {
-    let seeds = std::env::var("TFLIVE_SEEDS").map_or(10, |seeds| seeds.parse().expect("a number"));
-    for seed in 0..seeds {
+    for seed in 0..seeds() {
         let (mut random, mut files) = (Random(seed), BTreeMap::new());
         let mut fixture = Fixture::new("\n");
         let mut mirror = Mirror::of(&fixture.configuration);
@@ -234,7 +237,13 @@ fn any_edits_equal_a_fresh_load() {
                 let changes = fixture.supply_again();
                 mirror.follow(&fixture.configuration, changes);
             }
-            let (updated, fresh) = (describe(&fixture), describe(&Fixture::of(fixture.files.clone())));
+            let fresh = Fixture::of(fixture.files.clone());
+            // Another dialect needs a new configuration.
+            if fresh.supplied.dialect != fixture.supplied.dialect {
+                (mirror, fixture) = (Mirror::of(&fresh.configuration), fresh);
+                continue;
+            }
+            let (updated, fresh) = (describe(&fixture), describe(&fresh));
             let difference = updated.lines().zip(fresh.lines()).find(|(updated, fresh)| updated != fresh);
             assert!(updated == fresh, "seed {seed}, revision {revision}: {difference:#?} after {edits:#?}");
             assert!(
@@ -243,4 +252,49 @@ fn any_edits_equal_a_fresh_load() {
             );
         }
     }
+}
+
+/// Two modules with every kind of edge. Each block has a file of its own, and `!` stands for a reference.
+const WIRING: &[(&str, &str)] = &[
+    ("local.tf", "locals {\n l = !\n}"),
+    ("resource.tf", "resource \"t\" \"r\" {\n x = !\n}"),
+    ("after.tf", "resource \"t\" \"a\" {\n depends_on = [module.m.o]\n}"),
+    ("data.tf", "data \"t\" \"d\" {\n x = !\n depends_on = [local.l]\n}"),
+    ("provider.tf", "provider \"t\" {\n x = !\n}"),
+    ("import.tf", "import {\n to = module.m.t.r\n id = !\n}"),
+    ("absent.tf", "module \"absent\" {\n source = \"x/y/z\"\n v = !\n}"),
+    ("call.tf", "module \"m\" {\n source = \"./m\"\n v = !\n}"),
+    ("m/variable.tf", "variable \"v\" {}"),
+    ("m/local.tf", "locals {\n l = !\n}"),
+    ("m/resource.tf", "resource \"t\" \"r\" {\n x = !\n}"),
+    ("m/output.tf", "output \"o\" {\n value = !\n}"),
+];
+
+#[test]
+fn rewiring_gives_the_graph_of_a_fresh_load() {
+    const REFERENCES: &[&str] = &[
+        "1",
+        "1",
+        "var.v",
+        "local.l",
+        "t.r.id",
+        "t.a.id",
+        "data.t.d.id",
+        "module.m",
+        "module.m.o",
+        "module.absent",
+    ];
+    let mut with_cycles = 0;
+    for seed in 0..seeds() {
+        let (mut random, mut fixture) = (Random(seed), Fixture::new("\n\n-- m/main.tf\n"));
+        for revision in 0..500 {
+            let (name, block) = WIRING[random.below(WIRING.len())];
+            let text = (random.below(4) > 0).then(|| block.replace('!', random.pick(REFERENCES)));
+            fixture.edit(&[(name, text.as_deref())]);
+            let fresh = Fixture::of(fixture.files.clone());
+            assert_eq!(fixture.graph(), fresh.graph(), "seed {seed}, revision {revision}");
+            with_cycles += usize::from(!fresh.configuration.graph_cycles().is_empty());
+        }
+    }
+    assert!(with_cycles > 0);
 }

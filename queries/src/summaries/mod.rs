@@ -25,7 +25,7 @@ pub use self::instances::{InstanceValues, Instances};
 pub(crate) use self::readers::{Dependency, Readers};
 pub use self::results::{BlockSummaries, BlockSummary};
 use self::setback::{Journal, Setback};
-use self::summarize::{cost, like_sibling, summarize};
+use self::summarize::{Summarized, cost, summarize_all};
 use self::worklist::Worklist;
 use crate::db::{Database, Db, Loaded, Phase, Scope, ScopeKey, Slot, Touched, Unit};
 
@@ -154,35 +154,31 @@ impl SummaryStore {
             let partial =
                 worklist.partial.iter().filter_map(|unit| Some((*unit, self.results.get(*unit)?.clone())));
             let partial: FxHashMap<_, _> = partial.collect();
-            // One thread stores its summaries while the others go on evaluating.
-            let shared = Mutex::new((&mut *self, &mut worklist));
-            let ask =
-                |db: &Database, units: &[Unit]| {
-                    let mut summaries = Vec::<Option<Arc<BlockSummary>>>::with_capacity(units.len());
-                    for neighbours in units.chunk_by(|a, b| a.scope == b.scope) {
-                        let module = neighbours[0].scope.address(db);
-                        for unit in neighbours {
-                            let copy = summaries
-                                .last()
-                                .and_then(|last| like_sibling(db, *unit, &module, last.as_ref()?));
-                            summaries.push(copy.or_else(|| {
-                                summarize(db, *unit, &module, partial.get(unit).map(Arc::as_ref))
-                            }));
-                        }
-                    }
-                    let (store, worklist) = &mut *shared.lock();
-                    for (unit, summary) in units.iter().zip(summaries) {
-                        // Another member of the wave may have removed its module instance.
-                        if store.scopes.contains(&unit.scope) {
-                            store.replace(db, *unit, summary, worklist);
-                        }
-                    }
-                };
+            // One thread stores what all have summarized, while the others go on evaluating.
+            let (shared, finished) = (Mutex::new((&mut *self, &mut worklist)), Mutex::new(Vec::new()));
+            let ask = |db: &Database, units: &[Unit]| {
+                let mut summaries = summarize_all(db, units, &partial);
+                finished.lock().append(&mut summaries);
+                if let Some((store, worklist)) = shared.try_lock().as_deref_mut() {
+                    std::mem::swap(&mut summaries, &mut finished.lock());
+                    store.replace_all(db, summaries, worklist);
+                }
+            };
             if wave.len() < PARALLEL_UNITS || db.tables().fallback().cuts_cycles {
                 ask(db, &wave);
             } else {
                 let tasks = tasks_of(&wave).par_bridge();
                 tasks.for_each_with(db.clone(), |db, units| ask(db, units));
+            }
+            self.replace_all(db, finished.into_inner(), &mut worklist);
+        }
+    }
+
+    fn replace_all(&mut self, db: &dyn Db, summaries: Vec<Summarized>, worklist: &mut Worklist) {
+        for (unit, summary) in summaries {
+            // Another member of the wave may have removed its module instance.
+            if self.scopes.contains(&unit.scope) {
+                self.replace(db, unit, summary, worklist);
             }
         }
     }

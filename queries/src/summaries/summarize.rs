@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-
+use rustc_hash::FxHashMap;
 use tflive_config::address::{InstanceKey, ModuleAddress};
 use tflive_config::{ModuleSource, PartName, Symbol};
 use tflive_engine::Value;
@@ -25,6 +25,27 @@ use crate::eval::{
 const INSTANCES_PER_TASK: usize = 64;
 /// Fewer are all asked again when one may have changed.
 const INSTANCES_ASKED_APART: usize = 4;
+
+/// A unit with its new summary, if it has one.
+pub(super) type Summarized = (Unit, Option<Arc<BlockSummary>>);
+
+/// `earlier` holds the summaries of the units of which nothing but `count` or `for_each` has changed.
+pub(super) fn summarize_all(
+    db: &Database,
+    units: &[Unit],
+    earlier: &FxHashMap<Unit, Arc<BlockSummary>>,
+) -> Vec<Summarized> {
+    let mut summaries = Vec::<Summarized>::with_capacity(units.len());
+    for neighbours in units.chunk_by(|a, b| a.scope == b.scope) {
+        let module = neighbours[0].scope.address(db);
+        for &unit in neighbours {
+            let copy = summaries.last().and_then(|(_, last)| like_sibling(db, unit, &module, last.as_ref()?));
+            let summary = copy.or_else(|| summarize(db, unit, &module, earlier.get(&unit).map(Arc::as_ref)));
+            summaries.push((unit, summary));
+        }
+    }
+    summaries
+}
 
 /// `None` if nothing of that name is declared, or there is nothing to keep of its check. `earlier` is given if nothing
 /// but its `count` or `for_each` has changed since.
@@ -137,7 +158,7 @@ pub(super) fn summarize(
 
 /// The summary of a variable, made from that of the same variable in another instance of its module, if the call gives
 /// both the same argument.
-pub(super) fn like_sibling(
+fn like_sibling(
     db: &dyn Db,
     unit: Unit,
     module: &ModuleAddress,

@@ -17,7 +17,8 @@ pub fn open(workload: Workload) -> Project {
 /// One file after another.
 #[divan::bench(args = Workload::all(), sample_count = 5, sample_size = 1)]
 fn parse(bencher: Bencher, workload: Workload) {
-    let texts: Vec<Arc<str>> = workload.files().map(|file| file.text.into()).collect();
+    let native = workload.files().filter(|file| file.name.ends_with(".tf"));
+    let texts: Vec<Arc<str>> = native.map(|file| file.text.into()).collect();
     let parse_all = || texts.iter().map(|text| parse_native(text.clone(), None)).collect::<Vec<_>>();
     assert!(parse_all().iter().all(|file| file.errors().next().is_none() && file.items().next().is_some()));
     bencher

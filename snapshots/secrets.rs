@@ -503,6 +503,22 @@ fn each_revision_keeps_its_own_secrets_and_a_comparison_hides_those_of_both() {
 }
 
 #[test]
+fn what_becomes_secret_while_another_line_is_half_typed_stays_hidden_once_that_is_mended() {
+    let reader = |argument: &str| format!("resource \"q\" \"a\" {{ {argument} = local.a }}\n");
+    let files = [("main.tf", "locals { a = \"x\" }".to_owned()), ("reader.tf", reader("title"))];
+    let mut edited = tflive::Project::in_memory(files, Options::new()).unwrap();
+    for (file, text, is_hidden) in [
+        ("other.tf", "locals { b = 1 }".to_owned(), false),
+        ("other.tf", "locals { b = upper( }".to_owned(), false),
+        ("reader.tf", reader("token"), true),
+        ("other.tf", "locals { b = 1 }".to_owned(), true),
+    ] {
+        edited.apply(tflive::Edit::new().write(file, text)).unwrap();
+        assert_eq!(edited.snapshot().value_at("local.a").unwrap().is_sensitive(), is_hidden);
+    }
+}
+
+#[test]
 fn watch_shows_no_secret() {
     for (line, last) in [("watch", "errors, 1 warning ("), ("watch --json", "mistakes.tf")] {
         let folder = planted();

@@ -196,6 +196,20 @@ output "id" {
 }
 
 #[test]
+fn mending_a_line_executes_none_of_its_readers() {
+    let written_out =
+        String::from_iter((0..40).map(|at| format!("resource \"q\" \"r{at}\" {{ a = local.name }}\n")));
+    let counted = "resource \"q\" \"r\" {\n  count = 40\n  a = \"${local.name}${count.index}\"\n}\n";
+    for readers in [&written_out, counted] {
+        let mut live = Live::new(&format!("{readers}locals {{\n  name = upper(\"web\")\n}}\n"));
+        assert!(live.replace("upper(\"web\")", "upper(").len() > 40);
+        assert_eq!(live.replace("upper(", "upper(\"web\")"), ["local.name"]);
+        live.replace("upper(\"web\")", "upper(");
+        assert!(live.replace("upper(", "upper(\"db\")").len() > 40);
+    }
+}
+
+#[test]
 fn a_template_is_an_input() {
     let mut live =
         Live::new("locals {\n  a = templatefile(\"t.tftpl\", {})\n  b = 1\n}\n# file: t.tftpl\nold");

@@ -30,8 +30,8 @@ pub(crate) struct Loaded<'a> {
 pub(crate) struct Touched {
     /// Slots with another expression or assignment.
     pub edited: Vec<Slot>,
-    /// Slots with another interface, which their readers depend on as well.
-    pub with_new_interface: Vec<Slot>,
+    /// Slots with another interface, which their readers depend on as well, each with the one that it had.
+    pub with_new_interface: Vec<(Slot, Option<Interface>)>,
     pub listings: Vec<FolderId>,
     pub files: Vec<FileInput>,
     pub results: Vec<ResultInput>,
@@ -47,12 +47,24 @@ impl Touched {
             own.extend(more.iter().filter(|it| !known.contains(it)));
         }
         join(&mut self.edited, &later.edited);
-        join(&mut self.with_new_interface, &later.with_new_interface);
+        let known: FxHashSet<_> = self.with_new_interface.iter().map(|(slot, _)| *slot).collect();
+        let unknown = later.with_new_interface.iter().filter(|(slot, _)| !known.contains(slot));
+        self.with_new_interface.extend(unknown.cloned());
         join(&mut self.listings, &later.listings);
         join(&mut self.files, &later.files);
         join(&mut self.results, &later.results);
         self.environment |= later.environment;
         self.modules |= later.modules;
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.edited.iter().chain(self.with_new_interface.iter().map(|(slot, _)| slot)).copied()
+    }
+
+    /// Counts a slot whose interface has come back to what it was as only edited.
+    pub fn cancel_out(&mut self, db: &dyn Db) {
+        let restored = self.with_new_interface.extract_if(.., |(slot, former)| slot.interface(db) == former);
+        self.edited.extend(restored.map(|(slot, _)| slot));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -300,8 +312,7 @@ impl Database {
         let unused = self.tables.folders.iter().filter(|(folder, _)| !in_use.contains(folder));
         for slot in unused.flat_map(|(_, table)| table.slots.ordered.clone()).collect::<Vec<_>>() {
             if slot.interface(self).is_some() {
-                slot.set_interface(self).to(None);
-                touched.with_new_interface.push(slot);
+                touched.with_new_interface.push((slot, slot.set_interface(self).to(None)));
             }
         }
     }
@@ -348,8 +359,7 @@ impl Database {
             edited = true;
         }
         if *slot.interface(self) != interface {
-            slot.set_interface(self).to(interface);
-            touched.with_new_interface.push(slot);
+            touched.with_new_interface.push((slot, slot.set_interface(self).to(interface)));
         } else if edited {
             touched.edited.push(slot);
         }

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use tflive_config::{Changes, Configuration, Declaration, FolderId, ModuleId, PartName, Symbol};
+use tflive_config::{Configuration, Declaration, FolderId, ModuleId, PartName, Symbol};
 use tflive_providers::{Schemas, copied_arguments, derived_attributes};
 use tflive_syntax::Name;
 
@@ -162,13 +162,18 @@ impl Verdict {
         judge.verdict
     }
 
-    pub fn holds_after(&self, config: &Configuration, changes: &Changes) -> bool {
+    /// Whether edits of these declarations have left all that was judged as it was, if the modules are the same.
+    pub fn holds_after<'a>(
+        &self,
+        config: &Configuration,
+        edited: impl IntoIterator<Item = &'a (FolderId, Symbol)>,
+    ) -> bool {
         let is_alike = |key @ (folder, symbol): &(FolderId, Symbol)| {
             let facts =
                 config.declaration(*folder, symbol).map(|declared| Facts::of(config, *folder, declared));
             facts.map(|facts| facts.fingerprint()).as_ref() == self.fingerprints.get(key)
         };
-        changes.modules.is_empty() && changes.declarations.iter().all(is_alike)
+        edited.into_iter().all(is_alike)
     }
 
     pub fn ruling(&self, module: ModuleId, holder: Holder) -> Option<&Ruling> {

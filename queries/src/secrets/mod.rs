@@ -7,18 +7,20 @@
 pub(crate) mod cover;
 pub(crate) mod flows;
 mod judge;
+mod keeper;
 pub(crate) mod names;
 pub(crate) mod rules;
 
 use std::sync::{Arc, LazyLock};
 
 use tflive_config::address::ModuleAddress;
-use tflive_config::{Changes, Configuration, ModuleId, PartName, Symbol};
+use tflive_config::{Configuration, ModuleId, PartName, Symbol};
 use tflive_providers::Schemas;
 
 pub use self::cover::Cover;
 use self::flows::{Flow, Holder};
 use self::judge::Verdict;
+pub(crate) use self::keeper::SecretsKeeper;
 
 /// What is secret in one revision. It is worked out when first asked for, and cloning it is cheap.
 #[derive(Clone)]
@@ -31,7 +33,7 @@ impl Default for Secrets {
 }
 
 impl Secrets {
-    pub(crate) fn new(config: Arc<Configuration>, schemas: Arc<Schemas>) -> Self {
+    fn new(config: Arc<Configuration>, schemas: Arc<Schemas>) -> Self {
         Self(Arc::new(LazyLock::new(Box::new(move || Verdict::reach(&config, &schemas)))))
     }
 
@@ -40,26 +42,12 @@ impl Secrets {
         LazyLock::force(&self.0);
     }
 
-    /// Lets go of the configuration, so that an edit need not copy it. A snapshot that is still kept may ask
-    /// later, so for its sake the verdict is reached now. Gives the secrets if they have been worked out.
-    pub(crate) fn settle(self) -> Option<Self> {
-        if Arc::strong_count(&self.0) > 1 {
-            self.prepare();
-        }
-        LazyLock::get(&self.0).is_some().then_some(self)
-    }
-
     pub fn is_shared_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
     pub(crate) fn verdict(&self) -> &Verdict {
         &self.0
-    }
-
-    /// Whether an edit has left all that was judged as it was. It costs what the edit changed.
-    pub(crate) fn hold_after(&self, config: &Configuration, changes: &Changes) -> bool {
-        self.0.holds_after(config, changes)
     }
 
     /// What to hide of a part of a declaration. `PartName::Value` of a resource is the object of its attributes.

@@ -16,7 +16,7 @@ use tflive_syntax::Code;
 
 use crate::db::{Database, Db, Fallback, Loaded, Overrun, Purpose, StepBudget};
 use crate::report::Reporter;
-use crate::secrets::Secrets;
+use crate::secrets::SecretsKeeper;
 use crate::summaries::SummaryStore;
 use crate::view::View;
 
@@ -28,6 +28,7 @@ pub struct Session {
     view: View,
     settings: Settings,
     store: SummaryStore,
+    keeper: SecretsKeeper,
     /// Mistakes in the assignments to root variables, which cost too much to look for on every edit.
     assignment_findings: Vec<Finding>,
     lists_executions: bool,
@@ -108,12 +109,12 @@ impl Session {
             let (results, secrets, findings, notices, readers) = <_>::default();
             let view =
                 View { root, files, config, supplied, results, secrets, findings, notices, readers, db };
-            let (store, assignment_findings) = <_>::default();
+            let (store, keeper, assignment_findings) = <_>::default();
             let mut session =
-                Self { view, settings, store, assignment_findings, lists_executions: false, reader };
+                Self { view, settings, store, keeper, assignment_findings, lists_executions: false, reader };
             session.evaluate();
             session.check_assignments();
-            let work = session.publish(None);
+            let work = session.publish();
             (session, work)
         }))
     }
@@ -160,14 +161,13 @@ impl Session {
             if let Some(settings) = settings {
                 self.settings = settings;
             }
-            let mut secrets = std::mem::take(&mut self.view.secrets).settle();
-            self.revise(paths, &mut secrets);
-            self.publish(secrets)
+            self.keeper.take(std::mem::take(&mut self.view.secrets), &self.view.config);
+            self.revise(paths);
+            self.publish()
         })
     }
 
-    /// Drops the secrets unless they still hold.
-    fn revise(&mut self, paths: &[PathBuf], secrets: &mut Option<Secrets>) {
+    fn revise(&mut self, paths: &[PathBuf]) {
         let View { root, files, config, supplied, db, .. } = &mut self.view;
         let before = Supplied::clone(supplied);
         Arc::make_mut(supplied).update(root, &self.settings, paths, files);
@@ -176,7 +176,7 @@ impl Session {
             || !Arc::ptr_eq(&before.schemas, &supplied.schemas)
         {
             *config = Arc::new(Configuration::load(root, &context));
-            *secrets = None;
+            self.keeper = SecretsKeeper::default();
             self.evaluate_afresh();
             return self.check_assignments();
         }
@@ -193,7 +193,7 @@ impl Session {
             changes.graph_facts.extend(graph_facts);
             changes.requirements.extend(requirements);
         }
-        secrets.take_if(|secrets| !secrets.hold_after(config, &changes));
+        self.keeper.follow(config, &changes);
         let sources = Loaded { config, supplied };
         if let Some(folder) = sources.folder_of(Configuration::ROOT).filter(|_| is_reassigned) {
             // A broken JSON variables file may hide an assignment to any of them.
@@ -268,9 +268,9 @@ impl Session {
             invalid.chain(variables.undeclared(&|name| declared(name).is_some())).chain(ignored).collect();
     }
 
-    fn publish(&mut self, kept: Option<Secrets>) -> Work {
+    fn publish(&mut self) -> Work {
         let View { config, supplied, secrets, .. } = &mut self.view;
-        *secrets = kept.unwrap_or_else(|| Secrets::new(config.clone(), supplied.schemas.clone()));
+        *secrets = self.keeper.give(config, &supplied.schemas);
         let (db, sources): (&dyn Db, _) = (&self.view.db, self.view.sources());
         let unreadable = sources.supplied.errors().into_iter();
         let (mut known, notices) = match sources.supplied.strict {

@@ -75,12 +75,12 @@ impl SummaryStore {
         if touched.environment {
             worklist.extend(self.scopes.iter().flat_map(|scope| units_in(db, *scope)));
         }
-        for slot in touched.edited.iter().chain(&touched.with_new_interface) {
-            worklist.extend(self.units_of(db, *slot));
-            worklist.extend(self.readers_of(Dependency::Text(*slot)));
+        for slot in touched.slots() {
+            worklist.extend(self.units_of(db, slot));
+            worklist.extend(self.readers_of(Dependency::Text(slot)));
             worklist.foresee(db);
         }
-        for slot in &touched.with_new_interface {
+        for (slot, _) in &touched.with_new_interface {
             let units = self
                 .units_of(db, *slot)
                 .flat_map(|unit| Dependency::all_on(unit, self.results.get(unit).map(Arc::as_ref)));
@@ -94,7 +94,7 @@ impl SummaryStore {
         let (nodes, live) = (db.tables().nodes.count(), self.live);
         self.drain(db, worklist);
         if db.tables().nodes.count() > nodes {
-            self.dead += touched.edited.len() + touched.with_new_interface.len();
+            self.dead += touched.slots().count();
         } else {
             // An edit that makes no node has replaced none, and any instances that it adds were there before.
             self.dead = self.dead.saturating_sub(self.live.saturating_sub(live));
@@ -198,8 +198,9 @@ impl SummaryStore {
         }
         if let Some(journal) = &mut self.journal {
             journal.units.push(unit);
+            journal.displaced += old.map_or(0, |old| old.instances.len());
             if old.zip(new).is_some_and(|(old, new)| new.is_opaque && new.has_failed() && !old.has_failed()) {
-                journal.note_failure(unit);
+                journal.failed.push(unit);
             }
         }
         let [old, new] = [old, new].map(|summary| summary.map_or(&[][..], |summary| summary.children()));

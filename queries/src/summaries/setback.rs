@@ -11,24 +11,28 @@ use crate::db::{Database, Db, Scope, Touched, Unit};
 
 /// How many of the units that a mistake has reached are asked whether it is mended.
 const WITNESSES: usize = 8;
-/// A mistake that displaces fewer summaries than this is not worth remembering.
+/// A mistake that displaces fewer instances than this is not worth remembering.
 const LEAST_DISPLACED: usize = 16;
 
 /// What is needed to undo changes to a store.
 #[derive(Default)]
 pub(super) struct Journal {
     pub units: Vec<Unit>,
+    /// How many instances their earlier summaries had.
+    pub displaced: usize,
     /// Each with whether it was in the store before.
     pub scopes: Vec<(Scope, bool)>,
-    /// The first units that came to fail.
-    witnesses: Vec<Unit>,
+    /// The units that came to fail.
+    pub failed: Vec<Unit>,
 }
 
 impl Journal {
-    pub fn note_failure(&mut self, unit: Unit) {
-        if self.witnesses.len() < WITNESSES {
-            self.witnesses.push(unit);
-        }
+    /// The failed units that were edited, or else the first to fail.
+    fn witnesses(&self, touched: &Touched) -> Vec<Unit> {
+        let slots: FxHashSet<_> = touched.slots().collect();
+        let is_edited = |unit: &Unit| slots.contains(&unit.slot);
+        let has_edited = self.failed.iter().any(is_edited);
+        self.failed.iter().copied().filter(|unit| !has_edited || is_edited(unit)).take(WITNESSES).collect()
     }
 }
 
@@ -42,6 +46,7 @@ pub(super) struct Setback {
     pub dormant: usize,
     journal: Journal,
     touched: Touched,
+    witnesses: Vec<Unit>,
 }
 
 impl SummaryStore {
@@ -55,6 +60,7 @@ impl SummaryStore {
         let is_mended = |setback: &mut Setback| !touched.is_empty() && setback.is_mended(db);
         let merged = self.setback.take_if(is_mended).map(|mut setback| {
             setback.touched.absorb(touched);
+            setback.touched.cancel_out(db);
             self.undo(db, setback)
         });
         let touched = merged.as_ref().unwrap_or(touched);
@@ -68,14 +74,17 @@ impl SummaryStore {
                 setback.journal.units.extend(journal.units);
                 setback.journal.scopes.extend(journal.scopes);
             }
-            None if !journal.witnesses.is_empty() && journal.units.len() >= LEAST_DISPLACED => {
+            None if !journal.failed.is_empty() && journal.displaced >= LEAST_DISPLACED => {
                 let (dormant, touched) = (self.dead.saturating_sub(dead), touched.clone());
-                self.setback = Some(Setback { results, roots, live, dead, dormant, journal, touched });
+                let witnesses = journal.witnesses(&touched);
+                self.setback =
+                    Some(Setback { results, roots, live, dead, dormant, journal, touched, witnesses });
             }
             None => {}
         }
         // Undoing so much would take longer than evaluating.
-        self.setback.take_if(|setback| setback.journal.units.len() > 4 * setback.results.len());
+        self.setback
+            .take_if(|setback| setback.journal.units.len() > 4 * setback.results.len().max(setback.live));
     }
 
     fn undo(&mut self, db: &dyn Db, setback: Setback) -> Touched {
@@ -98,7 +107,7 @@ impl SummaryStore {
 impl Setback {
     fn is_mended(&self, database: &Database) -> bool {
         let db: &dyn Db = database;
-        self.journal.witnesses.iter().all(|unit| {
+        self.witnesses.iter().all(|unit| {
             summarize(database, *unit, &unit.scope.address(db), None).is_none_or(|summary| {
                 db.tables().meter.refund(cost(summary.instances.len(), summary.parts.len()));
                 !summary.has_failed()

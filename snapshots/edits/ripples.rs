@@ -347,3 +347,31 @@ resource "terraform_data" "reader" {
     assert_eq!(of_readers, ["terraform_data.reader[1400].input"]);
     assert_eq!((changes.totals().change, changes.totals().replace), (1500, 1));
 }
+
+#[test]
+fn another_provider_configuration_reaches_the_readers_of_a_data_source() {
+    let fixture = r#"provider "cloud" { alias = "far" }
+module "zone" {
+  source = "./zone"
+  # Passed here.
+}
+resource "terraform_data" "reader" { input = module.zone.name }
+# file: zone/main.tf
+# Configured here.
+data "cloud_zone" "here" {}
+output "name" { value = data.cloud_zone.here.name }
+"#;
+    for (place, text) in [
+        ("# Passed here.", "providers = { cloud = cloud.far }"),
+        ("# Configured here.", "provider \"cloud\" { region = \"near\" }"),
+    ] {
+        let mut live = Live::new(fixture);
+        let before = live.project.snapshot();
+        live.replace(place, text);
+        let changes = live.project.snapshot().changes_since(&before);
+        assert!(
+            changes.values().iter().any(|it| it.address() == "terraform_data.reader.input"),
+            "{changes:?}"
+        );
+    }
+}

@@ -27,7 +27,7 @@ pub use self::baseline::Baseline;
 pub use self::change::{Action, Certainty, Change, Move, Totals};
 use self::comparison::{Comparison, Matching};
 use self::matching::Match;
-use self::pairs::{Pairs, add_readers, changed_sources, join, readers};
+use self::pairs::{Pairs, add_readers, changed_sources, join, readers, readers_through_other_providers};
 use crate::{Diagnostic, Error, Project, Snapshot};
 
 /// How many times a project is evaluated again with what its instances keep. Each time can only reveal more of that.
@@ -171,7 +171,8 @@ impl Changes {
         pairs.retain(|_, pair| {
             !pair.old.as_ref().zip(pair.new.as_ref()).is_some_and(|(old, new)| Arc::ptr_eq(old, new))
         });
-        let readers = readers_of_new_results(&pairs, earlier, later);
+        let mut readers = readers_of_new_results(&pairs, earlier, later);
+        readers.extend(readers_through_other_providers(&pairs, later));
         add_readers(&mut pairs, readers, later);
         let (report, suggested_moves, kept, verdicts) = {
             let matching = Matching::new(&pairs, earlier, later);

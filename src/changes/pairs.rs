@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tflive_config::Symbol;
 use tflive_config::address::{InstanceKey, ModuleAddress};
 use tflive_queries::{BlockSummary, Secrets};
@@ -64,6 +64,29 @@ pub(super) fn changed_sources(pairs: &Pairs) -> impl Iterator<Item = &Arc<BlockS
             || new.instances.first().is_some_and(|it| it.key == InstanceKey::Placeholder);
         (has_results && !(old.has_same_values(new) && old.outline == new.outline)).then_some(new)
     })
+}
+
+/// The readers of data sources that may have come to use another provider configuration, with no edit of their own.
+pub(super) fn readers_through_other_providers(pairs: &Pairs, later: &Snapshot) -> Vec<Arc<BlockSummary>> {
+    let rebinds = |((module, symbol), pair): &(&(ModuleAddress, Symbol), &Pair)| {
+        let [old, new] = [&pair.old, &pair.new].map(Option::as_deref);
+        let is_configured = |block: Option<&BlockSummary>| block.is_some_and(|it| !it.parts.is_empty());
+        match symbol {
+            Symbol::Provider(_) => !module.is_root() && is_configured(old) != is_configured(new),
+            _ => old.zip(new).is_some_and(|(old, new)| old.outline.providers != new.outline.providers),
+        }
+    };
+    let modules: FxHashSet<_> = pairs.iter().filter(rebinds).map(|((module, _), _)| module.calls()).collect();
+    if modules.is_empty() {
+        return Vec::new();
+    }
+    let is_rebound = |block: &&Arc<BlockSummary>| {
+        let calls = block.module.calls();
+        matches!(block.symbol, Symbol::Resource { .. })
+            && !block.symbol.is_managed()
+            && (0..=calls.len()).any(|depth| modules.contains(&calls[..depth]))
+    };
+    readers(&Vec::from_iter(later.results.iter().filter(is_rebound)), &[], later)
 }
 
 /// The summaries that read the results of some, or that an update of others may replace.

@@ -192,7 +192,7 @@ impl<'a> Directory<'a> {
             Symbol::Module(_) | Symbol::Provider(_) => {
                 self.blocks.insert((summary.module.calls(), summary.symbol.clone()), summary);
             }
-            symbol @ Symbol::Resource { .. } if !symbol.is_managed() => {
+            symbol if symbol.is_lookup() => {
                 for object in objects {
                     if object.instance().key == InstanceKey::Placeholder {
                         self.reads.insert(without_last_key(&object.address()).to_owned(), object);

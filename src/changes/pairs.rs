@@ -82,9 +82,7 @@ pub(super) fn readers_through_other_providers(pairs: &Pairs, later: &Snapshot) -
     }
     let is_rebound = |block: &&Arc<BlockSummary>| {
         let calls = block.module.calls();
-        matches!(block.symbol, Symbol::Resource { .. })
-            && !block.symbol.is_managed()
-            && (0..=calls.len()).any(|depth| modules.contains(&calls[..depth]))
+        block.symbol.is_lookup() && (0..=calls.len()).any(|depth| modules.contains(&calls[..depth]))
     };
     readers(&Vec::from_iter(later.results.iter().filter(is_rebound)), &[], later)
 }

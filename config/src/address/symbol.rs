@@ -29,6 +29,11 @@ impl Symbol {
         matches!(self, Self::Resource { mode: Mode::Managed, .. })
     }
 
+    /// Whether it is a data source or an ephemeral resource.
+    pub fn is_lookup(&self) -> bool {
+        matches!(self, Self::Resource { .. }) && !self.is_managed()
+    }
+
     pub fn is_import(&self) -> bool {
         matches!(self, Self::Unnamed(kind, _) if kind == "import")
     }

@@ -42,17 +42,15 @@ pub(crate) struct Touched {
 
 impl Touched {
     pub fn absorb(&mut self, later: &Self) {
-        fn join<T: Copy + Eq + std::hash::Hash>(own: &mut Vec<T>, more: &[T]) {
-            let known: FxHashSet<_> = own.iter().copied().collect();
-            own.extend(more.iter().filter(|it| !known.contains(it)));
+        fn join<T: Clone, K: Eq + std::hash::Hash>(own: &mut Vec<T>, more: &[T], key: impl Fn(&T) -> K) {
+            let known: FxHashSet<_> = own.iter().map(&key).collect();
+            own.extend(more.iter().filter(|it| !known.contains(&key(it))).cloned());
         }
-        join(&mut self.edited, &later.edited);
-        let known: FxHashSet<_> = self.with_new_interface.iter().map(|(slot, _)| *slot).collect();
-        let unknown = later.with_new_interface.iter().filter(|(slot, _)| !known.contains(slot));
-        self.with_new_interface.extend(unknown.cloned());
-        join(&mut self.listings, &later.listings);
-        join(&mut self.files, &later.files);
-        join(&mut self.results, &later.results);
+        join(&mut self.edited, &later.edited, |slot| *slot);
+        join(&mut self.with_new_interface, &later.with_new_interface, |(slot, _)| *slot);
+        join(&mut self.listings, &later.listings, |folder| *folder);
+        join(&mut self.files, &later.files, |file| *file);
+        join(&mut self.results, &later.results, |result| *result);
         self.environment |= later.environment;
         self.modules |= later.modules;
     }

@@ -35,12 +35,16 @@ impl SecretsKeeper {
             return *self = Self::default();
         }
         let outdated = self.latest.take_if(|latest| !latest.0.holds_after(config, &changes.declarations));
-        let outdated = outdated.map(|secrets| (secrets, FxHashSet::default()));
-        let Some((secrets, mut edited)) = self.displaced.take().or(outdated) else { return };
-        edited.extend(changes.declarations.iter().cloned());
-        if config.has_syntax_errors() {
-            self.displaced = Some((secrets, edited));
-        } else if secrets.0.holds_after(config, &edited) {
+        let is_half_typed = config.has_syntax_errors();
+        if is_half_typed && self.displaced.is_none() {
+            self.displaced = outdated.map(|secrets| (secrets, FxHashSet::default()));
+        }
+        if let Some((_, edited)) = &mut self.displaced {
+            edited.extend(changes.declarations.iter().cloned());
+        }
+        if let Some((secrets, edited)) = self.displaced.take_if(|_| !is_half_typed)
+            && secrets.0.holds_after(config, &edited)
+        {
             self.latest = Some(secrets);
         }
     }
